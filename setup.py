@@ -1,0 +1,73 @@
+"""Compiles the Cython kernels, the vectorised ones once for each instruction set."""
+
+import os
+import sysconfig
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+KERNELS = Path("src/fastvec/_kernels")
+GENERATED = Path("build/cython")
+
+AVX2 = ["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mprfchw"]
+AVX512 = [*AVX2, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl"]
+VNNI = "-DFASTVEC_VNNI"
+ISA_FLAGS = {"baseline": [], "avx2": AVX2, "avx2_vnni": [*AVX2, VNNI], "avx512": AVX512, "avx512_vnni": [*AVX512, VNNI]}
+VECTORISED = {"sgd": ["baseline", "avx2", "avx512"], "search": list(ISA_FLAGS)}
+
+FLAGS = ["-O3", "-g0", "-fno-wrapv", "-fno-math-errno", "-ffp-contract=fast", "-Wno-unused-function"]
+# Tile sizes reach the kernels as constant arguments, which only inlining turns into registers.
+ALWAYS_INLINE = ("CYTHON_INLINE", "inline __attribute__((always_inline))")
+DIRECTIVES = {
+    "language_level": 3,
+    "boundscheck": False,
+    "wraparound": False,
+    "initializedcheck": False,
+    "cdivision": True,
+    "auto_pickle": False,
+}
+
+
+def extension(name, source, flags=(), **options):
+    return Extension(
+        f"fastvec._kernels.{name}",
+        [str(source)],
+        include_dirs=[str(KERNELS)],
+        depends=[str(path) for path in KERNELS.glob("*.h")],
+        extra_compile_args=[*FLAGS, *flags],
+        **options,
+    )
+
+
+def stub(kernel, build):
+    """cythonize needs a source file of its own for each module."""
+    path = GENERATED / f"{kernel}_{build}.pyx"
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f'include "{kernel}.pyx"\n')
+    return path
+
+
+def extensions():
+    x86 = "x86_64" in (os.environ.get("ARCHFLAGS") or sysconfig.get_platform())
+    for source in sorted(KERNELS.glob("*.pyx")):
+        if source.stem not in VECTORISED:
+            yield extension(source.stem, source)
+            continue
+        for isa in VECTORISED[source.stem] if x86 else ["baseline"]:
+            options = {"define_macros": [ALWAYS_INLINE], "optional": VNNI in ISA_FLAGS[isa]}
+            yield extension(f"{source.stem}_{isa}", stub(source.stem, isa), ISA_FLAGS[isa], **options)
+    # C++'s library reads and writes numbers several times faster than C's, but only a C compiler is required.
+    yield extension("vectorfile_cpp", stub("vectorfile", "cpp"), ["-std=c++17"], language="c++", optional=True)
+
+
+setup(
+    ext_modules=cythonize(
+        list(extensions()),
+        build_dir=str(GENERATED),
+        include_path=["src", str(KERNELS)],
+        compiler_directives=DIRECTIVES,
+    ),
+    options={"build_ext": {"parallel": os.cpu_count()}},
+)

@@ -1,0 +1,25 @@
+# The types of the library's arrays, and the random numbers that its kernels share.
+from libc.stdint cimport int32_t, int64_t, uint64_t
+
+ctypedef int32_t word_t
+ctypedef int64_t offset_t
+
+
+cdef inline uint64_t random_bits(uint64_t seed, uint64_t counter) noexcept nogil:
+    """SplitMix64 at any point of its stream, so that no draw depends on which thread makes it."""
+    cdef uint64_t bits = seed + counter * 0x9E3779B97F4A7C15ULL
+    bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9ULL
+    bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EBULL
+    return bits ^ (bits >> 31)
+
+
+cdef inline offset_t span_at(const offset_t* offsets, offset_t spans, offset_t position) noexcept nogil:
+    """The last of the spans that starts at or before `position`."""
+    cdef offset_t low = 0, high = spans, middle
+    while high - low > 1:
+        middle = (low + high) // 2
+        if offsets[middle] <= position:
+            low = middle
+        else:
+            high = middle
+    return low

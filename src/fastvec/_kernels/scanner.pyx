@@ -1,0 +1,230 @@
+"""Cuts UTF-8 into tokens and numbers them. Python says what role each character has."""
+
+import numpy as np
+
+from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.stdlib cimport calloc, free
+from libc.string cimport memcpy, memset
+
+from fastvec._kernels.buffer cimport Buffer, append, reserve
+from fastvec._kernels.domain cimport offset_t, word_t
+from fastvec._kernels.simd cimport byte_ranges, leading_bytes_in, prefetch, set_byte_range
+from fastvec._kernels.wordtable cimport (
+    FIRST_SLOT_BITS, Key, WordTable, free_table, key_of, number_word, resize_table, slot_of, word_at
+)
+
+cpdef enum Role:
+    UNSEEN = 0
+    SPACE = 1
+    GAP = 2  # Separates tokens, but is no space.
+    WORD = 3  # A run of these is a token.
+    MARK = 4  # Continues a token, and never starts one.
+    SINGLE = 5  # A token of its own, with its marks.
+    JOINER = 8  # Added to GAP or SINGLE: part of the word when it stands between two WORD characters.
+
+cdef enum:
+    BATCH = 64
+    PADDING = 32
+    INVALID = 0x110000
+
+ctypedef struct Character:
+    int32_t code
+    int32_t size
+
+ctypedef struct Token:
+    Key key
+    const uint8_t* text
+    int64_t length
+
+
+cdef inline Character decode(const uint8_t* at) noexcept nogil:
+    """Strict UTF-8. NUL is invalid too, and so stops every loop at the padding."""
+    cdef int32_t first = at[0], code
+    if first < 0x80:
+        return Character(first if first else INVALID, 1)
+    if first >= 0xC2 and at[1] & 0xC0 == 0x80:
+        if first < 0xE0:
+            return Character((first & 0x1F) << 6 | at[1] & 0x3F, 2)
+        if at[2] & 0xC0 == 0x80:
+            code = (first & 0x0F) << 12 | (at[1] & 0x3F) << 6 | at[2] & 0x3F
+            if first < 0xF0:
+                if code >= 0x800 and not 0xD800 <= code < 0xE000:
+                    return Character(code, 3)
+            elif first < 0xF5 and at[3] & 0xC0 == 0x80:
+                code = code << 6 | at[3] & 0x3F
+                if 0x10000 <= code < INVALID:
+                    return Character(code, 4)
+    return Character(INVALID, 1)
+
+
+cdef inline int marker_length(const uint8_t* at) noexcept nogil:
+    """The length of <unk>, <s> or </s>, in either case, if one starts here."""
+    if at[1] | 0x20 == c"u" and at[2] | 0x20 == c"n" and at[3] | 0x20 == c"k" and at[4] == c">":
+        return 5
+    if at[1] | 0x20 == c"s" and at[2] == c">":
+        return 3
+    return 4 if at[1] == c"/" and at[2] | 0x20 == c"s" and at[3] == c">" else 0
+
+
+cdef inline void copy_lowering_ascii(uint8_t* target, const uint8_t* source, int64_t size) noexcept nogil:
+    cdef int64_t at
+    for at in range(size):
+        target[at] = source[at] + 32 * (<uint8_t>(source[at] - 65) < 26)
+
+
+cdef object to_array(const Buffer* buffer, dtype):
+    array = np.empty(buffer.size, np.uint8)
+    cdef uint8_t[::1] view = array
+    if buffer.size:
+        memcpy(&view[0], buffer.data, buffer.size)
+    return array.view(dtype)
+
+
+cdef class Scanner:
+    """One thread's tokeniser. Its numbers for words hold from one block of text to the next."""
+
+    cdef object role_of
+    cdef bint lowercase, split_sentences, keep_markers
+    cdef byte_ranges plain  # ASCII whose role is WORD, to be skipped 16 bytes at a time.
+    cdef uint8_t* roles
+    cdef WordTable table
+    cdef Buffer text, ids, breaks
+    cdef Token batch[BATCH]
+    cdef int waiting
+
+    def __cinit__(self, role_of, bint lowercase, bint split_sentences, bint keep_markers):
+        self.role_of = role_of
+        self.lowercase, self.split_sentences, self.keep_markers = lowercase, split_sentences, keep_markers
+        self.roles = <uint8_t*>calloc(INVALID + 1, 1)
+        if self.roles == NULL:
+            raise MemoryError
+        self.roles[INVALID] = GAP
+        resize_table(&self.table, FIRST_SLOT_BITS)
+        if role_of("!") == WORD:
+            set_byte_range(&self.plain, 0, c"!", c"~")
+        elif role_of("a") == WORD:
+            set_byte_range(&self.plain, 0, c"0", c"9")
+            set_byte_range(&self.plain, 1, c"A", c"Z")
+            set_byte_range(&self.plain, 2, c"a", c"z")
+
+    def __dealloc__(self):
+        free(self.roles)
+        free(self.text.data)
+        free(self.ids.data)
+        free(self.breaks.data)
+        free_table(&self.table)
+
+    def scan(self, const uint8_t[::1] block):
+        """Return the block's ids, its breaks, the words that are new, and where its first bad byte is, or -1.
+
+        A break is twice the number of tokens before it, plus one if it ends a line and not just a sentence.
+        """
+        cdef int64_t size = block.shape[0], known = self.table.count, stopped
+        with nogil:
+            reserve(&self.text, size + PADDING)
+            if self.lowercase:
+                copy_lowering_ascii(<uint8_t*>self.text.data, &block[0], size)
+            elif size:
+                memcpy(self.text.data, &block[0], size)
+            memset(self.text.data + size, 0, PADDING)
+            self.ids.size = self.breaks.size = 0
+            stopped = cut(self, <uint8_t*>self.text.data) - <uint8_t*>self.text.data
+            number_batch(self)
+        new_words = [word_at(&self.table, word) for word in range(known, self.table.count)]
+        ids, breaks = to_array(&self.ids, np.int32), to_array(&self.breaks, np.int64)
+        return ids, breaks, new_words, stopped if stopped < size else -1
+
+
+cdef inline int role(Scanner self, int32_t code) except -1 nogil:
+    if self.roles[code] == UNSEEN:
+        with gil:
+            self.roles[code] = self.role_of(chr(code))
+    return self.roles[code]
+
+
+cdef int number_batch(Scanner self) except -1 nogil:
+    cdef word_t* ids
+    cdef int i
+    if self.waiting:
+        ids = <word_t*>append(&self.ids, self.waiting * sizeof(word_t))
+        for i in range(self.waiting):
+            ids[i] = number_word(&self.table, self.batch[i].key, self.batch[i].text, self.batch[i].length)
+        self.waiting = 0
+    return 0
+
+
+cdef inline int emit(Scanner self, const uint8_t* text, int64_t length) except -1 nogil:
+    """Tokens wait in a batch, so that their cache misses in the table overlap."""
+    cdef Key key = key_of(text, length)
+    prefetch(self.table.slots + slot_of(&self.table, key.low, key.high))
+    self.batch[self.waiting] = Token(key, text, length)
+    self.waiting += 1
+    return number_batch(self) if self.waiting == BATCH else 0
+
+
+cdef inline int add_break(Scanner self, bint ends_line) except -1 nogil:
+    cdef offset_t tokens = self.ids.size // sizeof(word_t) + self.waiting
+    (<offset_t*>append(&self.breaks, sizeof(offset_t)))[0] = 2 * tokens + ends_line
+    return 0
+
+
+cdef inline const uint8_t* end_of_word(Scanner self, const uint8_t* at) except NULL nogil:
+    cdef Character character
+    cdef int found
+    while True:
+        character = decode(at)
+        found = role(self, character.code)
+        if found != WORD and found != MARK:
+            if not (found & JOINER and role(self, decode(at + character.size).code) == WORD):
+                return at
+        at += character.size
+
+
+cdef inline const uint8_t* end_of_marks(Scanner self, const uint8_t* at) except NULL nogil:
+    cdef Character character = decode(at)
+    while role(self, character.code) == MARK:
+        at += character.size
+        character = decode(at)
+    return at
+
+
+cdef inline int ends_sentence(Scanner self, const uint8_t* start, const uint8_t* end) except -1 nogil:
+    cdef int32_t last = (end - 1)[0]
+    if last == c"." or last == c"!" or last == c"?":
+        return role(self, decode(end).code) == SPACE
+    last = decode(end - 3).code if end - start >= 3 else 0
+    return last == 0x3002 or last == 0xFF01 or last == 0xFF1F
+
+
+cdef const uint8_t* cut(Scanner self, const uint8_t* at) except NULL nogil:
+    """Emit tokens and breaks up to the first invalid byte, and return its place."""
+    cdef const uint8_t* end
+    cdef Character character
+    cdef int found, plain
+    while True:
+        plain = leading_bytes_in(at, &self.plain)
+        if plain and at[plain] == c" " and not self.split_sentences:
+            emit(self, at, plain)
+            at += plain + 1
+            continue
+
+        character = decode(at)
+        if character.code == INVALID:
+            return at
+        found = role(self, character.code) & ~JOINER
+        end = at + character.size
+        if found == WORD:
+            end = end_of_word(self, at + plain)
+            emit(self, at, end - at)
+        elif character.code == c"\n" or character.code == c"\r":
+            end += character.code == c"\r" and end[0] == c"\n"
+            add_break(self, True)
+        elif character.code == c"<" and self.keep_markers and marker_length(at):
+            end = at + marker_length(at)
+            emit(self, at, end - at)
+        elif found == SINGLE:
+            end = end_of_marks(self, end)
+            emit(self, at, end - at)
+        if self.split_sentences and ends_sentence(self, at, end):
+            add_break(self, False)
+        at = end + (end[0] == c" ")

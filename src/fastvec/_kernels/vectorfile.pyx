@@ -1,0 +1,153 @@
+"""Splits the rows of vector files, text and binary, and formats rows as text."""
+
+import numpy as np
+
+from libc.math cimport isfinite
+from libc.stdint cimport int64_t, uint8_t
+from libc.string cimport memchr, memcpy
+
+cdef extern from *:
+    """
+    /* The standard library's conversions between floats and text that ignore the locale. */
+    #ifdef __cplusplus
+    #include <charconv>
+    #endif
+    #ifdef __cpp_lib_to_chars
+    static const char *read_number(const char *text, const char *end, double *value) {
+        auto result = std::from_chars(text, end, *value);
+        return result.ec == std::errc() ? result.ptr : text;
+    }
+    static char *write_number(char *text, float value) { return std::to_chars(text, text + 16, value).ptr; }
+    #define prepare_numbers() 1
+    #else
+    #include <locale.h>
+    #ifdef __APPLE__
+    #include <xlocale.h>
+    #endif
+    static locale_t c_locale;
+    static const char *read_number(const char *text, const char *end, double *value) {
+        char *stop = (char *)text;
+        if (*text > ' ') *value = strtod_l(text, &stop, c_locale);
+        return stop;
+    }
+    static char *write_number(char *text, float value) {
+        locale_t before = uselocale(c_locale);
+        text += snprintf(text, 16, "%.9g", value);
+        uselocale(before);
+        return text;
+    }
+    #define prepare_numbers() ((c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0)) != 0)
+    #endif
+    """
+    const char* read_number(const char* text, const char* end, double* value) nogil
+    char* write_number(char* text, float value) nogil
+    bint prepare_numbers()
+
+if not prepare_numbers():
+    raise MemoryError
+
+
+cdef inline bint ends_line(char byte) noexcept nogil:
+    return byte == c"\n" or byte == c"\r" or byte == 0
+
+
+cdef inline bint read_row(const char** cursor, const char* end, float* row, int64_t width) noexcept nogil:
+    """Whether the rest of the line is exactly `width` finite numbers."""
+    cdef const char* at = cursor[0]
+    cdef const char* after
+    cdef double value = 0
+    cdef int64_t column
+    for column in range(width):
+        if at[0] != c" ":
+            return False
+        while at[0] == c" ":
+            at += 1
+        at += at[0] == c"+" and at[1] != c"-"
+        after = read_number(at, end, &value)
+        row[column] = <float>value
+        if after == at or not isfinite(row[column]):
+            return False
+        at = after
+    while at[0] == c" " or at[0] == c"\t":
+        at += 1
+    cursor[0] = at
+    return ends_line(at[0])
+
+
+def parse_text(bytes block, int64_t width):
+    """Read lines of a word and `width` numbers, until the first line that is anything else. Blank lines pass.
+
+    Return the words, each with a space after it, the vectors, and the numbers of bytes and of lines read.
+    """
+    cdef const char* start = block
+    cdef const char* end = start + len(block)
+    cdef const char* line = start
+    cdef const char* at
+    cdef int64_t count = 0, lines = 0, size = 0, length
+    vectors, words = np.empty((len(block) // (2 * width) + 1, width), np.float32), np.empty(len(block) + 1, np.uint8)
+    cdef float[:, ::1] rows = vectors
+    cdef uint8_t[::1] text = words
+    with nogil:
+        while line < end:
+            at = line
+            while at[0] == c" ":
+                at += 1
+            if not ends_line(at[0]):
+                at = line
+                while at[0] != c" " and not ends_line(at[0]):
+                    at += 1
+                length = at - line + 1
+                if not read_row(&at, end, &rows[count, 0], width) or at[0] == 0:
+                    break
+                memcpy(&text[size], line, length)
+                size += length
+                count += 1
+            elif at[0] == 0:
+                break
+            line = at + 1 + (at[0] == c"\r" and at[1] == c"\n")
+            lines += 1
+    return words[:size].tobytes(), vectors[:count], line - start, lines
+
+
+def parse_binary(const uint8_t[::1] block, float[:, ::1] rows):
+    """Read whole rows into `rows`. Return the words, each with a space after it, and the rows and bytes read."""
+    cdef const uint8_t* start = &block[0]
+    cdef const uint8_t* end = start + block.shape[0]
+    cdef const uint8_t* row = start
+    cdef const uint8_t* space
+    cdef int64_t count = 0, size = 0, row_bytes = 4 * rows.shape[1]
+    words = np.empty(block.shape[0] + 1, np.uint8)
+    cdef uint8_t[::1] text = words
+    with nogil:
+        while count < rows.shape[0]:
+            space = <const uint8_t*>memchr(row, c" ", end - row)
+            if space == NULL or end - space <= row_bytes:
+                break
+            while row[0] == c"\n":
+                row += 1
+            memcpy(&text[size], row, space + 1 - row)
+            memcpy(&rows[count, 0], space + 1, row_bytes)
+            size += space + 1 - row
+            count += 1
+            row = space + 1 + row_bytes
+    return words[:size].tobytes(), count, row - start
+
+
+def format_text(const uint8_t[::1] words, const float[:, ::1] rows):
+    """Lines of text from words that each have a space after them. Numbers have enough digits to read back exactly."""
+    lines = np.empty(words.shape[0] + 16 * rows.shape[0] * rows.shape[1] + 16, np.uint8)
+    cdef uint8_t[::1] text = lines
+    cdef char* at = <char*>&text[0]
+    cdef int64_t row, column, read = 0
+    with nogil:
+        for row in range(rows.shape[0]):
+            while read < words.shape[0] and words[read] != c" ":
+                at[0] = words[read]
+                at, read = at + 1, read + 1
+            read += 1
+            for column in range(rows.shape[1]):
+                at[0] = c" "
+                at = write_number(at + 1, rows[row, column])
+            at[0] = c"\n"
+            at += 1
+    return lines[:at - <char*>&text[0]].tobytes()

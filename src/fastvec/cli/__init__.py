@@ -1,0 +1,58 @@
+"""The ``fastvec`` command. Each module here parses one subcommand, calls the library and prints."""
+
+import io
+import re
+import sys
+import warnings
+from typing import Annotated
+
+import typer
+
+import fastvec
+from fastvec.cli import analogy, convert, demo, evaluate, info, similar, train
+from fastvec.cli.output import complain
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in (train.train, similar.similar, analogy.analogy, evaluate.evaluate, convert.convert, info.info, demo.demo):
+    app.command()(command)
+
+KEYWORD = re.compile(r"\b(alpha|encoding|limit|min_alpha|min_count|sample|tokenizer|unicode_errors)=(?:\"([\w+-]+)\")?")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"fastvec {fastvec.__version__} ({fastvec.instruction_set()})")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Text to vectors, fast."""
+
+
+def _with_flags(message: object) -> str:
+    """Spell the library's keyword arguments as this command's options."""
+    return KEYWORD.sub(lambda match: f"--{match[1].replace('_', '-')} {match[2] or ''}", str(message)).replace(" .", ".")
+
+
+def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: complain(f"warning: {_with_flags(message)}")
+        try:
+            status = app(arguments, prog_name="fastvec", standalone_mode=False)
+        except (fastvec.FastvecError, MemoryError) as error:
+            status = complain(_with_flags(error) or "Out of memory.")
+        except OSError as error:
+            status = complain(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        except typer.Abort:
+            status = 130
+        except Exception as error:
+            if not hasattr(error, "format_message"):  # Typer does not export the base class of its usage errors.
+                raise
+            print(error.format_message(), file=sys.stderr)
+            status = 2
+    sys.exit(status or 0)

@@ -1,0 +1,47 @@
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from fastvec import files, storage
+from fastvec.cli import options
+from fastvec.errors import InputError
+
+
+class Format(str, Enum):
+    native = "native"
+    text = "text"
+    binary = "binary"
+    glove = "glove"
+
+
+SUFFIXES = {".txt": Format.text, ".vec": Format.text, ".bin": Format.binary}
+
+
+def convert(
+    model: options.Model,
+    target: Annotated[str, Argument(metavar="OUTPUT", help="A final .gz, .bz2 or .xz compresses a file.")],
+    to: Annotated[
+        Format | None, Option(help="By default text for .txt and .vec, binary for .bin, and otherwise native.")
+    ] = None,
+    force: Annotated[bool, Option("--force", help="Replace OUTPUT if it exists.")] = False,
+    limit: options.Limit = None,
+    encoding: options.Encoding = "utf-8-sig",
+    unicode_errors: options.UnicodeErrors = "strict",
+) -> None:
+    """Write vectors in another format: native, word2vec text or binary, or GloVe text."""
+    suffixes = [suffix.lower() for suffix in Path(target).suffixes]
+    compressed = bool(suffixes) and suffixes[-1] in files.COMPRESSED
+    to = to or SUFFIXES.get("".join(suffixes[: len(suffixes) - compressed][-1:]), Format.native)
+    if to is Format.native and compressed:
+        raise InputError(f"The native format is a folder, and cannot be compressed. Choose a format for {target} with --to.")
+    if not force and (Path(target).is_file() or storage.is_saved_folder(target)):
+        raise InputError(f"{target} exists. To replace it, add --force.")
+    if to is Format.native:
+        storage.check_target(target)
+    vectors = options.open_vectors(model, limit, encoding, unicode_errors)
+    if to is Format.native:
+        vectors.save(target)
+    else:
+        vectors.save_word2vec_format(target, binary=to is Format.binary, write_header=to is not Format.glove)

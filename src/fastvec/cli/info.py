@@ -1,0 +1,40 @@
+from typing import Any
+
+from fastvec import loading, storage
+from fastvec.cli import options, output
+
+SHOWN_WORDS = 10
+
+
+def info(
+    model: options.Model,
+    encoding: options.Encoding = "utf-8-sig",
+    unicode_errors: options.UnicodeErrors = "strict",
+    as_json: options.Json = False,
+) -> None:
+    """Describe a saved folder or a vector file."""
+    settings: dict[str, Any] = {}
+    if storage.is_folder(model):
+        loaded = loading.load(model)
+        with storage.opened(model) as saved:
+            settings = saved.settings
+    else:
+        loaded = options.open_vectors(model, None, encoding, unicode_errors)
+        settings = {"vector_size": loaded.vector_size}
+    words = getattr(loaded, "wv", loaded).vocabulary.words
+    facts = {"kind": type(loaded).__name__, "words": len(words), "first_words": words[:SHOWN_WORDS]}
+    facts |= {name: value for name, value in settings.items() if name != "options"} | settings.get("options", {})
+    if hasattr(loaded, "losses"):
+        facts["losses"] = loaded.losses
+    if as_json:
+        output.print_json(facts)
+    else:
+        output.print_table((name, _shown(value)) for name, value in facts.items() if value is not None)
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{name} {_shown(item)}" for name, item in value.items())
+    if isinstance(value, list):
+        return " ".join(map(_shown, value))
+    return f"{value:.5g}" if isinstance(value, float) else str(value)

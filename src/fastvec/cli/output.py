@@ -1,0 +1,60 @@
+"""Prints results to stdout, for people or as JSON, and complaints to stderr."""
+
+import json
+import math
+import re
+import sys
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+
+
+def inert(value: object) -> str:
+    """A word from someone's file must not move the cursor or start a new line."""
+    return CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), str(value))
+
+
+def complain(message: str) -> int:
+    """Print one line, and return the exit status for a mistake."""
+    print(f"fastvec: {inert(message)}", file=sys.stderr)
+    return 1
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def print_json(value: Any) -> None:
+    """One line of strict JSON, in which NaN is null."""
+    try:
+        print(json.dumps(value, ensure_ascii=False, allow_nan=False))
+    except ValueError:
+        print_json(_finite(value))
+
+
+def _columns(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum((unicodedata.east_asian_width(c) in "WF") + (not unicodedata.combining(c)) for c in text)
+
+
+def print_table(rows: Iterable[Sequence[object]], indent: str = "") -> None:
+    cells = [[inert(cell) for cell in row] for row in rows]
+    widths = [max(map(_columns, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        padded = (cell + " " * (width - _columns(cell)) for cell, width in zip(row, widths, strict=True))
+        print(indent + "  ".join(padded).rstrip())
+
+
+def print_neighbours(query: object, neighbours: list[tuple[Any, float]], as_json: bool) -> None:
+    if as_json:
+        print_json({"query": query, "neighbours": [{"word": word, "score": score} for word, score in neighbours]})
+    else:
+        lines = (f"  {score:6.3f}  {inert(word)}" for word, score in neighbours)
+        print(inert(query), *lines, sep="\n")

@@ -1,0 +1,181 @@
+"""Opens files (plain, compressed, remote or stdin) and reads them as UTF-8 in blocks or lines."""
+
+import codecs
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from pathlib import Path
+from typing import IO
+
+from fastvec.errors import InputError, InputTypeError
+
+PathLike = str | os.PathLike[str]
+
+BLOCK_BYTES = 1 << 20
+COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".lz4")
+
+
+def path_name(path: PathLike) -> str:
+    if not isinstance(path, str | os.PathLike):
+        raise InputTypeError(f"Expected a path, not {type(path).__name__}.")
+    if not os.fspath(path):
+        raise InputError("The path is empty.")
+    return os.path.expanduser(path)
+
+
+def display_name(name: str) -> str:
+    return "stdin" if name == "-" else name
+
+
+def open_binary(name: str, mode: str) -> AbstractContextManager[IO[bytes]]:
+    if name == "-" and mode == "rb":
+        return nullcontext(sys.stdin.buffer)
+    if "://" not in name and not name.lower().endswith(COMPRESSED):
+        return open(name, mode)  # Importing smart_open takes longer than reading most plain files.
+    import smart_open
+
+    return smart_open.open(name, mode)
+
+
+@contextmanager
+def byte_blocks(path: PathLike) -> Iterator[Iterator[bytes]]:
+    """Open a file and yield its unpacked content in blocks."""
+    name = path_name(path)
+
+    def blocks(stream: IO[bytes]) -> Iterator[bytes]:
+        try:
+            while block := stream.read(BLOCK_BYTES):
+                yield block
+        except MemoryError:
+            raise
+        except Exception as error:  # Each decompressor has error types of its own.
+            raise InputError(f"{display_name(name)} is truncated or damaged: {error}") from error
+
+    with open_binary(name, "rb") as stream:
+        yield blocks(stream)
+
+
+def count_lines(data: bytes) -> int:
+    return data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
+
+
+def bad_byte(name: str, line: int, byte: int, encoding: str = "UTF-8") -> InputError:
+    where = f"{display_name(name)}, line {line}"
+    if byte == 0:
+        return InputError(f'{where}: a NUL byte, so this is a binary file. If it is UTF-16 text: encoding="utf-16".')
+    example = "utf-16" if byte >= 0xFE and line == 1 else "cp1252"
+    return InputError(
+        f"{where}: not valid {encoding} (byte {byte:#04x}). "
+        f'If the file is text in another encoding, name it: encoding="{example}".'
+    )
+
+
+def is_utf8(encoding: str) -> bool:
+    try:
+        "".encode(encoding)  # Refuses codecs such as "hex" too.
+        return codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
+    except (LookupError, TypeError):
+        raise InputError(f"Unknown encoding {encoding!r}.") from None
+
+
+def _transcoded(blocks: Iterator[bytes], name: str, encoding: str) -> Iterator[bytes]:
+    line = 1
+    try:
+        for text in codecs.iterdecode(blocks, encoding):
+            line += text.count("\n")
+            yield text.encode()
+    except UnicodeDecodeError as error:
+        line += error.object[: error.start].decode(error.encoding, "ignore").count("\n")
+        raise bad_byte(name, line, error.object[error.start], encoding) from None
+    except UnicodeError as error:
+        raise InputError(f"{display_name(name)} is not valid {encoding}: {error}. Check encoding=.") from None
+
+
+def utf8_blocks(blocks: Iterator[bytes], name: str, encoding: str, *, whole_lines: bool = True) -> Iterator[bytes]:
+    """Yield a file's text as UTF-8, still unchecked, without its BOM and with a final line break.
+
+    Each block ends at a line break or, unless ``whole_lines``, at a space within a long line.
+    """
+    held: list[bytes] = []
+    line_is_open = False
+    for number, block in enumerate(blocks if is_utf8(encoding) else _transcoded(blocks, name, encoding)):
+        if number == 0:
+            block = block.removeprefix(codecs.BOM_UTF8)
+        if not block:
+            continue
+        line_is_open = not block.endswith((b"\n", b"\r"))
+        # A CR in the last place may be half of a CRLF. A NUL makes the reader refuse the file, best early.
+        cut = block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1 or block.find(b"\0") + 1
+        if not cut and not whole_lines:
+            cut = block.rfind(b" ") + 1
+        if cut:
+            yield b"".join([*held, memoryview(block)[:cut]])
+            held.clear()
+        held.append(block[cut:])
+    if rest := b"".join(held) + b"\n" * line_is_open:
+        yield rest
+
+
+def text_blocks(path: PathLike, encoding: str, *, whole_lines: bool = True) -> Iterator[bytes]:
+    with byte_blocks(path) as blocks:
+        yield from utf8_blocks(blocks, path_name(path), encoding, whole_lines=whole_lines)
+
+
+def text_lines(path: PathLike, encoding: str = "utf-8-sig") -> Iterator[str]:
+    """Yield the lines of a text file. LF, CRLF and CR end a line, and nothing else does."""
+    number = 0
+    for block in text_blocks(path, encoding):
+        for line in block.splitlines():
+            number += 1
+            try:
+                text = line.decode()
+            except UnicodeDecodeError as error:
+                raise bad_byte(path_name(path), number, line[error.start]) from None
+            if "\0" in text:
+                raise bad_byte(path_name(path), number, 0)
+            yield text
+
+
+def is_clutter(name: str) -> bool:
+    """Whether a file manager or an editor, rather than the user, left this name in a folder."""
+    return name.startswith(".") or name.endswith("~") or name in ("Thumbs.db", "desktop.ini", "__MACOSX")
+
+
+def sibling(target: Path, purpose: str) -> Path:
+    """An unused hidden name beside ``target``, so that a rename stays on one file system. The suffix is kept."""
+    return target.with_name(f".fastvec-{purpose}-{os.urandom(6).hex()}{target.suffix}")
+
+
+def flush_to_disk(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[IO[bytes]]:
+    """Open a file for writing, compressed as its suffix says. An old file stays until the new one is complete."""
+    name = path_name(path)
+    if "://" in name or (os.path.exists(name) and not os.path.isfile(name)):  # Remote, a pipe or a device.
+        with open_binary(name, "wb") as stream:
+            yield stream
+        return
+    target = Path(name).resolve()
+    new = sibling(target.with_suffix(Path(name).suffix), "new")
+    try:
+        new.touch()
+        if target.exists():
+            os.close(os.open(target, os.O_WRONLY))  # A rename would get around write protection.
+            new.chmod(target.stat().st_mode)
+        with open_binary(str(new), "wb") as stream:
+            yield stream
+        flush_to_disk(new)
+        new.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, f"Cannot write: {error.strerror or error}", name) from error
+    finally:
+        with suppress(OSError):
+            new.unlink()

@@ -1,0 +1,60 @@
+"""Runs kernels on Python threads. No thread outlives the call that started it."""
+
+import itertools
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from fastvec import checks, machine
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+MAX_WORKERS = 4096
+TASKS_AHEAD = 4
+
+
+def resolve_workers(workers: int | None) -> int:
+    """``None`` and -1 stand for every core that the process may use."""
+    if workers is None or workers == -1:
+        return machine.cores()
+    return checks.integer("workers", workers, 1, MAX_WORKERS)
+
+
+def spans(total: int, size: int) -> Iterable[tuple[int, int]]:
+    """Cut ``range(total)`` into ``(start, stop)`` pieces of at most ``size``."""
+    return ((start, min(start + size, total)) for start in range(0, total, size))
+
+
+def run(
+    work: Callable[[int, Task], Result],
+    tasks: Iterable[Task],
+    workers: int,
+    collect: Callable[[Result], object] = lambda result: None,
+) -> None:
+    """Call ``work(worker, task)`` for every task, and ``collect`` on the results in the tasks' order.
+
+    ``worker`` is the thread's number, below ``workers``; each thread meets its tasks in their order. ``tasks`` is
+    read and ``collect`` is called on the caller's thread. Short tasks keep Ctrl-C and errors prompt.
+    """
+    tasks = iter(tasks)
+    first = list(itertools.islice(tasks, 2))
+    if workers == 1 or len(first) < 2:
+        for task in itertools.chain(first, tasks):
+            collect(work(0, task))
+        return
+
+    thread, numbers = threading.local(), itertools.count()
+    pending: deque[Future[Result]] = deque()
+    pool = ThreadPoolExecutor(workers, "fastvec", lambda: setattr(thread, "number", next(numbers)))
+    try:
+        for task in itertools.chain(first, tasks):
+            pending.append(pool.submit(lambda task: work(thread.number, task), task))
+            while pending and (len(pending) >= TASKS_AHEAD * workers or pending[0].done()):
+                collect(pending.popleft().result())
+        while pending:
+            collect(pending.popleft().result())
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,1 @@
+"""From files, strings and token lists to arrays of word ids."""

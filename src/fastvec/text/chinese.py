@@ -1,0 +1,58 @@
+"""Text that is written without spaces: noticing it, and cutting it into words."""
+
+import functools
+import itertools
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from fastvec.errors import import_extra
+
+HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
+HIRAGANA = "\u3041-\u309f"
+HAN_RUN = re.compile(f"([{HAN}]+)")
+# Few words of Chinese or Japanese have six such characters. Long loan words are in katakana.
+CLAUSE = re.compile(f"(?:[{HAN}{HIRAGANA}][^{HAN}{HIRAGANA}]*){{6}}")
+CLAUSE_SHARE = 0.25
+
+
+def unsegmented_example(words: Sequence[Any], counts: np.ndarray) -> str | None:
+    """One of the clauses, if a good share of the text's characters are in "words" that are really clauses."""
+    clauses = [
+        at for at, word in enumerate(words) if type(word) is str and not word.isascii() and CLAUSE.search(word)
+    ]
+    if not clauses:
+        return None
+    characters = np.fromiter(map(len, words), np.int64, len(words)) * counts
+    return words[clauses[0]][:20] if characters[clauses].sum() > CLAUSE_SHARE * characters.sum() else None
+
+
+@functools.cache
+def _simplifier() -> Callable[[str], str]:
+    return import_extra("opencc", "zh").OpenCC("t2s").convert
+
+
+@functools.cache
+def _simplified(character: str) -> str:
+    simplified = _simplifier()(character)
+    return simplified if len(simplified) == 1 else character
+
+
+@functools.cache
+def _jieba() -> Callable[[str], list[str]]:
+    return import_extra("rjieba", "zh").cut
+
+
+def segment(token: str) -> list[str]:
+    """Cut the runs of Han characters in a token into words, and keep what lies between them whole."""
+    words = []
+    for at, run in enumerate(HAN_RUN.split(token)):
+        if at % 2:
+            # jieba's dictionary is simplified, so it cuts a simplified copy and the original follows.
+            ends = itertools.accumulate(map(len, _jieba()("".join(map(_simplified, run)))), initial=0)
+            words += [run[start:end] for start, end in itertools.pairwise(ends)]
+        elif run := run.strip("_'"):
+            words.append(run)
+    return words

@@ -1,0 +1,247 @@
+"""Text as flat arrays of word ids, which every method reads."""
+
+import os
+import warnings
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from fastvec import checks, files, machine, parallel, storage
+from fastvec._kernels import numbering
+from fastvec.errors import InputError, InputTypeError
+from fastvec.files import PathLike
+from fastvec.progress import progress_bar
+from fastvec.text import chinese, sources
+from fastvec.text.builder import CorpusBuilder
+from fastvec.text.selection import Selection
+from fastvec.text.tokenizer import CALLABLE, Tokenizer, TokenizerLike
+from fastvec.text.vocabulary import Vocabulary, Word
+
+TASK_TOKENS = 1 << 22
+MAX_ID = 2**31 - 2
+BYTES_PER_WORD = 100
+
+
+def _integers(name: str, values: Any) -> np.ndarray:
+    array = np.asarray(values)
+    if array.size and array.dtype.kind not in "iu":
+        raise InputTypeError(f"{name} must be integers, not {array.dtype}.")
+    return array
+
+
+def _checked_offsets(name: str, values: Any, total: int) -> np.ndarray:
+    offsets = np.ascontiguousarray(_integers(name, values), np.int64)
+    if offsets.ndim != 1 or not len(offsets) or offsets[0] or offsets[-1] != total or (np.diff(offsets) < 0).any():
+        raise InputError(f"{name} must start at 0, never fall, and end at {total:,}.")
+    return offsets
+
+
+def _check_ids(ids: np.ndarray, limit: int) -> int:
+    """Return the highest id."""
+    if ids.min(initial=0) < 0:
+        raise InputError(f"ids[{ids.argmin()}] is {ids.min()}, and ids cannot be negative.")
+    highest = int(ids.max()) if len(ids) else -1
+    if highest >= limit:
+        raise InputError(f"ids[{ids.argmax()}] is {highest}, past the vocabulary: ids must be below {limit:,}.")
+    return highest
+
+
+def _check_segmented(words: Vocabulary, tokenizer: Tokenizer) -> None:
+    if tokenizer.name in ("words", "words+punct", "whitespace") and (
+        example := chinese.unsegmented_example(words.words, words.counts)
+    ):
+        message = (
+            f"The text looks like Chinese or Japanese without spaces: whole clauses such as {example!r} would become "
+            'words. Use tokenizer="jieba" (Chinese) or tokenizer="chars".'
+        )
+        if tokenizer.name != "whitespace":
+            raise InputError(f'{message} If it is already cut into words, use tokenizer="whitespace".')
+        warnings.warn(message, stacklevel=4)
+
+
+class Corpus:
+    """Tokenised text. Build one with a ``from_`` method.
+
+    >>> corpus = Corpus.from_texts(["To be, or not to be."])
+    >>> corpus.vocabulary.words, corpus.ids.tolist()
+    (['to', 'be', 'or', 'not'], [0, 1, 2, 3, 0, 1])
+
+    ``offsets`` bounds the sentences in ``ids``, and ``document_offsets`` the documents in ``offsets``. A word outside
+    ``vocabulary`` has the id ``len(vocabulary)`` plus its place in ``other_words``.
+    """
+
+    def __init__(
+        self,
+        ids: np.ndarray,
+        offsets: np.ndarray,
+        document_offsets: np.ndarray,
+        vocabulary: Vocabulary,
+        other_words: list[Word],
+        tokenizer: Tokenizer | None,
+    ) -> None:
+        self.ids = checks.read_only(ids)
+        self.offsets = checks.read_only(offsets)
+        self.document_offsets = checks.read_only(document_offsets)
+        self.vocabulary = vocabulary
+        self.other_words = other_words
+        self.tokenizer = tokenizer
+
+    @classmethod
+    def from_files(
+        cls,
+        paths: PathLike | Iterable[PathLike],
+        *,
+        tokenizer: TokenizerLike = "words",
+        lowercase: bool | None = None,
+        split_sentences: bool = False,
+        encoding: str = "utf-8-sig",
+        min_count: int = 1,
+        order: str = "frequency",
+        vocabulary: Iterable[Word] | None = None,
+        workers: int | None = None,
+        progress: bool | None = None,
+    ) -> "Corpus":
+        """Read a file, a folder, ``"-"`` for stdin, or a list of them. Each line is a document."""
+        rules = Tokenizer.create(tokenizer, lowercase, split_sentences)
+        selection, workers = Selection.create(min_count, order, vocabulary), parallel.resolve_workers(workers)
+        names = sources.expand(paths)
+        builder = CorpusBuilder()
+        if rules.name == CALLABLE:
+            builder.add_documents((line for name in names for line in files.text_lines(name, encoding)), rules)
+        else:
+            with progress_bar("Reading", None, "words", progress) as advance:
+                builder.add_blocks(sources.file_blocks(names, encoding), rules, workers, advance)
+        source = files.display_name(names[0]) if len(names) == 1 else f"the {len(names):,} files"
+        return cls._assemble(builder, selection, rules, workers, source)
+
+    @classmethod
+    def from_texts(
+        cls,
+        texts: Iterable[str],
+        *,
+        tokenizer: TokenizerLike = "words",
+        lowercase: bool | None = None,
+        split_sentences: bool = False,
+        min_count: int = 1,
+        order: str = "frequency",
+        vocabulary: Iterable[Word] | None = None,
+        workers: int | None = None,
+    ) -> "Corpus":
+        """Tokenise strings. Each is a document."""
+        rules = Tokenizer.create(tokenizer, lowercase, split_sentences)
+        selection, workers = Selection.create(min_count, order, vocabulary), parallel.resolve_workers(workers)
+        builder = CorpusBuilder()
+        if rules.name == CALLABLE:
+            builder.add_documents(sources.checked_texts(texts), rules)
+        else:
+            builder.add_blocks(sources.text_blocks(texts), rules, workers, lambda amount, label=None: None)
+        return cls._assemble(builder, selection, rules, workers, "the texts")
+
+    @classmethod
+    def from_tokens(
+        cls,
+        sentences: Iterable[Iterable[Word]],
+        *,
+        min_count: int = 1,
+        order: str = "frequency",
+        vocabulary: Iterable[Word] | None = None,
+        workers: int | None = None,
+    ) -> "Corpus":
+        """Read token lists once, as they are. Tokens are strings or integers, and each list is a document."""
+        selection, workers = Selection.create(min_count, order, vocabulary), parallel.resolve_workers(workers)
+        if isinstance(sentences, str | bytes | os.PathLike) or not isinstance(sentences, Iterable):
+            raise InputTypeError(
+                f"Expected lists of tokens, not {sentences!r:.40}. "
+                "For a path use Corpus.from_files, and for strings of text Corpus.from_texts."
+            )
+        builder = CorpusBuilder()
+        builder.add_sentences((sentence, True) for sentence in sentences)
+        return cls._assemble(builder, selection, None, workers, "the sentences")
+
+    @classmethod
+    def from_ids(cls, ids: Any, offsets: Any = None, *, words: Iterable[Word] | None = None) -> "Corpus":
+        """Use ids as they are; contiguous int32 is not copied. Without ``words``, each id is its own word.
+
+        Without ``offsets``, each row of a matrix is a sentence, and a flat array is one sentence.
+        """
+        ids = _integers("ids", ids)
+        if ids.ndim != 1 and (ids.ndim != 2 or offsets is not None):
+            raise InputError(f"ids must be flat, or a matrix without offsets, not of shape {ids.shape}.")
+        if offsets is None:
+            offsets = np.arange(len(np.atleast_2d(ids)) + 1) * ids.shape[-1]
+        ids = ids.reshape(-1)
+        offsets = _checked_offsets("offsets", offsets, len(ids))
+        if words is None:
+            size = _check_ids(ids, MAX_ID) + 1
+            advice = "For scattered ids, use Corpus.from_tokens."
+            machine.require_memory(size * BYTES_PER_WORD, f"A vocabulary of all ids up to {size - 1:,}", advice)
+            names: list[Word] = list(range(size))
+        else:
+            names = Vocabulary(words).words
+            _check_ids(ids, len(names))
+        ids, counts = np.ascontiguousarray(ids, np.int32), np.zeros(len(names), np.int64)
+        numbering.count(ids, counts)
+        return cls(ids, offsets, np.arange(len(offsets)), Vocabulary.unchecked(names, counts), [], None)
+
+    @classmethod
+    def _assemble(
+        cls, builder: CorpusBuilder, selection: Selection, tokenizer: Tokenizer | None, workers: int, source: str
+    ) -> "Corpus":
+        ids, offsets, document_offsets, seen = builder.finish()
+        if selection.fixed is None:
+            if not len(ids):
+                raise InputError(f"There are no words in {source}.")
+            if tokenizer is not None:
+                _check_segmented(seen, tokenizer)
+        vocabulary, other_words, new_ids = selection.apply(seen)
+        tasks = parallel.spans(len(ids), TASK_TOKENS)
+        parallel.run(lambda _, span: numbering.renumber(ids[slice(*span)], new_ids), tasks, workers)
+        return cls(ids, offsets, document_offsets, vocabulary, other_words, tokenizer)
+
+    def __len__(self) -> int:
+        """The number of sentences."""
+        return len(self.offsets) - 1
+
+    def __iter__(self) -> Iterator[list[Word]]:
+        """The sentences, as lists of words."""
+        words = self.vocabulary.words + self.other_words
+        for start, end in zip(self.offsets[:-1], self.offsets[1:], strict=True):
+            yield [words[word] for word in self.ids[start:end].tolist()]
+
+    def __repr__(self) -> str:
+        return f"<Corpus of {len(self.ids):,} tokens, {len(self):,} sentences and {len(self.vocabulary):,} words>"
+
+    def frequent_words(self, min_count: int) -> tuple[Vocabulary, np.ndarray]:
+        """The words seen ``min_count`` times, most frequent first, and for each id of this corpus its id there or -1."""
+        kept = self.vocabulary.frequent_ids(max(checks.integer("min_count", min_count, 0), 1))
+        new_ids = np.full(len(self.vocabulary), -1, np.int32)
+        new_ids[kept] = np.arange(len(kept))
+        return self.vocabulary.take(kept), new_ids
+
+    def ids_in(self, vocabulary: Vocabulary) -> np.ndarray:
+        """For each id of this corpus, the id of the same word in another vocabulary, or -1."""
+        return np.concatenate([vocabulary.ids(self.vocabulary.words), vocabulary.ids(self.other_words)])
+
+    def save(self, path: PathLike) -> None:
+        settings = {"tokenizer": self.tokenizer and self.tokenizer.settings()}
+        arrays = {"ids": self.ids, "offsets": self.offsets, "document_offsets": self.document_offsets}
+        words = {"words": self.vocabulary.words, "counts": self.vocabulary.counts, "other_words": self.other_words}
+        storage.save(path, "Corpus", settings, arrays | words)  # type: ignore[arg-type]
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Corpus":
+        """Open a saved corpus by memory map."""
+        with storage.opened(path, "Corpus") as saved:
+            vocabulary = Vocabulary(saved.words("words"), saved.array("counts", np.int64, None))
+            other_words, ids = saved.words("other_words"), saved.array("ids", np.int32, None)
+            _check_ids(ids, len(vocabulary) + len(other_words))
+            offsets = _checked_offsets("offsets", saved.array("offsets", np.int64, None), len(ids))
+            documents = saved.array("document_offsets", np.int64, None)
+            _checked_offsets("document_offsets", documents, len(offsets) - 1)
+            tokenizer = Tokenizer.from_settings(saved.settings["tokenizer"])
+            return cls(ids, offsets, documents, vocabulary, other_words, tokenizer)
+
+
+def as_corpus(sentences: Corpus | Iterable[Iterable[Word]], workers: int | None = None) -> Corpus:
+    return sentences if isinstance(sentences, Corpus) else Corpus.from_tokens(sentences, workers=workers)

@@ -1,0 +1,92 @@
+"""Where text comes from: paths and strings, as blocks of UTF-8 lines."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from fastvec import files, storage
+from fastvec.errors import InputError, InputTypeError
+from fastvec.files import PathLike
+
+
+class Block(NamedTuple):
+    data: bytes
+    source: str
+    starts_source: bool
+
+
+def _files_under(folder: str, visiting: frozenset[str] = frozenset()) -> Iterator[str]:
+    real = os.path.realpath(folder)
+    for name in sorted(os.listdir(folder)):
+        path = os.path.join(folder, name)
+        if files.is_clutter(name):
+            continue
+        if not os.path.isdir(path):
+            yield path
+        elif os.path.realpath(path) not in visiting | {real} and not storage.is_saved_folder(path):
+            yield from _files_under(path, visiting | {real})
+
+
+def expand(paths: PathLike | Iterable[PathLike]) -> list[str]:
+    """The files to read, in order. A missing one is an error before any is read."""
+    names: list[str] = []
+    for path in [paths] if isinstance(paths, str | bytes) or not isinstance(paths, Iterable) else paths:
+        name = files.path_name(path)
+        if not os.path.isdir(name):
+            if name != "-" and "://" not in name:
+                os.stat(name)
+            names.append(name)
+        elif storage.is_saved_folder(name):
+            raise InputError(f"{name} is a folder that fastvec saved, not text. Open it with fastvec.load.")
+        elif found := list(_files_under(name)):
+            names += found
+        else:
+            raise InputError(f"The folder {name} holds no files.")
+    if not names:
+        raise InputError("No files were given.")
+    return names
+
+
+def file_blocks(names: list[str], encoding: str) -> Iterator[Block]:
+    for name in names:
+        for number, data in enumerate(files.text_blocks(name, encoding, whole_lines=False)):
+            yield Block(data, name, number == 0)
+
+
+def checked_texts(texts: Iterable[Any]) -> Iterator[str]:
+    if isinstance(texts, str | bytes):
+        raise InputTypeError("Expected a list of texts, not one string. Put it in a list, or use Corpus.from_files.")
+    # Iterating over a table or a mapping would give its labels.
+    if not isinstance(texts, Iterable) or isinstance(texts, Mapping) or getattr(texts, "ndim", 1) != 1:
+        raise InputTypeError(f"Expected a list or one column of texts, not {type(texts).__name__}.")
+    for position, text in enumerate(texts):
+        if not isinstance(text, str):
+            hint = " For token lists, use Corpus.from_tokens." if isinstance(text, list | tuple) else ""
+            raise InputTypeError(f"Text {position} is {text!r:.40}, not a string.{hint}")
+        yield text
+
+
+def _encoded(texts: Iterable[Any]) -> Iterator[bytes]:
+    for position, text in enumerate(checked_texts(texts)):
+        try:
+            # A string is one document, whatever line breaks it holds.
+            yield text.encode().replace(b"\n", b" ").replace(b"\r", b" ").replace(b"\0", b" ")
+        except UnicodeEncodeError as error:
+            raise InputError(f"Text {position} holds {text[error.start]!r}, half of a surrogate pair.") from None
+
+
+def text_blocks(texts: Iterable[Any]) -> Iterator[Block]:
+    lines: list[bytes] = []
+    size = 0
+    for line in _encoded(texts):
+        start = 0
+        while cut := line.find(b" ", start + files.BLOCK_BYTES) + 1:  # A long text is shared among the threads.
+            yield Block(b"\n".join([*lines, line[start:cut]]), "texts", False)
+            lines, size, start = [], 0, cut
+        lines.append(line[start:])
+        size += len(line) - start + 1
+        if size >= files.BLOCK_BYTES:
+            yield Block(b"\n".join([*lines, b""]), "texts", False)
+            lines, size = [], 0
+    if lines:
+        yield Block(b"\n".join([*lines, b""]), "texts", False)

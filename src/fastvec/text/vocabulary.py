@@ -1,0 +1,112 @@
+"""Words, their ids and their counts."""
+
+import functools
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from fastvec import checks
+from fastvec.errors import InputError, InputTypeError, UnknownWordError
+
+Word = str | int | np.integer
+
+
+def plain_words(words: Iterable[Any], what: str = "words") -> list[Word]:
+    """A new list of the words, with NumPy's strings and integers turned into Python's."""
+    if isinstance(words, str | bytes) or not isinstance(words, Iterable):
+        raise InputTypeError(f"{what} must be a list of words, not {type(words).__name__}.")
+    words = list(words)
+    if set(map(type, words)) <= {str, int}:
+        return words
+    for word in words:
+        if not isinstance(word, str | int | np.integer):
+            raise InputTypeError(f"A word must be a string or an integer, not {type(word).__name__}: {word!r:.40}")
+    return [str.__str__(word) if isinstance(word, str) else int(word) for word in words]
+
+
+class Vocabulary:
+    """Words in the order of their ids, with their counts.
+
+    >>> vocabulary = Vocabulary(["to", "be"], [7, 4])
+    >>> vocabulary["be"], vocabulary.words[1]
+    (1, 'be')
+    """
+
+    def __init__(self, words: Iterable[Word], counts: Any = None) -> None:
+        if isinstance(words, Mapping):
+            if sorted(words.values()) != list(range(len(words))):
+                raise InputError("A vocabulary that is a mapping must give its words the ids 0, 1, 2 and so on.")
+            words = sorted(words, key=words.__getitem__)
+        elif isinstance(words, set | frozenset):
+            words = sorted(words, key=str)  # A set's order changes from run to run.
+        self.words = plain_words(words)
+        counts = np.zeros(len(self.words), np.int64) if counts is None else np.asarray(counts)
+        if counts.shape != (len(self.words),) or (counts.size and (counts.dtype.kind not in "iu" or counts.min() < 0)):
+            raise InputError(f"counts must be {len(self.words):,} whole numbers, none below 0: one for each word.")
+        self._counts = counts.astype(np.int64)
+        if len(self.index) < len(self.words):
+            raise InputError(f"The word {Counter(self.words).most_common(1)[0][0]!r} stands twice in the vocabulary.")
+
+    @classmethod
+    def unchecked(cls, words: list[Word], counts: np.ndarray) -> "Vocabulary":
+        """For words that are known to be distinct. The dictionary is built only if something is looked up."""
+        vocabulary = cls.__new__(cls)
+        vocabulary.words, vocabulary._counts = words, counts
+        return vocabulary
+
+    @property
+    def counts(self) -> np.ndarray:
+        """How often each word occurs, or 0 where that is not known."""
+        if len(self._counts) < len(self.words):
+            self._counts = np.pad(self._counts, (0, len(self.words) - len(self._counts)))
+        return checks.read_only(self._counts)
+
+    def extend(self, new_words: list[Word]) -> None:
+        """Append words that are not yet there, in place. Only for a vocabulary that nothing else uses."""
+        index, known = self.index, len(self.words)
+        self.words += new_words
+        index.update(zip(new_words, itertools.count(known)))
+
+    @functools.cached_property
+    def index(self) -> dict[Word, int]:
+        """The id of each word."""
+        return dict(zip(self.words, itertools.count()))
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __iter__(self) -> Iterator[Word]:
+        return iter(self.words)
+
+    def __contains__(self, word: object) -> bool:
+        return word in self.index
+
+    def __getitem__(self, word: Word) -> int:
+        try:
+            return self.index[word]
+        except KeyError:
+            raise UnknownWordError(word, self.words) from None
+
+    def __repr__(self) -> str:
+        return f"<Vocabulary of {len(self):,} words>"
+
+    def ids(self, words: Iterable[Word]) -> np.ndarray:
+        """The id of each word, or -1 for an unknown one."""
+        return np.fromiter(map(self.index.get, words, itertools.repeat(-1)), np.int32)
+
+    def take(self, ids: np.ndarray) -> "Vocabulary":
+        """The words with these distinct ids, numbered anew in that order."""
+        return Vocabulary.unchecked(list(map(self.words.__getitem__, ids.tolist())), self.counts[ids])
+
+    def frequent_ids(self, min_count: int) -> np.ndarray:
+        """The ids of the words seen at least ``min_count`` times, by falling count and then by id."""
+        ids = np.flatnonzero(self.counts >= min_count)
+        if not len(ids):
+            raise InputError(
+                f"No word occurs min_count={min_count} times: the highest count is {self.counts.max(initial=0)}. "
+                "Lower min_count, or use more text."
+            )
+        return ids[np.argsort(-self.counts[ids], kind="stable")]

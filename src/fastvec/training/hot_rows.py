@@ -1,0 +1,49 @@
+"""Which rows each thread keeps its own copy of, and how often and how cautiously it merges them.
+
+Copies spare threads from fighting over cache lines. But a copy is stale, and with more threads it is staler, so
+fewer rows are copied and they are merged sooner.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+TICK = 16  # The kernel can merge after every so many positions.
+# A row is merged after about this many updates by all threads together, but a thread makes at least the second number.
+SHARED_UPDATES = 512
+OWN_UPDATES = 32
+
+
+class Policy(NamedTuple):
+    """All threads together pass at most ``horizon`` positions between two merges of a row.
+
+    A row is copied only if one thread updates it ``least_updates`` times within its part of those.
+    """
+
+    horizon: int
+    least_updates: int
+
+
+USUAL = Policy(horizon=32768, least_updates=8)
+# Damping slows what all threads learn alike, which for these rows is the direction that they all share. The inputs
+# then take that direction on instead, and their cosines suffer.
+SKIP_GRAM_NOISE = Policy(horizon=8192, least_updates=32)
+
+
+def damping(workers: int) -> float:
+    """How much of a repeated correction is dropped. Two threads hardly overshoot; many diverge without all of it."""
+    return max(1 - 3 / workers**2, 0)
+
+
+def merge_schedule(loads: np.ndarray, workers: int, policy: Policy) -> np.ndarray:
+    """How many of the first rows are merged every 1, 2, 4, ... ticks. The last entry counts all the hot rows.
+
+    ``loads`` is each row's expected number of updates for one position of the text.
+    """
+    if workers == 1:
+        return np.zeros(1, np.int64)
+    periods = TICK * 2.0 ** np.arange(int(math.log2(max(policy.horizon / workers / TICK, 1))) + 1)
+    least_loads = max(SHARED_UPDATES // workers, OWN_UPDATES) / periods
+    least_loads[-1] = policy.least_updates / periods[-1]
+    return np.searchsorted(-np.minimum.accumulate(loads), -least_loads)

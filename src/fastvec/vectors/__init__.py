@@ -1,0 +1,1 @@
+"""Word vectors: looking up, searching, evaluating and storing them."""

@@ -1,0 +1,109 @@
+"""Chooses, for dense rows, the quickest way through them: the int8 screen, BLAS, or scoring every row."""
+
+import threading
+from typing import Any
+
+import numpy as np
+
+from fastvec import _kernels, machine, parallel
+from fastvec.vectors import matrices
+
+# Row ranges start on multiples of this, so on a tile of every instruction set.
+ALIGNMENT = 64
+ENCODE_VALUES = 1 << 20
+BLAS_ROWS = 1024
+# With fewer queries than this, encoding the rows or calling BLAS costs more than it saves.
+FEW_QUERIES = 4
+# Where k is more than this share of the rows, most of them would be rescored anyway.
+LARGE_SHARE = 0.3
+
+
+def aligned(count: int) -> int:
+    return -(-count // ALIGNMENT) * ALIGNMENT
+
+
+def _scales(inverse_norms: np.ndarray) -> np.ndarray:
+    """In float32, and NaN for a row of such extreme length that its products may overflow or vanish."""
+    usable = (inverse_norms == 0) | ((inverse_norms > 1e-30) & (inverse_norms < 1e25))
+    return np.where(usable, inverse_norms, np.nan).astype(np.float32)
+
+
+class DenseRows:
+    """Rows that nobody changes, with their norms and int8 codes once a search has needed them."""
+
+    def __init__(self, rows: np.ndarray, *, reused: bool) -> None:
+        self.rows, self.shape, self.reused = rows, rows.shape, reused
+        self.kernel = _kernels.vectorised("search")
+        self.inverse_norms = np.empty(len(rows))
+        self.measured = False
+        self.screen: tuple[np.ndarray, np.ndarray] | None = None
+        self._lock = threading.Lock()
+
+    def prepare(self, workers: int) -> None:
+        with self._lock:
+            if not self.measured:
+                self._measure(workers)
+
+    def _measure(self, workers: int) -> None:
+        (count, width), tile = self.shape, self.kernel.TILE_ROWS
+        screen = None
+        if width <= self.kernel.SCREEN_WIDTH:
+            tiles, tile_bytes = -(-count // tile), tile * 4 * -(-width // 4)
+            memory = np.empty(tiles * tile_bytes + 64, np.uint8)
+            codes = memory[-memory.ctypes.data % 64 :][: tiles * tile_bytes].reshape(tiles, tile_bytes)
+            screen = codes, np.empty((tiles, 2, tile), np.float32)
+        measure = self.kernel.encode_rows if screen else self.kernel.measure
+
+        def work(_: int, span: tuple[int, int]) -> None:
+            if (bad := measure(self.rows, *span, self.inverse_norms, *screen or ())) >= 0:
+                raise matrices.not_finite("vectors", bad)
+
+        parallel.run(work, parallel.spans(count, aligned(ENCODE_VALUES // (width + 64) + 1)), workers)
+        self.screen, self.measured = screen, True
+
+    def queries(self, queries: Any) -> np.ndarray:
+        return matrices.dense("queries", queries)
+
+    def cosines(self, queries: np.ndarray, rows: int) -> np.ndarray:
+        """The cosine of each query with each of the first rows."""
+        self.prepare(machine.cores())
+        units, inverse = matrices.unit_rows("queries", queries), self.inverse_norms[:rows]
+        with np.errstate(all="ignore"):
+            cosines = (units @ self.rows[:rows].T) * _scales(inverse)
+        if len(extreme := np.flatnonzero(np.isnan(cosines[0]))):
+            cosines[:, extreme] = units @ matrices.unit_rows("vectors", self.rows[extreme]).T
+        return cosines
+
+    def cost(self, queries: Any, k: int, rows: int, workers: int) -> float:
+        """Get ready for these queries. Return roughly the nanoseconds that they will take."""
+        if not self.measured and (self.reused or len(queries) >= FEW_QUERIES):
+            self.prepare(workers)
+        width = self.shape[1]
+        scanning = rows * (width + 16) * ((len(queries) + 6) / 400 if self.screen else (len(queries) + 1) / 16)
+        return scanning + len(queries) * (k + 10) * (60 + width / 4)
+
+    def offer(self, search: Any, queries: np.ndarray, first_query: int, k: int, start: int, stop: int) -> None:
+        """Offer ``rows[start:stop]`` to a search."""
+        if (bad := search.use_dense(queries, self.rows, self.inverse_norms, stop)) >= 0:
+            raise matrices.not_finite("queries", first_query + bad)
+        if self.measured and k <= LARGE_SHARE * (stop - start):
+            if self.screen:
+                start = search.screen(*self.screen, start, stop)
+            if start < stop and len(queries) >= FEW_QUERIES:
+                self._offer_products(search, queries, start, stop)
+                return
+        if start < stop and (bad := search.score_all(start, stop, not self.measured)) >= 0:
+            raise matrices.not_finite("vectors", bad)
+
+    def _offer_products(self, search: Any, queries: np.ndarray, start: int, stop: int) -> None:
+        """Screen in float32, whose bound is tight enough for rows that int8 cannot tell apart."""
+        units = matrices.unit_rows("queries", queries)
+        # A float32 sum of n products, in any order, is off by less than n roundings of their sizes' sum.
+        error = (self.shape[1] + 8) * 2.0**-23
+        products, scales = np.zeros((len(units), BLAS_ROWS), np.float32), np.zeros(BLAS_ROWS, np.float32)
+        for first in range(start, stop, BLAS_ROWS):
+            count = min(BLAS_ROWS, stop - first)
+            scales[:count] = _scales(self.inverse_norms[first : first + count])
+            with np.errstate(all="ignore"):
+                np.matmul(units, self.rows[first : first + count].T, out=products[:, :count])
+            search.filter(products, scales, error, first, count)

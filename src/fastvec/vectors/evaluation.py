@@ -1,0 +1,126 @@
+"""Scores vectors on analogies and on word pairs that people have rated."""
+
+import itertools
+import logging
+import unicodedata
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from fastvec.errors import InputError
+from fastvec.files import PathLike
+from fastvec.text.vocabulary import Word
+from fastvec.vectors import evaluation_sets, matrices
+from fastvec.vectors.dense_search import DenseRows
+from fastvec.vectors.search import top_k
+from fastvec.vectors.sparse_search import SparseRows
+
+logger = logging.getLogger("fastvec")
+
+
+class _Result(tuple[Any, ...]):
+    """gensim's tuple, with names for its parts. ``skipped`` of the ``total`` items hold an unknown word."""
+
+    skipped = 0
+    total = 0
+
+
+class AnalogyResult(_Result):
+    """``(accuracy, sections)``. Each section has its ``correct`` and ``incorrect`` questions; the last is the total."""
+
+    accuracy = property(lambda self: self[0])
+    sections = property(lambda self: self[1])
+
+
+class PairResult(_Result):
+    """``(pearson, spearman, percent skipped)``. Each correlation is SciPy's ``(statistic, pvalue)``."""
+
+    pearson = property(lambda self: self[0])
+    spearman = property(lambda self: self[1])
+
+
+class Lookup:
+    """Finds words whatever their Unicode form and, if asked, their case. Of several spellings the first counts."""
+
+    def __init__(self, words: list[Word], case_insensitive: bool) -> None:
+        self._case_insensitive = case_insensitive
+        self.spellings = self.folded(map(str, words))
+        self._ids = dict(zip(reversed(self.spellings), range(len(words) - 1, -1, -1), strict=True))
+        self.has_variants = len(self._ids) < len(words)
+
+    def folded(self, words: Iterable[str]) -> list[str]:
+        words = map(str.upper, words) if self._case_insensitive else words
+        return [word if word.isascii() else unicodedata.normalize("NFC", word.replace("’", "'")) for word in words]
+
+    def ids(self, folded: list[str]) -> np.ndarray:
+        return np.fromiter(map(self._ids.get, folded, itertools.repeat(-1)), np.int64, len(folded))
+
+
+def _counted(result: Any, known: np.ndarray, path: PathLike) -> Any:
+    result.total, result.skipped = len(known), int((~known).sum())
+    logger.info("%s: %d of %d items hold an unknown word", path, result.skipped, result.total)
+    return result
+
+
+def _answers(index: DenseRows | SparseRows, words: Lookup, questions: np.ndarray) -> np.ndarray:
+    """The nearest word to b - a + c that is none of those three, in any spelling, or -1."""
+    used, places = np.unique(questions, return_inverse=True)
+    units = matrices.unit_rows("vectors", index.rows[used])
+    a, b, c = places.reshape(-1, 3).T
+    first_ids = words.ids(words.spellings) if words.has_variants else np.arange(len(words.spellings))
+    k = int((np.bincount(first_ids)[questions] - 1).sum(axis=1).max()) + 1
+    found = first_ids[top_k(index, units[b] - units[a] + units[c], k, questions, None, len(first_ids))[1]]
+    found = np.hstack([found, np.full((len(found), 1), -1)])
+    allowed = (found[:, :, None] != questions[:, None, :]).all(axis=2)
+    return found[np.arange(len(found)), allowed.argmax(axis=1)]
+
+
+def analogies(
+    index: DenseRows | SparseRows, words: Lookup, path: PathLike, encoding: str, count_unknown: bool
+) -> AnalogyResult:
+    sections = evaluation_sets.read_analogies(path, encoding)
+    spelled = words.folded(word for _, questions in sections for question in questions for word in question)
+    if not spelled:
+        raise InputError(f"{path} holds no analogies.")
+    ids = words.ids(spelled).reshape(-1, 4)
+    known = (ids >= 0).all(axis=1)
+    correct = np.zeros(len(ids), bool)
+    if known.any():
+        correct[known] = _answers(index, words, ids[known, :3]) == ids[known, 3]
+    incorrect = (known | count_unknown) & ~correct
+    questions = list(zip(*[iter(spelled)] * 4, strict=True))
+
+    def section(name: str, span: slice) -> dict[str, Any]:
+        return {
+            "section": name,
+            "correct": list(itertools.compress(questions[span], correct[span].tolist())),
+            "incorrect": list(itertools.compress(questions[span], incorrect[span].tolist())),
+            "skipped": int((~known[span]).sum()),
+        }
+
+    ends = itertools.pairwise(itertools.accumulate((len(questions) for _, questions in sections), initial=0))
+    report = [section(name, slice(*span)) for (name, _), span in zip(sections, ends, strict=True)]
+    if not (asked := int(correct.sum() + incorrect.sum())):
+        raise InputError(f"Each of the {len(known):,} questions in {path} holds a word that is not in the vocabulary.")
+    accuracy = int(correct.sum()) / asked
+    return _counted(AnalogyResult((accuracy, [*report, section("Total accuracy", slice(None))])), known, path)
+
+
+def word_pairs(
+    vectors: Any, words: Lookup, path: PathLike, delimiter: str | None, encoding: str, count_unknown: bool
+) -> PairResult:
+    from scipy import stats
+
+    if not (pairs := evaluation_sets.read_pairs(path, delimiter, encoding)):
+        raise InputError(f"{path} holds no lines of two words and a score.")
+    ids = words.ids(words.folded(word for pair in pairs for word in pair[:2])).reshape(-1, 2)
+    known = (ids >= 0).all(axis=1)
+    if known.sum() < 2:
+        raise InputError(f"Only {known.sum()} of the {len(pairs):,} pairs in {path} are in the vocabulary: too few.")
+    first, second = (matrices.unit_rows("vectors", vectors[side]) for side in ids[known].T)
+    cosines = np.zeros(len(pairs))
+    cosines[known] = (first * second).sum(axis=1)
+    ratings, cosines = np.array([pair[2] for pair in pairs])[known | count_unknown], cosines[known | count_unknown]
+    result = stats.pearsonr(ratings, cosines), stats.spearmanr(ratings, cosines), 100 * float((~known).mean())
+    return _counted(PairResult(result), known, path)

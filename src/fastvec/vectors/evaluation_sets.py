@@ -1,0 +1,89 @@
+"""Reads files of analogies and of scored word pairs."""
+
+import csv
+import math
+import re
+
+from fastvec import files
+from fastvec.errors import InputError
+
+DELIMITERS = ("\t", ";", ",", " ")
+SCORE = re.compile(r"[-+\u2212]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+
+Line = tuple[int, str]
+
+
+def _content(path: files.PathLike, encoding: str) -> list[Line]:
+    """The numbered lines, without blank ones and comments. Spreadsheets put quotes around some comments."""
+    lines = enumerate(files.text_lines(path, encoding), 1)
+    return [(number, line) for number, line in lines if line.strip(' \t,;"\xa0\x1a\ufeff')[:1] not in ("", "#")]
+
+
+def _fields(line: str, delimiter: str) -> list[str]:
+    if delimiter == " ":
+        return line.split()
+    fields = next(csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter)) if '"' in line else None
+    return [field.strip() for field in fields or line.split(delimiter)]
+
+
+def _delimiter(lines: list[Line], columns: int) -> str:
+    """The one that gives the most lines enough columns."""
+    sample = lines[:: len(lines) // 50 + 1]
+    return max(DELIMITERS, key=lambda mark: sum(sum(map(bool, _fields(line, mark))) >= columns for _, line in sample))
+
+
+def _is_heading(line: str) -> bool:
+    return line.lstrip(' "').startswith(":")
+
+
+def read_analogies(path: files.PathLike, encoding: str) -> list[tuple[str, list[list[str]]]]:
+    """Each section's name and its questions of four words."""
+    lines = _content(path, encoding)
+    if any(_is_heading(line) for _, line in lines[:3]):  # A row of titles may stand before the first section.
+        lines = lines[next(at for at, (_, line) in enumerate(lines) if _is_heading(line)) :]
+    delimiter = _delimiter([line for line in lines if not _is_heading(line[1])], 4)
+    sections: list[tuple[str, list[list[str]]]] = []
+    for number, line in lines:
+        if _is_heading(line):
+            sections.append((line.strip(' \t,;:"'), []))
+            continue
+        words = _fields(line, delimiter)[:4]
+        if len(words) < 4 or not all(words):
+            raise InputError(f"{path}, line {number}: expected four words or a ': section' line, not {line!r:.60}.")
+        if not sections:
+            sections.append(("questions", []))
+        sections[-1][1].append(words)
+    return sections
+
+
+def _score(field: str) -> float:
+    return float(field.replace(",", ".").replace("\u2212", "-")) if SCORE.fullmatch(field) else math.nan
+
+
+def read_pairs(path: files.PathLike, delimiter: str | None, encoding: str) -> list[tuple[str, str, float]]:
+    """Two words and the first column of numbers after them. Rows of titles above the first pair are passed over."""
+    lines = _content(path, encoding)
+    delimiter = delimiter or _delimiter(lines, 3)
+    rows = [(number, line, _fields(line, delimiter)) for number, line in lines]
+    # A spreadsheet or a data frame may put an empty column or row numbers before the words.
+    if all(len(row) > 3 and not SCORE.fullmatch(row[2]) and re.fullmatch(r"\d*", row[0]) for *_, row in rows[1:] or rows):
+        rows = [(number, line, row[1:]) for number, line, row in rows]
+    pairs: list[tuple[str, str, float]] = []
+    column = None
+    for number, line, row in rows:
+        column = column or next((at for at in range(2, len(row)) if SCORE.fullmatch(row[at])), None)
+        if column is None:
+            continue
+        if len(row) <= column or not math.isfinite(score := _score(row[column])):
+            raise InputError(f"{path}, line {number}: expected two words and a score in column {column + 1}: {line!r:.60}")
+        pairs.append((row[0], row[1], score))
+    return pairs
+
+
+def holds_pairs(path: files.PathLike, encoding: str) -> bool:
+    """Whether a file is word pairs, and not analogies: most of its lines have a score."""
+    lines = _content(path, encoding)
+    delimiter = _delimiter(lines, 3)
+    return 2 * sum(any(map(SCORE.fullmatch, _fields(line, delimiter)[2:])) for _, line in lines) >= len(lines) and not any(
+        _is_heading(line) for _, line in lines[:3]
+    )

@@ -1,0 +1,124 @@
+"""Turns what users pass as vectors into the float32 matrices that the kernels read."""
+
+import math
+import sys
+from typing import Any
+
+import numpy as np
+
+from fastvec import parallel
+from fastvec.errors import InputError, InputTypeError
+
+BLOCK_VALUES = 1 << 20
+MAX_LENGTH = 2**31 - 1
+# Rows whose largest value is outside this range lose digits in float32, or overflow it.
+FLOAT32_RANGE = (1e-30, 1e38)
+
+
+def is_sparse(matrix: Any) -> bool:
+    return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(matrix)
+
+
+def not_finite(name: str, row: int) -> InputError:
+    return InputError(f"Row {row} of {name} holds NaN or infinity.")
+
+
+def _check_layout(name: str, matrix: Any) -> None:
+    if matrix.dtype.kind not in "fiub":
+        raise InputTypeError(f"{name} must hold real numbers, not {matrix.dtype}.")
+    if matrix.ndim not in (1, 2) or not matrix.shape[-1]:
+        raise InputError(f"{name} must be a vector or a matrix with at least one column, not of shape {matrix.shape}.")
+    if max(matrix.shape) > MAX_LENGTH:
+        raise InputError(f"{name} can have at most {MAX_LENGTH:,} rows and as many columns.")
+
+
+def _shifts(largest: np.ndarray) -> np.ndarray:
+    """The power of two that brings each row into float32's range. It changes no cosine."""
+    outside = (largest < FLOAT32_RANGE[0]) | (largest > FLOAT32_RANGE[1])
+    return np.where(outside & np.isfinite(largest), -np.frexp(largest)[1], 0)
+
+
+def dense(name: str, matrix: Any, *, copy: bool = False, rescale: bool = True) -> np.ndarray:
+    """A contiguous float32 vector or matrix. With ``rescale``, a row too large or small for float32 is scaled."""
+    try:
+        matrix = np.asarray(matrix.toarray() if is_sparse(matrix) else matrix)
+    except ValueError:
+        raise InputError(f"The rows of {name} differ in length.") from None
+    _check_layout(name, matrix)
+    if matrix.dtype.kind != "f" or matrix.itemsize <= 4:
+        return np.array(matrix, np.float32, order="C") if copy else np.ascontiguousarray(matrix, np.float32)
+    result = np.empty(matrix.shape, np.float32)
+    source, target = np.atleast_2d(matrix, result)
+    for start, stop in parallel.spans(len(source), BLOCK_VALUES // source.shape[1] + 1):
+        try:
+            with np.errstate(over="raise", under="raise" if rescale else "ignore"):
+                target[start:stop] = source[start:stop]
+        except FloatingPointError:
+            if not rescale:
+                raise InputError(f"{name} holds values too large for float32.") from None
+            block = source[start:stop]
+            with np.errstate(all="ignore"):
+                target[start:stop] = np.ldexp(block, _shifts(np.abs(block).max(axis=1))[:, None])
+    return result
+
+
+def check_finite(name: str, matrix: np.ndarray) -> None:
+    for start, stop in parallel.spans(len(matrix), BLOCK_VALUES // matrix.shape[1] + 1):
+        if not np.isfinite(matrix[start:stop]).all():
+            raise not_finite(name, start + int(np.isfinite(matrix[start:stop]).all(axis=1).argmin()))
+
+
+def row_of_each_value(matrix: Any) -> np.ndarray:
+    return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
+
+
+def sparse(name: str, matrix: Any, *, rescale: bool = True) -> Any:
+    """A finite float32 CSR matrix in canonical form, which shares no memory with the input. A vector is one row."""
+    from scipy.sparse import csr_array
+
+    if not is_sparse(matrix):
+        matrix = np.atleast_2d(dense(name, matrix, rescale=rescale))
+    _check_layout(name, matrix)
+    matrix = csr_array(matrix.reshape(1, -1) if matrix.ndim == 1 else matrix, copy=True)
+    try:
+        matrix.check_format(full_check=True)
+    except ValueError as error:
+        raise InputError(f"{name} is not a valid sparse matrix: {error}.") from None
+    matrix.sum_duplicates()
+    if rescale and matrix.dtype.kind == "f" and matrix.dtype.itemsize > 4 and matrix.nnz:
+        sizes = np.abs(matrix.data)
+        if sizes.max() > FLOAT32_RANGE[1] or sizes.min() < FLOAT32_RANGE[0]:
+            largest, rows = np.zeros(matrix.shape[0], sizes.dtype), row_of_each_value(matrix)
+            np.fmax.at(largest, rows, sizes)
+            matrix.data = np.ldexp(matrix.data, _shifts(largest)[rows])
+    with np.errstate(over="ignore"):
+        matrix.data = matrix.data.astype(np.float32, copy=False)
+    if not np.isfinite(matrix.data).all():
+        raise not_finite(name, int(row_of_each_value(matrix)[np.isfinite(matrix.data).argmin()]))
+    return matrix
+
+
+def inverse_norms(name: str, matrix: Any) -> np.ndarray:
+    """One over the length of each row of a prepared matrix, in float64, or 0 for a zero row."""
+    if is_sparse(matrix):
+        squares = np.bincount(row_of_each_value(matrix), np.square(matrix.data, dtype=np.float64), matrix.shape[0])
+    else:
+        squares = np.einsum("ij,ij->i", matrix, matrix, dtype=np.float64)
+    if not np.isfinite(squares).all():
+        raise not_finite(name, int(np.isfinite(squares).argmin()))
+    return np.divide(1, np.sqrt(squares), out=np.zeros(len(squares)), where=squares > 0)
+
+
+def unit_rows(name: str, matrix: Any) -> Any:
+    """The rows of a prepared matrix at length 1. Zero rows stay zero."""
+    scales = inverse_norms(name, matrix)
+    if not is_sparse(matrix):
+        return np.multiply(matrix, scales[:, None], out=np.empty_like(matrix), casting="same_kind")
+    data = (matrix.data * scales[row_of_each_value(matrix)]).astype(np.float32)
+    return type(matrix)((data, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def pair_cosine(x: np.ndarray, y: np.ndarray) -> float:
+    x, y = x.astype(np.float64), y.astype(np.float64)
+    squares = x.dot(x) * y.dot(y)
+    return float(np.float32(x.dot(y) / math.sqrt(squares))) if squares else 0.0

@@ -1,0 +1,197 @@
+"""Words and their vectors: looking them up, changing them, and keeping the search index true to them."""
+
+import re
+import threading
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from fastvec import checks
+from fastvec.errors import InputError, UnknownWordError
+from fastvec.text.tokenizer import Tokenizer
+from fastvec.text.vocabulary import Vocabulary, Word, plain_words
+from fastvec.vectors import matrices
+from fastvec.vectors.dense_search import DenseRows
+from fastvec.vectors.sparse_search import SparseRows
+
+WORD_TYPES = (str, int, np.integer)
+
+
+def checked_matrix(name: str, matrix: Any, rows: int, width: int | None = None) -> Any:
+    """A finite float32 copy with one row for each word."""
+    if matrices.is_sparse(matrix):
+        matrix = matrices.sparse(name, matrix, rescale=False)
+    else:
+        matrix = np.atleast_2d(matrices.dense(name, matrix, copy=True, rescale=False))
+        matrices.check_finite(name, matrix)
+    if matrix.shape[0] != rows:
+        raise InputError(f"{name} has {matrix.shape[0]:,} rows for {rows:,} words.")
+    if width not in (None, matrix.shape[1]):
+        raise InputError(f"The widths differ: {matrix.shape[1]:,} for {name}, {width:,} for the stored vectors.")
+    return matrix
+
+
+class VectorTable:
+    """The storage under :class:`KeyedVectors`.
+
+    The vocabulary and the matrix may be shared with a corpus, a file, an index or a caller. They are copied before
+    the first change, and then changed in place for as long as nobody else has seen them.
+    """
+
+    tokenizer: Tokenizer | None = None
+
+    def __init__(self, vector_size: int) -> None:
+        self._lock = threading.RLock()
+        self._hold(Vocabulary([]), np.zeros((0, checks.integer("vector_size", vector_size)), np.float32))
+
+    def _hold(self, vocabulary: Vocabulary, matrix: Any) -> None:
+        """Take over a finite float32 matrix that nobody will write to."""
+        with self._lock:
+            self._matrix, self._vocabulary = matrix, vocabulary
+            self._owns_matrix = self._owns_vocabulary = False
+            self._index: DenseRows | SparseRows | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"vocabulary": self.vocabulary, "matrix": self.vectors, "tokenizer": self.tokenizer}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._lock, self.tokenizer = threading.RLock(), state["tokenizer"]
+        self._hold(state["vocabulary"], state["matrix"])
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        self._owns_vocabulary = False
+        return self._vocabulary
+
+    @property
+    def index_to_key(self) -> list[Word]:
+        return self._vocabulary.words
+
+    @property
+    def key_to_index(self) -> dict[Word, int]:
+        return self._vocabulary.index
+
+    @property
+    def vector_size(self) -> int:
+        return self._matrix.shape[1]
+
+    @property
+    def vectors(self) -> Any:
+        """The read-only matrix of vectors. To change it, assign a new one."""
+        with self._lock:
+            self._owns_matrix, matrix = False, self._matrix
+            if isinstance(matrix, np.ndarray):
+                return checks.read_only(matrix[: len(self)])
+        return type(matrix)(tuple(map(checks.read_only, (matrix.data, matrix.indices, matrix.indptr))), matrix.shape)
+
+    @vectors.setter
+    def vectors(self, matrix: Any) -> None:
+        self._hold(self._vocabulary, checked_matrix("vectors", matrix, len(self)))
+
+    def _search_index(self) -> DenseRows | SparseRows:
+        with self._lock:
+            if self._index is None:
+                rows = self.vectors
+                self._index = SparseRows(rows) if matrices.is_sparse(rows) else DenseRows(rows, reused=False)
+            elif isinstance(self._index, DenseRows):
+                self._index.reused = True  # A single query would not have repaid encoding the rows.
+            return self._index
+
+    def __len__(self) -> int:
+        return len(self._vocabulary.words)
+
+    def __iter__(self) -> Iterator[Word]:
+        return iter(self._vocabulary.words)
+
+    def __contains__(self, word: object) -> bool:
+        return word in self._vocabulary.index
+
+    has_index_for = __contains__
+
+    def __repr__(self) -> str:
+        return f"<KeyedVectors of {len(self):,} words and {self.vector_size:,} dimensions>"
+
+    def get_index(self, key: Word, default: int | None = None) -> int:
+        """The row of a word. An integer is a word like any other, never a position."""
+        row = self._vocabulary.index.get(key, default)
+        if row is None:
+            raise UnknownWordError(key, self._vocabulary.words)
+        return row
+
+    def find_word(self, text: str) -> Word:
+        """The word that someone means by typing ``text``: as it stands, as the tokeniser spells it, or an integer."""
+        typed = text.strip()
+        spellings: list[Word] = [text, typed, self.tokenizer.normalise(typed) if self.tokenizer else typed]
+        spellings += [unicodedata.normalize(form, str(spellings[-1])) for form in ("NFC", "NFD")]
+        spellings += [int(typed)] if re.fullmatch(r"-?[0-9]{1,40}", typed) else []
+        for spelling in spellings:
+            if spelling in self:
+                return spelling
+        raise UnknownWordError(typed, self._vocabulary.words)
+
+    def _rows(self, ids: Any, norm: bool = False) -> np.ndarray:
+        rows = self._matrix[ids]
+        rows = rows if isinstance(rows, np.ndarray) else rows.toarray()
+        return matrices.unit_rows("vectors", rows) if norm else rows
+
+    def get_vector(self, key: Word, norm: bool = False) -> np.ndarray:
+        """A word's vector, read-only, at length 1 if ``norm``."""
+        row, matrix = self.get_index(key), self._matrix
+        vector = matrix[row].copy() if type(matrix) is np.ndarray and not norm else self._rows([row], norm)[0]
+        vector.setflags(write=False)
+        return vector
+
+    def get_normed_vectors(self) -> Any:
+        return matrices.unit_rows("vectors", self.vectors)
+
+    def __getitem__(self, keys: Word | Iterable[Word]) -> np.ndarray:
+        if isinstance(keys, WORD_TYPES):
+            return self.get_vector(keys)
+        return self._rows([self.get_index(key) for key in plain_words(keys, "The key")])
+
+    def __setitem__(self, keys: Word | Sequence[Word], vectors: Any) -> None:
+        self.add_vectors(keys, vectors, replace=True)
+
+    def add_vector(self, key: Word, vector: Any) -> int:
+        """Add a word, unless it is there already, and return its row."""
+        self.add_vectors([key], vector)
+        return self.get_index(key)
+
+    def add_vectors(self, keys: Word | Sequence[Word], weights: Any, *, replace: bool = False) -> None:
+        """Append words with their vectors. A known word keeps its vector unless ``replace``."""
+        words = Vocabulary([keys] if isinstance(keys, WORD_TYPES) else keys).words
+        if not words and not len(weights):
+            return
+        rows = checked_matrix("weights", weights, len(words), self.vector_size)
+        with self._lock:
+            known = len(self)
+            ids = self._vocabulary.ids(words)
+            is_new = ids < 0
+            new_words = [word for word, new in zip(words, is_new, strict=True) if new]
+            ids[is_new] = known + np.arange(len(new_words))
+            written = np.flatnonzero(is_new | replace)
+            self._write_rows(ids[written], rows[written], known + len(new_words))
+            if new_words:
+                if not self._owns_vocabulary:
+                    self._vocabulary = Vocabulary.unchecked(list(self._vocabulary.words), self._vocabulary.counts)
+                self._vocabulary.extend(new_words)
+                self._owns_vocabulary = True
+            self._index = None
+
+    def _write_rows(self, ids: np.ndarray, rows: Any, total: int) -> None:
+        known = len(self)
+        if matrices.is_sparse(self._matrix):
+            from scipy.sparse import vstack
+
+            sources = np.arange(total)
+            sources[ids] = known + np.arange(len(ids))
+            self._matrix = vstack([self._matrix, matrices.sparse("weights", rows)], format="csr")[sources]
+            return
+        if not self._owns_matrix or total > len(self._matrix):
+            # Spare rows make adding words one by one linear, not quadratic.
+            grown = np.empty((total + (total // 4 if total > known else 0), self.vector_size), np.float32)
+            grown[:known] = self._matrix[:known]
+            self._matrix, self._owns_matrix = grown, True
+        self._matrix[ids] = rows.toarray() if matrices.is_sparse(rows) else rows
