@@ -15,6 +15,7 @@ from fastvec.training.sampling import Plan, Sampler
 TASK_WORK = 2e9
 MAX_TASK_TOKENS = 1 << 16
 LEAST_TASK_TOKENS = 1 << 12
+LEAST_TASKS = 4  # For each thread, in one epoch.
 
 
 class Weights(NamedTuple):
@@ -75,7 +76,8 @@ class CpuBackend:
         work = (3 * inputs * outputs + 2 * sampler.context_size) * rows.padded_width(settings.vector_size)
         share = max(schedule.tokens // (16 * workers), LEAST_TASK_TOKENS)
         self.task_tokens = int(max(1, min(TASK_WORK / work, MAX_TASK_TOKENS, share)))
-        self.workers = min(workers, -(-schedule.tokens // self.task_tokens))
+        # Threads run side by side at the rates of neighbouring tasks, which must be close for the rate to fall.
+        self.workers = max(1, min(workers, schedule.tokens // (LEAST_TASKS * self.task_tokens)))
         loads = [
             sampler.context_size * centres,
             inputs * tree.node_weights(centres) if tree else np.zeros(0),

@@ -62,7 +62,7 @@ class DenseRows:
         self.screen, self.measured = screen, True
 
     def queries(self, queries: Any) -> np.ndarray:
-        return matrices.dense("queries", queries)
+        return queries if isinstance(queries, np.ndarray) else matrices.dense("queries", queries)
 
     def cosines(self, queries: np.ndarray, rows: int) -> np.ndarray:
         """The cosine of each query with each of the first rows."""

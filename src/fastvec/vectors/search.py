@@ -67,15 +67,16 @@ def top_k(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Search the index, or its first ``limit`` rows."""
     k, workers = checks.integer("k", k), parallel.resolve_workers(workers)
-    single = queries.ndim == 1 if hasattr(queries, "ndim") else len(queries) and np.ndim(queries[0]) == 0
-    if isinstance(queries, list | tuple) and not queries:
-        queries = np.empty((0, index.shape[1]), np.float32)
+    if not matrices.is_sparse(queries):
+        is_empty = isinstance(queries, list | tuple) and not queries
+        queries = matrices.dense("queries", np.empty((0, index.shape[1])) if is_empty else queries)
+    single = queries.ndim == 1
     queries = index.queries(queries)
     if queries.ndim == 1:
         queries = queries[None]
     _check_widths(queries, index, ("the queries", "the vectors"))
     count, rows = queries.shape[0], index.shape[0] if limit is None else min(limit, index.shape[0])
-    exclusions = None if exclude is None else Exclusions.create(exclude, count, index.shape[0], bool(single))
+    exclusions = None if exclude is None else Exclusions.create(exclude, count, index.shape[0], single)
     if exclusions is not None:
         searched = np.concatenate([[0], np.cumsum(exclusions.ids < rows)])[exclusions.offsets]
         k = min(k, rows - int((searched[1:] - searched[:-1]).max(initial=0)))

@@ -1,0 +1,50 @@
+"""Times fastvec beside each peer that is installed. Without --corpus it makes up a text of a million words."""
+
+import argparse
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import fastvec
+from benchmarks import inputs, search, word2vec
+from fastvec import machine
+
+SUITES = {
+    "reading": word2vec.reading,
+    "word2vec": word2vec.training,
+    "search": search.dense,
+    "sparse": search.sparse,
+    "vectors": search.keyed_vectors,
+}
+LONG_SUITES = {"shapes": word2vec.shapes, "many-threads": word2vec.many_threads, "grid": search.grid}
+
+
+def main():
+    suites = SUITES | LONG_SUITES
+    listing = "\n".join(f"  {name:14}{suite.__doc__}" for name, suite in suites.items())
+    parser = argparse.ArgumentParser(
+        "python -m benchmarks", None, __doc__, f"suites:\n{listing}", formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("suites", nargs="*", help=f"by default {', '.join(SUITES)}")
+    parser.add_argument("--corpus", help="a text file, plain or compressed")
+    parser.add_argument("--tokenizer", default="words", help="one of fastvec's, or a-z for lower-cased runs of a to z")
+    parser.add_argument("--evaluate", action="append", default=[], metavar="FILE", help="analogies or word pairs")
+    parser.add_argument("--workers", type=int, default=machine.cores())
+    parser.add_argument("--epochs", type=int, default=5)
+    parser.add_argument("--only", default="", metavar="REGEX", help="run only the jobs whose names match")
+    options = parser.parse_args()
+    if unknown := set(options.suites) - set(suites):
+        parser.error(f"no such suite: {', '.join(unknown)}")
+    if os.environ.get("OPENBLAS_CORETYPE"):
+        print("OPENBLAS_CORETYPE is set, which may slow the peers.", file=sys.stderr)
+    print(f"fastvec {fastvec.__version__} on {fastvec.instruction_set()}, {options.workers} threads")
+    with tempfile.TemporaryDirectory() as folder:
+        settings = {"workers": options.workers, "epochs": options.epochs, "only": options.only}
+        prepared = inputs.prepare(Path(folder), options.corpus, options.tokenizer, sets=(*options.evaluate,), **settings)
+        for name in options.suites or SUITES:
+            suites[name](prepared)
+
+
+if __name__ == "__main__":
+    main()

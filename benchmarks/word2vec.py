@@ -1,0 +1,149 @@
+"""Reading a corpus and training word2vec, beside gensim and the NumPy reference."""
+
+import itertools
+
+import numpy as np
+
+import fastvec
+from benchmarks.harness import Result, best_time, heading, installed, isolated, measured, report
+from fastvec import parallel
+from fastvec.reference import word2vec as reference
+from fastvec.training import cpu, sampling
+
+MODES = {
+    "skip-gram, Huffman": {"sg": 1, "hs": 1, "negative": 0, "alpha": 0.025},
+    "CBOW, Huffman": {"sg": 0, "hs": 1, "negative": 0, "alpha": 0.05},
+    "skip-gram, 5 negatives": {"sg": 1, "hs": 0, "negative": 5, "alpha": 0.025},
+    "CBOW, 5 negatives": {"sg": 0, "hs": 0, "negative": 5, "alpha": 0.05},
+}
+REFERENCE_TOKENS = 10_000
+TURN = 50  # Positions: about one sentence.
+
+
+def _token_lists(inputs, count=None):
+    with inputs.tokens.open(encoding="utf-8") as lines:
+        return [line.split() for line in itertools.islice(lines, count)]
+
+
+def _word2vec(tool):
+    if tool == "fastvec":
+        return fastvec.Word2Vec
+    from gensim.models import Word2Vec
+
+    return Word2Vec
+
+
+def _train(inputs, tool, options):
+    word2vec, options = _word2vec(tool), {"workers": inputs.workers, "epochs": inputs.epochs} | options
+    if options.pop("isa", None):
+        fastvec._kernels.isa = "avx2"
+    if options.pop("in_turns", None):
+        cpu.CpuBackend.run_epoch = run_epoch_in_turns
+    source = {"sentences": _token_lists(inputs)} if options.pop("lists", None) else {"corpus_file": str(inputs.tokens)}
+    with measured() as result:
+        wv = word2vec(**source, **options).wv
+    result.quality = inputs.quality(wv.index_to_key, wv.vectors)
+    return result
+
+
+def _reference(inputs, options):
+    corpus = fastvec.Corpus.from_files(inputs.tokens, tokenizer="whitespace", min_count=5)
+    counts, rng = corpus.vocabulary.counts, np.random.default_rng(0)
+    sentences = np.split(corpus.ids[:REFERENCE_TOKENS], corpus.offsets[corpus.offsets < REFERENCE_TOKENS])
+    noise = rng.choice(len(counts), (REFERENCE_TOKENS, options["negative"]), p=sampling.noise_probabilities(counts, 0.75))
+    paths = reference.huffman_paths(counts) if options["hs"] else None
+    weights = rng.uniform(-0.01, 0.01, (3, len(counts), 100)).astype(np.float32)
+    with measured() as result:
+        windows = reference.windows(sentences, sampling.keep_probabilities(counts, 1e-3), 5, seed=1)
+        model = reference.Model(*weights, paths, itertools.cycle(noise.tolist()))
+        model.train(windows, [options["alpha"]] * len(windows), options["sg"])
+    result.seconds *= inputs.epochs * max(len(corpus.ids) / REFERENCE_TOKENS, 1)
+    result.quality = f"time scaled up from {REFERENCE_TOKENS:,} tokens"
+    return result
+
+
+def _compare(inputs, options):
+    tools = ["fastvec", "gensim"] if installed("gensim") else ["fastvec"]
+    return {tool: isolated(_train, inputs, tool, options) for tool in tools}
+
+
+def training(inputs):
+    """The four modes, from the file to the trained model."""
+    heading(f"word2vec: 100 dimensions, window 5, {inputs.epochs} epochs")
+    for mode in filter(inputs.wants, MODES):
+        results = _compare(inputs, MODES[mode])
+        results["fastvec, 1 thread"] = isolated(_train, inputs, "fastvec", MODES[mode] | {"workers": 1})
+        report(mode, results | {"NumPy reference": isolated(_reference, inputs, MODES[mode])})
+
+
+def shapes(inputs):
+    """The four modes at other widths and windows, on AVX2, from token lists, and on 100 sentences."""
+    heading(f"word2vec at other settings: {inputs.epochs} epochs")
+    changes = {f"{size} dimensions": {"vector_size": size} for size in (32, 128, 300)}
+    changes |= {f"window {size}": {"window": size} for size in (2, 15)} | {"token lists": {"lists": True}}
+    if "avx2" in fastvec._kernels.SUPPORTED:
+        changes["AVX2"] = {"isa": "avx2"}
+    for (name, change), (mode, options) in itertools.product(changes.items(), MODES.items()):
+        if inputs.wants(job := f"{mode}, {name}"):
+            report(job, _compare(inputs, options | change))
+    sentences = _token_lists(inputs, 100)
+    for mode, options in MODES.items():
+        if inputs.wants(job := f"{mode}, 100 sentences"):
+            tools = ["fastvec", "gensim"] if installed("gensim") else ["fastvec"]
+            report(job, {tool: _tiny(_word2vec(tool), sentences, options, inputs.workers) for tool in tools})
+
+
+def _tiny(word2vec, sentences, options, workers):
+    return Result(best_time(lambda: word2vec(sentences, workers=workers, **options))[0])
+
+
+def run_epoch_in_turns(backend, epoch, seed, report):
+    """Stands in for ``CpuBackend.run_epoch``: one thread steps every worker's state in turn, a sentence each."""
+    tasks = iter(parallel.spans(backend.schedule.tokens, backend.task_tokens))
+
+    def turns(worker):
+        for start, stop in tasks:
+            plan, next_noise = backend.sampler.plan(seed, start, stop), 0
+            for first in range(plan.first, plan.last, TURN):
+                rate = backend.schedule.rate(epoch, start + (stop - start) * first / plan.last)
+                piece = plan._replace(first=first, last=min(first + TURN, plan.last))
+                tally, next_noise = worker.train(piece, rate, rate, next_noise)
+                yield tally
+        worker.merge()
+
+    for tallies in itertools.zip_longest(*(turns(cpu.Worker(backend)) for _ in range(backend.workers))):
+        for tally in filter(None, tallies):
+            report(0, tally)
+
+
+def many_threads(inputs):
+    """The quality that 16 and 64 threads would reach, on a machine with fewer cores. Times mean nothing here."""
+    heading("word2vec with many threads' states stepped in turn")
+    for mode in filter(inputs.wants, MODES):
+        runs = {count: MODES[mode] | {"workers": count, "in_turns": True} for count in (4, 8, 16, 64)}
+        report(mode, {f"{count} states": isolated(_train, inputs, "fastvec", run) for count, run in runs.items()})
+
+
+def _read(inputs, path, tokenizer):
+    with measured() as result:
+        corpus = fastvec.Corpus.from_files(path, tokenizer=tokenizer, workers=inputs.workers)
+    result.quality = f"{len(corpus.ids):,} tokens"
+    return result
+
+
+def _build_vocab(inputs):
+    model = _word2vec("gensim")(workers=inputs.workers)
+    with measured() as result:
+        model.build_vocab(corpus_file=str(inputs.tokens))
+    result.quality = f"{model.corpus_total_words:,} tokens"
+    return result
+
+
+def reading(inputs):
+    """From a file to ids and a vocabulary."""
+    heading("Reading a corpus")
+    results = {"fastvec": isolated(_read, inputs, inputs.tokens, "whitespace", repeats=5)}
+    results["fastvec, raw text through words"] = isolated(_read, inputs, inputs.raw, "words", repeats=5)
+    if installed("gensim"):
+        results["gensim build_vocab"] = isolated(_build_vocab, inputs, repeats=3)
+    report("file to vocabulary", results)

@@ -1,0 +1,134 @@
+import io
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import fastvec
+from fastvec.cli import main
+
+
+@pytest.fixture
+def run(capsys, monkeypatch, tmp_path):
+    def run(line, stdin="", status=0):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
+        with pytest.raises(SystemExit) as exit:
+            main(line.split())
+        out, err = capsys.readouterr()
+        assert exit.value.code == status, err
+        return err if status else out
+
+    monkeypatch.chdir(tmp_path)
+    return run
+
+
+@pytest.fixture
+def text(write, drinks):
+    return write("".join(f"{' '.join(sentence).capitalize()}.\n" for sentence in drinks))
+
+
+@pytest.fixture
+def model(run, text):
+    run("train text.txt -o model --sample 0 --vector-size 16 --workers 1")
+
+
+@pytest.mark.usefixtures("model")
+class TestWithAModel:
+    def test_similar_spells_the_word_as_the_model_does(self, run):
+        assert run("similar model DRINK -n 1").split()[::2] == ["drink", "guzzle"]
+
+    def test_similar_reads_words_from_stdin(self, run):
+        lines = map(json.loads, run("similar model --json", "\ufeffdrink\r\n\r\n steer ").splitlines())
+        assert [(line["query"], line["neighbours"][0]["word"]) for line in lines] == [
+            ("drink", "guzzle"),
+            ("steer", "drive"),
+        ]
+
+    def test_an_unknown_word_fails_with_suggestions(self, run):
+        assert "Close spellings: 'drink'" in run("similar model beer drnik", status=1)
+
+    @pytest.mark.parametrize("flag", ["", "--cosmul"])
+    def test_analogy(self, run, flag):
+        rows = [[1, 0, 0], [1, 0, 1], [0, 1, 0], [2, -1, 2], [0, 1, 1]]
+        fastvec.KeyedVectors.from_matrix(["man", "king", "woman", "prince", "queen"], rows).save("wv")
+        answer = json.loads(run(f"analogy wv man king woman --json {flag}"))
+        assert answer["neighbours"][0]["word"] == "queen"
+
+    def test_evaluate_tells_the_two_kinds_of_set_apart(self, run, write):
+        write("drink guzzle 9\ndrink cars 1\nx y 2\n", "pairs")
+        write(": verbs\ndrive steer drink guzzle\n", "analogies")
+        pairs, analogies = map(json.loads, run("evaluate model pairs analogies --json").splitlines())
+        assert (pairs["spearman"], pairs["skipped"], analogies["accuracy"]) == (pytest.approx(1), 1, 1)
+        assert "1 of 3 skipped" in run("evaluate model pairs")
+
+    def test_info(self, run):
+        facts = json.loads(run("info model --json"))
+        assert [facts[name] for name in ("kind", "sg", "hs", "negative", "tokens")] == ["Word2Vec", 1, 1, 0, 12000]
+        assert "vector_size" in run("info model")
+
+    @pytest.mark.parametrize("target", ["v.vec", "v.bin", "v.bin.gz", "v --to glove", "copy"])
+    def test_every_command_reads_what_convert_writes(self, run, target):
+        run(f"convert model {target}")
+        name = target.split()[0]
+        assert run(f"similar {name} drink") == run("similar model drink")
+        assert json.loads(run(f"info {name} --json"))["vector_size"] == 16
+        assert "--force" in run(f"convert model {target}", status=1)
+        run(f"convert model {target} --force --limit 3")
+        assert len(fastvec.load(name)) == 3
+
+    def test_a_diverging_run_keeps_the_old_model(self, run):
+        before = run("similar model drink")
+        assert "--alpha 50" in run("train text.txt -o model --alpha 50", status=1)
+        assert run("similar model drink") == before
+
+
+def test_train_from_stdin_with_options(run, text):
+    report = json.loads(run("train - -o m --method cbow --negative 3 --keep-case --epochs 2 --json", text.read_text()))
+    model = fastvec.load("m")
+    assert (model.sg, model.hs, model.negative, model.alpha, "We" in model.wv) == (0, 0, 3, 0.05, True)
+    assert report["losses"] == model.losses
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("train missing.txt -o m", "missing.txt: No such file"),
+        ("train missing.txt -o .", "Cannot save"),
+        ("train missing.txt -o text.txt/m", "Cannot save"),
+        ("train latin.txt -o m", "--encoding cp1252"),
+        ("train text.txt -o m --min-count 99999", "--min-count 99999"),
+        ("train text.txt -o m --vector-size 0", "at least 1"),
+        ("train text.txt -o m --loss hs --negative 2", "--negative"),
+        ("similar missing word", "No such file"),
+        ("similar text.txt word", "line 1"),
+        ("info .", "not a folder that fastvec saved"),
+    ],
+)
+def test_a_mistake_is_one_line(run, text, write, line, message):
+    write(b"caf\xe9", "latin.txt")
+    error = run(line, status=1)
+    assert message in error
+    assert error.count("\n") == 1
+
+
+def test_a_usage_mistake_is_one_line(run):
+    assert run("train text.txt", status=2).count("\n") == 1
+
+
+def test_words_cannot_steer_the_terminal_and_integers_are_found(run):
+    fastvec.KeyedVectors.from_matrix([7, "\x1b[2J\n"], np.ones((2, 2))).save("wv")
+    assert run("similar wv 7") == "7\n   1.000  \\x1b[2J\\n\n"
+
+
+def test_the_demo_runs_from_the_module():
+    out = subprocess.run([sys.executable, "-m", "fastvec", "demo"], capture_output=True, text=True, check=True).stdout
+    month = next(line.split() for line in out.splitlines() if line.startswith("  month"))
+    assert {"day", "year"} & set(month)
+
+
+def test_on_wikipedia_the_neighbours_of_france_are_countries(run, data):
+    run(f"train {data / 'en-wiki.txt.xz'} -o wiki --epochs 2")
+    countries = {"spain", "italy", "portugal", "belgium", "germany", "netherlands", "britain", "austria", "switzerland"}
+    assert len(countries & set(run("similar wiki france").split())) >= 5

@@ -1,0 +1,203 @@
+import pickle
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+
+from fastvec import CosineIndex, InputError, TooLargeError, _kernels, cosine_similarity, cosine_topk, reference
+from fastvec.vectors import search
+
+
+def awkward(kind, rng, count, width):
+    rows = rng.normal(size=(count, width))
+    if kind == "near-identical":
+        rows = np.cos(np.arange(width)) + rows * 10.0 ** rng.integers(-7, -1)
+    elif kind == "one huge coordinate":
+        rows[:, 0] *= 1e4
+    elif kind == "full scale":
+        rows = np.sign(rows + rng.choice([-3, 0, 3], size=(count, 1)))
+    elif kind == "magnitudes":
+        rows *= 10.0 ** rng.integers(-30, 31, size=(count, 1))
+    elif kind == "extreme magnitudes":
+        rows = np.clip(rows, -3, 3) * rng.choice([1e-42, 1, 1e38], size=(count, 1))
+    elif kind == "zero rows":
+        rows[rng.random(count) < 0.5] = 0
+    elif kind == "duplicates":
+        rows = rows[rng.integers(min(count, 4), size=count)] * rng.choice([1, 2, 0.5], size=(count, 1))
+    elif kind == "counts":
+        rows = rng.poisson(0.2, size=(count, width))
+    elif kind == "rising":  # Each row beats all those before it.
+        rows = 1 + rows * np.linspace(1, 0.01, count)[:, None]
+    return rows.astype(np.float32)
+
+
+KINDS = ["plain", "near-identical", "one huge coordinate", "full scale", "magnitudes", "extreme magnitudes"]
+KINDS += ["zero rows", "duplicates", "counts", "rising"]
+
+
+def assert_same(actual, expected):
+    np.testing.assert_array_equal(actual[1], expected[1])
+    np.testing.assert_array_equal(actual[0], expected[0])
+
+
+@pytest.mark.usefixtures("isa")
+@pytest.mark.parametrize("kind", KINDS)
+@given(
+    count=st.sampled_from([1, 5, 63, 64, 65, 300, 3000]),
+    width=st.sampled_from([1, 2, 3, 7, 16, 33, 64, 65, 100, 300]),
+    queries=st.integers(1, 14),
+    k=st.sampled_from([1, 3, 10, 50, 4000]),
+    seed=st.integers(0, 10**6),
+)
+def test_results_equal_the_reference(kind, count, width, queries, k, seed):
+    rng = np.random.default_rng(seed)
+    rows, queries = awkward(kind, rng, count, width), awkward(kind, rng, queries, width)
+    exclude = [rng.integers(count, size=rng.integers(4)).tolist() for _ in queries] if seed % 2 else None
+    expected = reference.cosine_topk(queries, rows, k, exclude)
+    assert_same(cosine_topk(queries, rows, k, exclude=exclude), expected)
+    assert_same(CosineIndex(rows).search(queries, k, exclude=exclude), expected)
+
+
+@pytest.mark.usefixtures("isa")
+@pytest.mark.parametrize("kind", KINDS)
+@given(st.integers(1, 700), st.integers(1, 40), st.sampled_from([1, 10, 900]), st.sampled_from([0.02, 0.3]))
+def test_sparse_results_equal_the_reference(kind, count, width, k, density):
+    rng = np.random.default_rng(count)
+    rows, queries = (awkward(kind, rng, n, width) * (rng.random((n, width)) < density) for n in (count, 5))
+    exclude = rng.integers(count, size=(5, 2))
+    expected = reference.cosine_topk(queries, rows, k, exclude)
+    assert_same(cosine_topk(sparse.csr_array(queries), sparse.coo_matrix(rows), k, exclude=exclude), expected)
+
+
+@pytest.mark.usefixtures("isa")
+def test_rounding_errors_that_all_point_along_the_query_hide_no_row(rng):
+    """The screen's worst case: the best row's codes lose almost half a step in every coordinate."""
+    levels = 127 if "vnni" in _kernels.isa else 90
+    rows = np.full((4000, 64), 0.51, np.float32) * rng.permuted(np.tile(np.arange(64) < 55, (4000, 1)), axis=1)
+    rows[-1], rows[:, 0] = 0.49, levels
+    query = np.array([[0] + [1] * 63], np.float32)
+    assert reference.cosine_topk(query, rows, 2)[1].max() == 3999
+    assert_same(CosineIndex(rows).search(query, 2), reference.cosine_topk(query, rows, 2))
+
+
+@pytest.mark.usefixtures("isa")
+@pytest.mark.parametrize("kind", ["plain", "near-identical", "duplicates", "counts"])
+@pytest.mark.parametrize("convert", [np.asarray, sparse.csr_array])
+def test_results_depend_on_neither_the_batch_nor_k_nor_the_threads(rng, monkeypatch, kind, convert):
+    rows, queries = awkward(kind, rng, 5000, 24), awkward(kind, rng, 100, 24)
+    index, (scores, ids) = CosineIndex(convert(rows)), reference.cosine_topk(queries, rows, 200)
+    monkeypatch.setattr(search, "THREAD_COST", 1)
+    for task_cost, workers, count, k in [(1e9, 1, 100, 200), (1e9, 3, 100, 7), (1e9, 4, 1, 20), (2e3, 2, 9, 64)]:
+        monkeypatch.setattr(search, "TASK_COST", task_cost)
+        expected = scores[:count, :k], ids[:count, :k]
+        assert_same(index.search(queries[:count], k, workers=workers), expected)
+        assert_same(cosine_topk(queries[:count], convert(rows), k, workers=workers), expected)
+
+
+def test_many_threads_can_query_one_index(rng):
+    rows = awkward("plain", rng, 3000, 20)
+    index = CosineIndex(rows)
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda row: index.search(rows[row], 1)[1][0], range(200))) == list(range(200))
+
+
+def test_any_type_stride_or_memory_map(rng, tmp_path):
+    rows = rng.integers(-9, 10, size=(200, 12))
+    expected = reference.cosine_topk(rows[:5], rows)
+    np.save(tmp_path / "rows.npy", rows.astype(np.float32))
+    forms = [rows.astype(kind) for kind in (np.float16, ">f4", np.float64, np.longdouble, np.int8)]
+    forms += [np.asfortranarray(rows, np.float32), np.repeat(rows, 2, axis=1)[:, ::2], rows.tolist()]
+    forms += [np.load(tmp_path / "rows.npy", mmap_mode="r"), rows * 2.0**900, rows * 2.0**-900]
+    forms += [sparse.csr_array(rows * 2.0**900), sparse.csr_array(rows * 2.0**-900)]
+    for form in forms:
+        assert_same(cosine_topk(form[:5], form), expected)
+        assert_same(cosine_topk(form[:5], rows), expected)
+
+
+def test_an_index_is_a_snapshot_and_can_be_pickled():
+    rows = np.eye(3, dtype=np.float32)
+    index = CosineIndex(rows)
+    rows[:] = rows[::-1].copy()
+    for each in (index, pickle.loads(pickle.dumps(index))):
+        assert each.search([1, 0, 0], 1)[1].tolist() == [0]
+
+
+def test_result_shapes():
+    rows = np.eye(4)
+    assert cosine_topk(rows[0], rows, 99)[1].tolist() == [0, 1, 2, 3]
+    assert cosine_topk(rows[0], rows, 99, exclude=[0, 2, 2])[1].tolist() == [1, 3]
+    assert cosine_topk(rows[:2], rows, 99, exclude=[[0, 1], []])[1].tolist() == [[2, 3], [1, 0]]
+    assert cosine_topk(rows[:0], rows, 2)[1].shape == cosine_topk([], rows, 2)[1].shape == (0, 2)
+    assert cosine_topk(rows, rows[:0])[1].shape == (4, 0)
+
+
+def test_sparse_rows_with_billions_of_columns_and_repeated_entries():
+    rows = sparse.coo_array(([1, 1, 1, 2], ([0, 0, 1, 1], [5, 5, 5, 2 * 10**9])), shape=(2, 2**31 - 1))
+    queries = sparse.coo_array(([3, 4], ([0, 0], [5, 77])), shape=(1, 2**31 - 1))
+    np.testing.assert_allclose(cosine_topk(queries, rows)[0], [[0.6, 0.6 / 5**0.5]], rtol=1e-6)
+
+
+@pytest.mark.usefixtures("isa")
+def test_no_score_matrix_is_held(rng):
+    rows = awkward("plain", rng, 20_000, 8)
+    tracemalloc.start()
+    cosine_topk(rows[:2000], rows, workers=2)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2000 * 20_000 * 4 / 20
+
+
+@pytest.mark.parametrize("convert", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+@pytest.mark.parametrize("queries", [1, 20])
+def test_values_that_are_not_finite_are_refused_with_their_row(convert, bad, queries):
+    good, broken = np.ones((100, 5)), np.ones((100, 5))
+    broken[70, 3] = bad
+    with pytest.raises(InputError, match="Row 70 of vectors"):
+        cosine_topk(good[:queries], convert(broken))
+    with pytest.raises(InputError, match=f"Row {queries - 1} of queries"):
+        cosine_topk(broken[71 - queries : 71], convert(good))
+    with pytest.raises(InputError, match="Row 70 of y"):
+        cosine_similarity(good, convert(broken))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"k": 0}, "k must be at least 1"),
+        ({"k": 2.5}, "whole number"),
+        ({"queries": np.ones((2, 4))}, "4 for the queries, 3 for the vectors"),
+        ({"queries": [[1, 2, 3], [1]]}, "differ in length"),
+        ({"queries": [["a", "b", "c"]]}, "real numbers"),
+        ({"queries": None}, "real numbers"),
+        ({"vectors": np.eye(3) * 1j}, "real numbers"),
+        ({"vectors": np.ones(3)}, "matrix"),
+        ({"vectors": np.ones((3, 0))}, "at least one column"),
+        ({"exclude": [[0]]}, "1 lists for 3 queries"),
+        ({"exclude": [[0], [3], []]}, "from 0 to 2"),
+        ({"exclude": [[0], [-1], []]}, "from 0 to 2"),
+        ({"exclude": [0, 1, 2]}, "one list"),
+    ],
+)
+def test_bad_arguments(change, message):
+    with pytest.raises(InputError, match=message):
+        cosine_topk(**{"queries": np.eye(3), "vectors": np.eye(3)} | change)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_cosine_similarity_matches_the_reference(rng, kind):
+    x, y = awkward(kind, rng, 6, 9), awkward(kind, rng, 7, 9)
+    expected = reference.cosine_similarity(x, y)
+    for left, right in [(x, y), (sparse.csr_array(x), y), (x, sparse.csr_array(y)), map(sparse.csr_matrix, (x, y))]:
+        np.testing.assert_allclose(cosine_similarity(left, right), expected, atol=1e-6)
+    np.testing.assert_allclose(cosine_similarity(x[0], y), expected[0], atol=1e-6)
+    assert cosine_similarity(x[0], y[1]) == pytest.approx(expected[0, 1], abs=1e-6)
+
+
+def test_a_matrix_of_cosines_too_large_for_memory_is_refused():
+    with pytest.raises(TooLargeError, match="cosine_topk"):
+        cosine_similarity(np.ones((3_000_000, 1), np.float32))
