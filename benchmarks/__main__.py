@@ -41,7 +41,9 @@ def main():
     print(f"fastvec {fastvec.__version__} on {fastvec.instruction_set()}, {options.workers} threads")
     with tempfile.TemporaryDirectory() as folder:
         settings = {"workers": options.workers, "epochs": options.epochs, "only": options.only}
-        prepared = inputs.prepare(Path(folder), options.corpus, options.tokenizer, sets=(*options.evaluate,), **settings)
+        prepared = inputs.prepare(
+            Path(folder), options.corpus, options.tokenizer, sets=(*options.evaluate,), **settings
+        )
         for name in options.suites or SUITES:
             suites[name](prepared)
 

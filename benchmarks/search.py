@@ -1,14 +1,18 @@
 """Cosine top-k beside faiss, NumPy, sparse_dot_topn and gensim, and vector files beside gensim."""
 
 import functools
+import importlib
 import itertools
+import os
 import time
+from unittest import mock
 
 import numpy as np
 
 import fastvec
 import fastvec.reference
 from benchmarks.harness import Result, best_time, duration, heading, installed, report
+from fastvec import _kernels
 from fastvec.vectors import evaluation_sets
 
 # Idle BLAS and OpenMP threads spin for a while, and would take a core from the next contender.
@@ -53,9 +57,15 @@ def _numpy_once(queries, rows, k):
     return _numpy_topk(queries, _unit(rows), k)
 
 
-def _faiss_index(rows, workers):
-    import faiss
+@functools.cache
+def _faiss():
+    """faiss bundles an old OpenBLAS, which takes newer CPUs for ones without AVX-512 unless it is told."""
+    with mock.patch.dict(os.environ, {"OPENBLAS_CORETYPE": "SkylakeX"} if "512" in _kernels.SUPPORTED[-1] else {}):
+        return importlib.import_module("faiss")
 
+
+def _faiss_index(rows, workers):
+    faiss = _faiss()
     faiss.omp_set_num_threads(workers)
     index, units = faiss.IndexFlatIP(rows.shape[1]), rows.copy()
     faiss.normalize_L2(units)
@@ -65,11 +75,12 @@ def _faiss_index(rows, workers):
 
 def _faiss_best(search, queries, budget, tune_blocks=False):
     """The best of faiss's settings: with and without BLAS for few queries, and several block sizes for many."""
-    import faiss
-
+    faiss = _faiss()
     thresholds = [1, 2**30] if queries <= 20 else [1]
     times = []
-    for threshold, block in itertools.product(thresholds, [256, 1024, 4096] if tune_blocks and queries > 20 else [1024]):
+    for threshold, block in itertools.product(
+        thresholds, [256, 1024, 4096] if tune_blocks and queries > 20 else [1024]
+    ):
         faiss.cvar.distance_compute_blas_threshold, faiss.cvar.distance_compute_blas_database_bs = threshold, block
         times.append(_time(search, budget))
     return min(times, key=lambda pair: pair[0])
@@ -95,14 +106,17 @@ def dense(inputs):
     heading("Cosine top-k, k = 10")
     trained = _trained(inputs).vectors
     own_rows = trained[np.random.default_rng(0).integers(len(trained), size=2048)]
-    for name, rows, queries in [("trained", trained, own_rows), ("random", _random(400_000, 300), _random(2048, 300, 1))]:
+    for name, rows, queries in [
+        ("trained", trained, own_rows),
+        ("random", _random(400_000, 300), _random(2048, 300, 1)),
+    ]:
         for count in (2048, 1):
             if inputs.wants(job := f"{rows.shape[0]:,} × {rows.shape[1]} {name}, {count:,} queries"):
                 report(job, _indexed(inputs, rows, queries[:count]))
 
 
 def grid(inputs):
-    """``cosine_topk`` over sizes, with every tool's set-up included. Each cell is the faster peer's time / fastvec's."""
+    """``cosine_topk`` over sizes, with set-up included. Each cell is the faster peer's time / fastvec's."""
     counts, ks, ratios = (1, 10, 100, 10_000), (1, 10, 100, 1000), []
     print("\n## cosine_topk over sizes\n\n| rows × width |", " | ".join(f"{n:,} queries" for n in counts), "|")
     print("|---" * (len(counts) + 1) + "|")

@@ -50,7 +50,9 @@ def _reference(inputs, options):
     corpus = fastvec.Corpus.from_files(inputs.tokens, tokenizer="whitespace", min_count=5)
     counts, rng = corpus.vocabulary.counts, np.random.default_rng(0)
     sentences = np.split(corpus.ids[:REFERENCE_TOKENS], corpus.offsets[corpus.offsets < REFERENCE_TOKENS])
-    noise = rng.choice(len(counts), (REFERENCE_TOKENS, options["negative"]), p=sampling.noise_probabilities(counts, 0.75))
+    noise = rng.choice(
+        len(counts), (REFERENCE_TOKENS, options["negative"]), p=sampling.noise_probabilities(counts, 0.75)
+    )
     paths = reference.huffman_paths(counts) if options["hs"] else None
     weights = rng.uniform(-0.01, 0.01, (3, len(counts), 100)).astype(np.float32)
     with measured() as result:

@@ -102,7 +102,7 @@ def test_integer_tokens_stay_integers_and_everything_is_saved(tmp_path):
 
 def test_id_arrays_are_not_copied():
     ids = np.array([2, 0, 2], np.int32)
-    corpus = Corpus.from_ids(ids, [0, 1, 3], words="a b c".split())
+    corpus = Corpus.from_ids(ids, [0, 1, 3], words=["a", "b", "c"])
     assert np.shares_memory(corpus.ids, ids)
     assert list(corpus) == [["c"], ["a", "c"]]
     assert corpus.vocabulary.counts.tolist() == [1, 0, 2]

@@ -82,13 +82,13 @@ class TestSteps:
 
 
 @pytest.mark.usefixtures("float_isa")
-@pytest.mark.parametrize("damping", [0.25, 1])
-def test_merging_matches_the_reference(rng, damping):
+@pytest.mark.parametrize("caution", [(0.25, 1), (1, 0.25)])
+def test_merging_matches_the_reference(rng, caution):
     merged, others, change = rng.normal(size=(3, 5, 37)).astype(np.float32)
     others[0], change[1], change[2], change[3] = 0, 2 * others[1], -others[2], change[3] + others[3] / 2
     arrays = [rows.aligned_copy(matrix) for matrix in (merged + others, merged + change, merged)]
-    expected = [reference.merge(*three, damping) for three in zip(*arrays, strict=True)]
-    _kernels.vectorised("sgd").View(*arrays, np.array([5]), damping).merge()
+    expected = [reference.merge(*three, *caution) for three in zip(*arrays, strict=True)]
+    _kernels.vectorised("sgd").View(*arrays, np.array([5]), *caution).merge()
     for actual in arrays:
         np.testing.assert_allclose(actual, expected, atol=1e-5)
 
@@ -121,7 +121,9 @@ def test_the_alias_table_holds_the_noise_distribution(counts):
     expected = np.array(counts) ** 0.75 / (np.array(counts) ** 0.75).sum()
     table = sampling_kernel.alias_table(sampling.noise_probabilities(np.array(counts), 0.75))
     own = table[:, 0] / 2**32
-    np.testing.assert_allclose((own + np.bincount(table[:, 1], 1 - own, len(counts))) / len(counts), expected, atol=1e-9)
+    np.testing.assert_allclose(
+        (own + np.bincount(table[:, 1], 1 - own, len(counts))) / len(counts), expected, atol=1e-9
+    )
 
 
 def test_noise_follows_the_table():

@@ -27,7 +27,9 @@ def content(wv):
 
 def binary(ending=b"", words=EXPECTED[0], rows=EXPECTED[1]):
     words = [word if isinstance(word, bytes) else word.encode() for word in words]
-    return b"2 2\n" + b"".join(w + b" " + np.float32(row).tobytes() + ending for w, row in zip(words, rows, strict=True))
+    return b"2 2\n" + b"".join(
+        w + b" " + np.float32(row).tobytes() + ending for w, row in zip(words, rows, strict=True)
+    )
 
 
 @pytest.mark.parametrize("block", [12, 1000])

@@ -7,7 +7,9 @@ from fastvec import KeyedVectors
 
 gensim = pytest.importorskip("gensim")
 datapath = pytest.importorskip("gensim.test.utils").datapath
-pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::DeprecationWarning", "ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning"
+)
 
 
 def assert_same(ours, theirs):
@@ -35,7 +37,9 @@ def test_files_round_trip_in_both_directions(tmp_path, rng, binary):
     ],
 )
 def test_files_from_other_tools_load_to_the_same_values(name, options):
-    assert_same(KeyedVectors.load(datapath(name)), gensim.models.KeyedVectors.load_word2vec_format(datapath(name), **options))
+    assert_same(
+        KeyedVectors.load(datapath(name)), gensim.models.KeyedVectors.load_word2vec_format(datapath(name), **options)
+    )
 
 
 def test_queries_and_evaluations_agree():
@@ -48,4 +52,6 @@ def test_queries_and_evaluations_agree():
     assert found[0] == expected[0]
     assert found[1][-1]["correct"] == expected[1][-1]["correct"]
     found, expected = (wv.evaluate_word_pairs(datapath("wordsim353.tsv")) for wv in (ours, theirs))
-    assert (found[0][0], found[1][0], found[2]) == pytest.approx((expected[0][0], expected[1][0], expected[2]), abs=1e-3)
+    assert (found[0][0], found[1][0], found[2]) == pytest.approx(
+        (expected[0][0], expected[1][0], expected[2]), abs=1e-3
+    )

@@ -14,6 +14,7 @@ ctypedef struct Rows:
     int64_t hot
     int64_t stride
     float damping
+    float share
 
 
 cdef inline float* row_at(const Rows* rows, int64_t row) noexcept nogil:
@@ -29,13 +30,13 @@ cdef inline void prefetch_floats(const float* start, int64_t count) noexcept nog
         at += LINE_FLOATS
 
 
-cdef inline void merge_row(float* shared, float* own, float* merged, int64_t width, float damping) noexcept nogil:
-    """Add this thread's change, less `damping` times the part of it that the other threads have already made.
+cdef inline void merge_row(const Rows* rows, float* shared, float* own, float* merged) noexcept nogil:
+    """Add `share` of this thread's change, less `damping` times the part of it that the others have already made.
 
     Many threads correct the same error at once, and the plain sum of their corrections overshoots and diverges.
     """
     cdef vec overlap = vsplat(0), others_squared = vsplat(0), others, row
-    cdef int64_t column, at
+    cdef int64_t width = rows.stride, column, at
     cdef float repeated = 0
     for column in range(width // LANES):
         at = column * LANES
@@ -43,11 +44,12 @@ cdef inline void merge_row(float* shared, float* own, float* merged, int64_t wid
         overlap = overlap + others * (vload(own + at) - vload(merged + at))
         others_squared = others_squared + others * others
     if vsum(others_squared) > 0:
-        repeated = damping * min(max(vsum(overlap) / vsum(others_squared), 0), 1)
+        repeated = rows.damping * min(max(vsum(overlap) / vsum(others_squared), 0), 1)
     for column in range(width // LANES):
         at = column * LANES
         others = vload(shared + at) - vload(merged + at)
-        row = vload(own + at) + vsplat(1 - repeated) * others
+        row = vload(own + at) - vload(merged + at) - vsplat(repeated) * others
+        row = vload(shared + at) + vsplat(rows.share) * row
         vstore(shared + at, row)
         vstore(own + at, row)
         vstore(merged + at, row)
@@ -59,4 +61,4 @@ cdef inline void merge_rows(const Rows* rows, int64_t count) noexcept nogil:
         at = row * rows.stride
         if row + 2 < count:
             prefetch_floats(rows.shared + at + 2 * rows.stride, rows.stride)
-        merge_row(rows.shared + at, rows.own + at, rows.merged + at, rows.stride, rows.damping)
+        merge_row(rows, rows.shared + at, rows.own + at, rows.merged + at)

@@ -50,11 +50,11 @@ cdef inline float longest_half_segment(const float* unit, int64_t width) noexcep
     cdef vec squares[4]
     cdef float quad[LANES]
     cdef float longest = 0
-    cdef int64_t segment
-    cdef int at
-    for segment in range(segment_count(width)):
+    cdef int64_t _segment
+    cdef int _vector
+    for _segment in range(segment_count(width)):
         squares[0] = vsplat(0)
-        for at in range(SEGMENT // LANES):
+        for _vector in range(SEGMENT // LANES):
             squares[0] = squares[0] + vload(unit) * vload(unit)
             unit += LANES
         squares[1] = squares[2] = squares[3] = squares[0]

@@ -214,7 +214,7 @@ cdef class Search:
         return bad
 
     def screen(self, const uint8_t[:, ::1] codes, const float[:, :, ::1] bounds, int64_t start, int64_t stop):
-        """Screen the rows from `start`, which begins a tile. Return where it stopped: early, if it prunes too little."""
+        """Screen the rows from `start`, which begins a tile. Return where it stopped: early, if it prunes little."""
         cdef Ranking* ranking = &self.ranking
         cdef int64_t width = ranking.width, stride = TILE_QUERIES * query_words(width), first = start, at
         cdef int64_t groups = ranking.count // TILE_QUERIES + 1

@@ -209,9 +209,11 @@ cdef class View:
     cdef const int64_t[::1] due
     cdef object arrays
 
-    def __cinit__(self, float[:, ::1] shared, float[:, ::1] own, float[:, ::1] merged, const int64_t[::1] due, float damping):
+    def __cinit__(
+        self, float[:, ::1] shared, float[:, ::1] own, float[:, ::1] merged, const int64_t[::1] due, damping, share
+    ):
         self.arrays, self.due = (shared, own, merged), due
-        self.rows = Rows(&shared[0, 0], &own[0, 0], &merged[0, 0], own.shape[0], shared.shape[1], damping)
+        self.rows = Rows(&shared[0, 0], &own[0, 0], &merged[0, 0], own.shape[0], shared.shape[1], damping, share)
 
     cdef void merge_due(self, int64_t tick) noexcept nogil:
         merge_rows(&self.rows, self.due[min(trailing_zeros(tick), self.due.shape[0] - 1)])

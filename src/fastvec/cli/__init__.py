@@ -13,7 +13,15 @@ from fastvec.cli import analogy, convert, demo, evaluate, info, similar, train
 from fastvec.cli.output import complain
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (train.train, similar.similar, analogy.analogy, evaluate.evaluate, convert.convert, info.info, demo.demo):
+for command in (
+    train.train,
+    similar.similar,
+    analogy.analogy,
+    evaluate.evaluate,
+    convert.convert,
+    info.info,
+    demo.demo,
+):
     app.command()(command)
 
 KEYWORD = re.compile(r"\b(alpha|encoding|limit|min_alpha|min_count|sample|tokenizer|unicode_errors)=(?:\"([\w+-]+)\")?")
@@ -34,14 +42,20 @@ def _options(
 
 def _with_flags(message: object) -> str:
     """Spell the library's keyword arguments as this command's options."""
-    return KEYWORD.sub(lambda match: f"--{match[1].replace('_', '-')} {match[2] or ''}", str(message)).replace(" .", ".")
+    return KEYWORD.sub(lambda match: f"--{match[1].replace('_', '-')} {match[2] or ''}", str(message)).replace(
+        " .", "."
+    )
+
+
+def _show_warning(message: object, *_: object, **__: object) -> None:
+    complain(f"warning: {_with_flags(message)}")
 
 
 def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: complain(f"warning: {_with_flags(message)}")
+        warnings.showwarning = _show_warning
         try:
             status = app(arguments, prog_name="fastvec", standalone_mode=False)
         except (fastvec.FastvecError, MemoryError) as error:

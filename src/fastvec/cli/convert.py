@@ -35,7 +35,9 @@ def convert(
     compressed = bool(suffixes) and suffixes[-1] in files.COMPRESSED
     to = to or SUFFIXES.get("".join(suffixes[: len(suffixes) - compressed][-1:]), Format.native)
     if to is Format.native and compressed:
-        raise InputError(f"The native format is a folder, and cannot be compressed. Choose a format for {target} with --to.")
+        raise InputError(
+            f"The native format is a folder, and cannot be compressed. Choose a format for {target} with --to."
+        )
     if not force and (Path(target).is_file() or storage.is_saved_folder(target)):
         raise InputError(f"{target} exists. To replace it, add --force.")
     if to is Format.native:

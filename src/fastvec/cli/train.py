@@ -27,7 +27,8 @@ def train(
     model: Annotated[str, Option("--output", "-o", metavar="MODEL", help="The folder to save the model as.")],
     method: Annotated[Method, Option(help="The model.")] = Method.skipgram,
     loss: Annotated[
-        Loss | None, Option(help="The Huffman tree (the default), negative sampling (the default with --negative), or both.")
+        Loss | None,
+        Option(help="The Huffman tree (the default), negative sampling (the default with --negative), or both."),
     ] = None,
     vector_size: Annotated[int, Option(help="Dimensions.")] = 100,
     window: Annotated[int, Option(help="Words of context on each side.")] = 5,
@@ -83,6 +84,8 @@ def train(
     trained.save(model)
     words, tokens, seconds = len(trained.wv), len(corpus.ids), time.perf_counter() - started
     if as_json:
-        output.print_json({"model": model, "words": words, "tokens": tokens, "losses": trained.losses, "seconds": seconds})
+        output.print_json(
+            {"model": model, "words": words, "tokens": tokens, "losses": trained.losses, "seconds": seconds}
+        )
     else:
         print(f"Saved {output.inert(model)}: {words:,} words from {tokens:,} tokens, in {seconds:.1f} s.")

@@ -116,12 +116,16 @@ class Word2Vec:
     def _start(self, vocabulary: Vocabulary, settings: Word2VecSettings) -> None:
         words, width = len(vocabulary), settings.vector_size
         size = 4 * words * rows.padded_width(width) * (3 + settings.hs + bool(settings.negative))
-        machine.require_memory(size, f"{words:,} words of {width:,} dimensions", "Raise min_count or lower vector_size.")
+        machine.require_memory(
+            size, f"{words:,} words of {width:,} dimensions", "Raise min_count or lower vector_size."
+        )
         vectors = np.random.default_rng(settings.seed).random((words, width), np.float32)
         vectors -= 0.5
         vectors *= 2 / width
         self.wv._hold(vocabulary, vectors)
-        self._tree = HuffmanTree.from_weights(centre_shares(vocabulary.counts, settings.sample)) if settings.hs else None
+        self._tree = (
+            HuffmanTree.from_weights(centre_shares(vocabulary.counts, settings.sample)) if settings.hs else None
+        )
         self._nodes = np.zeros((words - 1 if settings.hs else 0, width), np.float32)
         self._outputs = np.zeros((words if settings.negative else 0, width), np.float32)
         self.losses = []

@@ -20,9 +20,7 @@ CLAUSE_SHARE = 0.25
 
 def unsegmented_example(words: Sequence[Any], counts: np.ndarray) -> str | None:
     """One of the clauses, if a good share of the text's characters are in "words" that are really clauses."""
-    clauses = [
-        at for at, word in enumerate(words) if type(word) is str and not word.isascii() and CLAUSE.search(word)
-    ]
+    clauses = [at for at, word in enumerate(words) if type(word) is str and not word.isascii() and CLAUSE.search(word)]
     if not clauses:
         return None
     characters = np.fromiter(map(len, words), np.int64, len(words)) * counts

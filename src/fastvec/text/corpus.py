@@ -213,7 +213,7 @@ class Corpus:
         return f"<Corpus of {len(self.ids):,} tokens, {len(self):,} sentences and {len(self.vocabulary):,} words>"
 
     def frequent_words(self, min_count: int) -> tuple[Vocabulary, np.ndarray]:
-        """The words seen ``min_count`` times, most frequent first, and for each id of this corpus its id there or -1."""
+        """The words seen ``min_count`` times, most frequent first, and each of this corpus's ids there, or -1."""
         kept = self.vocabulary.frequent_ids(max(checks.integer("min_count", min_count, 0), 1))
         new_ids = np.full(len(self.vocabulary), -1, np.int32)
         new_ids[kept] = np.arange(len(kept))

@@ -45,9 +45,11 @@ class Worker:
     def __init__(self, backend: "CpuBackend") -> None:
         kernel, settings = _kernels.vectorised("sgd"), backend.sampler.settings
         self._views = []
-        for shared, due in zip(backend.weights, backend.merge_schedules, strict=True):
+        for shared, due, policy in zip(backend.weights, backend.merge_schedules, backend.policies, strict=True):
             own = rows.aligned_copy(shared[: due[-1]])
-            self._views.append(kernel.View(shared, own, rows.aligned_copy(own), due, hot_rows.damping(backend.workers)))
+            self._views.append(
+                kernel.View(shared, own, rows.aligned_copy(own), due, *policy.caution(backend.workers))
+            )
         scratch = rows.aligned_zeros(kernel.SCRATCH_ROWS, settings.vector_size)
         self._trainer = kernel.Trainer(
             *self._views, backend.tree, scratch, settings.vector_size, settings.sg, settings.cbow_mean
@@ -83,10 +85,10 @@ class CpuBackend:
             inputs * tree.node_weights(centres) if tree else np.zeros(0),
             inputs * (centres + settings.negative * sampler.noise_shares) if settings.negative else np.zeros(0),
         ]
-        noise_policy = hot_rows.SKIP_GRAM_NOISE if settings.sg and self.workers > 2 else hot_rows.USUAL
+        self.policies = hot_rows.SKIP_GRAM if settings.sg and self.workers > 2 else hot_rows.CBOW
         self.merge_schedules = [
             hot_rows.merge_schedule(load, self.workers, policy)
-            for load, policy in zip(loads, (hot_rows.USUAL, hot_rows.USUAL, noise_policy), strict=True)
+            for load, policy in zip(loads, self.policies, strict=True)
         ]
 
     def run_epoch(self, epoch: int, seed: int, report: Report) -> None:

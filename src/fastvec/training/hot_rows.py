@@ -21,19 +21,24 @@ class Policy(NamedTuple):
     A row is copied only if one thread updates it ``least_updates`` times within its part of those.
     """
 
-    horizon: int
-    least_updates: int
+    horizon: int = 32768
+    least_updates: int = 8
+    damping: float = 1.0
+    full_shares: int = 16
+
+    def caution(self, workers: int) -> tuple[float, float]:
+        """How much of a repeated correction is dropped, and the share of the rest that is added.
+
+        Two threads hardly overshoot, and many diverge without damping. That leaves one thread's pull towards the
+        optimum against the random steps of them all, so beyond some number of threads each adds only a share.
+        """
+        return min(max(1 - 3 / workers**2, 0), self.damping), min(1, self.full_shares / workers)
 
 
-USUAL = Policy(horizon=32768, least_updates=8)
-# Damping slows what all threads learn alike, which for these rows is the direction that they all share. The inputs
-# then take that direction on instead, and their cosines suffer.
-SKIP_GRAM_NOISE = Policy(horizon=8192, least_updates=32)
-
-
-def damping(workers: int) -> float:
-    """How much of a repeated correction is dropped. Two threads hardly overshoot; many diverge without all of it."""
-    return max(1 - 3 / workers**2, 0)
+# For inputs, nodes and noise. Caution slows what all threads learn alike, which for output rows is the direction
+# that they share. Skip-gram's inputs then take that direction on instead, and their cosines suffer.
+CBOW = (Policy(), Policy(), Policy())
+SKIP_GRAM = (Policy(full_shares=64), Policy(full_shares=64), Policy(8192, 32, full_shares=64))
 
 
 def merge_schedule(loads: np.ndarray, workers: int, policy: Policy) -> np.ndarray:

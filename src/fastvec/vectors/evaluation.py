@@ -84,7 +84,7 @@ def analogies(
     if not spelled:
         raise InputError(f"{path} holds no analogies.")
     ids = words.ids(spelled).reshape(-1, 4)
-    known = (ids >= 0).all(axis=1)
+    known = ids.min(axis=1) >= 0
     correct = np.zeros(len(ids), bool)
     if known.any():
         correct[known] = _answers(index, words, ids[known, :3]) == ids[known, 3]
@@ -115,7 +115,7 @@ def word_pairs(
     if not (pairs := evaluation_sets.read_pairs(path, delimiter, encoding)):
         raise InputError(f"{path} holds no lines of two words and a score.")
     ids = words.ids(words.folded(word for pair in pairs for word in pair[:2])).reshape(-1, 2)
-    known = (ids >= 0).all(axis=1)
+    known = ids.min(axis=1) >= 0
     if known.sum() < 2:
         raise InputError(f"Only {known.sum()} of the {len(pairs):,} pairs in {path} are in the vocabulary: too few.")
     first, second = (matrices.unit_rows("vectors", vectors[side]) for side in ids[known].T)

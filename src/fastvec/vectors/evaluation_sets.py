@@ -66,7 +66,9 @@ def read_pairs(path: files.PathLike, delimiter: str | None, encoding: str) -> li
     delimiter = delimiter or _delimiter(lines, 3)
     rows = [(number, line, _fields(line, delimiter)) for number, line in lines]
     # A spreadsheet or a data frame may put an empty column or row numbers before the words.
-    if all(len(row) > 3 and not SCORE.fullmatch(row[2]) and re.fullmatch(r"\d*", row[0]) for *_, row in rows[1:] or rows):
+    if all(
+        len(row) > 3 and not SCORE.fullmatch(row[2]) and re.fullmatch(r"\d*", row[0]) for *_, row in rows[1:] or rows
+    ):
         rows = [(number, line, row[1:]) for number, line, row in rows]
     pairs: list[tuple[str, str, float]] = []
     column = None
@@ -75,7 +77,9 @@ def read_pairs(path: files.PathLike, delimiter: str | None, encoding: str) -> li
         if column is None:
             continue
         if len(row) <= column or not math.isfinite(score := _score(row[column])):
-            raise InputError(f"{path}, line {number}: expected two words and a score in column {column + 1}: {line!r:.60}")
+            raise InputError(
+                f"{path}, line {number}: expected two words and a score in column {column + 1}: {line!r:.60}"
+            )
         pairs.append((row[0], row[1], score))
     return pairs
 
@@ -84,6 +88,6 @@ def holds_pairs(path: files.PathLike, encoding: str) -> bool:
     """Whether a file is word pairs, and not analogies: most of its lines have a score."""
     lines = _content(path, encoding)
     delimiter = _delimiter(lines, 3)
-    return 2 * sum(any(map(SCORE.fullmatch, _fields(line, delimiter)[2:])) for _, line in lines) >= len(lines) and not any(
-        _is_heading(line) for _, line in lines[:3]
-    )
+    return 2 * sum(any(map(SCORE.fullmatch, _fields(line, delimiter)[2:])) for _, line in lines) >= len(
+        lines
+    ) and not any(_is_heading(line) for _, line in lines[:3])

@@ -1,7 +1,7 @@
 """Word vectors, with gensim's names for querying, evaluating and storing them."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -155,7 +155,7 @@ class KeyedVectors(VectorTable):
         return matrices.pair_cosine(self.get_vector(w1), self.get_vector(w2))
 
     def n_similarity(self, ws1: Iterable[Word], ws2: Iterable[Word]) -> float:
-        """The cosine of the means of two lists of words. Unknown words are left out, but each list needs a known one."""
+        """The cosine of the means of two lists of words. Unknown words are left out; each list needs a known one."""
         return matrices.pair_cosine(*(self[self._known(words)].mean(axis=0) for words in (ws1, ws2)))
 
     def _known(self, words: Iterable[Word]) -> list[Word]:
@@ -229,7 +229,9 @@ class KeyedVectors(VectorTable):
         storage.save(path, "KeyedVectors", *self._saved())
 
     @classmethod
-    def load(cls, path: PathLike, mmap: str | None = "r", *, limit: int | None = None, **options: Any) -> "KeyedVectors":
+    def load(
+        cls, path: PathLike, mmap: str | None = "r", *, limit: int | None = None, **options: Any
+    ) -> "KeyedVectors":
         """Open the vectors of any saved folder by memory map, or read a file as ``load_word2vec_format`` does."""
         if not storage.is_folder(path):
             return cls.load_word2vec_format(path, limit=limit, **options)

@@ -97,7 +97,9 @@ class _Reader:
             if len(self.words) == self.promised and (rest := rest.strip()):
                 raise InputError(f"{self.name} goes on after the {self.promised:,} vectors that its header promises.")
             if len(rest) > 4 * self.vectors.shape[1] + MAX_WORD_BYTES:
-                raise InputError(f"{self.name}, vector {len(self.words) + 1}: its word has no end. The file is damaged.")
+                raise InputError(
+                    f"{self.name}, vector {len(self.words) + 1}: its word has no end. The file is damaged."
+                )
 
     def read_text(self, blocks: Iterator[bytes], no_header: bool) -> None:
         blocks = files.utf8_blocks(blocks, self.path, self.encoding)

@@ -182,7 +182,8 @@ def cosine_similarity(x: Any, y: Any = None) -> Any:
     >>> round(cosine_similarity([0, 1, 0], [0, 1, 1]), 4)
     0.7071
     """
-    units, shape = [], []
+    units: list[Any] = []
+    shape: list[int] = []
     for name, matrix in (("x", x), ("y", x if y is None else y)):
         rows = matrices.sparse(name, matrix) if matrices.is_sparse(matrix) else matrices.dense(name, matrix)
         shape += rows.shape[:-1] if np.ndim(matrix) == 2 else []
