@@ -122,7 +122,7 @@ def many_threads(inputs):
     """The quality that 16 and 64 threads would reach, on a machine with fewer cores. Times mean nothing here."""
     heading("word2vec with many threads' states stepped in turn")
     for mode in filter(inputs.wants, MODES):
-        runs = {count: MODES[mode] | {"workers": count, "in_turns": True} for count in (4, 8, 16, 64)}
+        runs = {count: MODES[mode] | {"workers": count, "in_turns": True} for count in (16, 32, 64)}
         report(mode, {f"{count} states": isolated(_train, inputs, "fastvec", run) for count, run in runs.items()})
 
 

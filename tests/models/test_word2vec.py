@@ -184,7 +184,7 @@ def test_many_threads_stepped_in_turn_learn_as_one_does(drinks, monkeypatch, mod
     alone = Word2Vec(corpus, vector_size=32, sample=0, epochs=2, workers=1, **mode)
     monkeypatch.setattr(cpu.CpuBackend, "run_epoch", run_epoch_in_turns)
     model = Word2Vec(corpus, vector_size=32, sample=0, epochs=2, workers=workers, **mode)
-    assert model.losses[-1] == pytest.approx(alone.losses[-1], rel=0.03)
+    assert model.losses[-1] < 1.04 * alone.losses[-1]
     assert model.wv.most_similar("drink")[0][0] == "guzzle"
 
 

@@ -38,7 +38,7 @@ class Policy(NamedTuple):
 # For inputs, nodes and noise. Caution slows what all threads learn alike, which for output rows is the direction
 # that they share. Skip-gram's inputs then take that direction on instead, and their cosines suffer.
 CBOW = (Policy(), Policy(), Policy())
-SKIP_GRAM = (Policy(full_shares=64), Policy(full_shares=64), Policy(8192, 32, full_shares=64))
+SKIP_GRAM = (Policy(), Policy(full_shares=64), Policy(8192, 32, damping=0))
 
 
 def merge_schedule(loads: np.ndarray, workers: int, policy: Policy) -> np.ndarray:
@@ -51,4 +51,4 @@ def merge_schedule(loads: np.ndarray, workers: int, policy: Policy) -> np.ndarra
     periods = TICK * 2.0 ** np.arange(int(math.log2(max(policy.horizon / workers / TICK, 1))) + 1)
     least_loads = max(SHARED_UPDATES // workers, OWN_UPDATES) / periods
     least_loads[-1] = policy.least_updates / periods[-1]
-    return np.searchsorted(-np.minimum.accumulate(loads), -least_loads)
+    return np.searchsorted(-np.minimum.accumulate(loads), -np.maximum(least_loads, least_loads[-1]))
