@@ -14,7 +14,8 @@ AVX2 = ["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mprfchw"]
 AVX512 = [*AVX2, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl"]
 VNNI = "-DFASTVEC_VNNI"
 ISA_FLAGS = {"baseline": [], "avx2": AVX2, "avx2_vnni": [*AVX2, VNNI], "avx512": AVX512, "avx512_vnni": [*AVX512, VNNI]}
-VECTORISED = {"sgd": ["baseline", "avx2", "avx512"], "search": list(ISA_FLAGS)}
+FLOAT_ISAS = ["baseline", "avx2", "avx512"]
+VECTORISED = dict.fromkeys(["sgd", "patches", "factors", "neural"], FLOAT_ISAS) | {"search": list(ISA_FLAGS)}
 
 FLAGS = ["-O3", "-g0", "-fno-wrapv", "-fno-math-errno", "-ffp-contract=fast", "-Wno-unused-function"]
 # Tile sizes reach the kernels as constant arguments, which only inlining turns into registers.
@@ -62,12 +63,9 @@ def extensions():
     yield extension("vectorfile_cpp", stub("vectorfile", "cpp"), ["-std=c++17"], language="c++", optional=True)
 
 
-setup(
-    ext_modules=cythonize(
-        list(extensions()),
-        build_dir=str(GENERATED),
-        include_path=["src", str(KERNELS)],
-        compiler_directives=DIRECTIVES,
-    ),
-    options={"build_ext": {"parallel": os.cpu_count()}},
-)
+if __name__ == "__main__":  # Cython's worker processes may import this file.
+    options = {"include_path": ["src", str(KERNELS)], "compiler_directives": DIRECTIVES, "nthreads": os.cpu_count()}
+    setup(
+        ext_modules=cythonize(list(extensions()), build_dir=str(GENERATED), **options),
+        options={"build_ext": {"parallel": os.cpu_count()}},
+    )

@@ -6,7 +6,6 @@ import numpy as np
 
 import fastvec
 from benchmarks.harness import Result, best_time, heading, installed, isolated, measured, report
-from fastvec import parallel
 from fastvec.reference import word2vec as reference
 from fastvec.training import cpu, sampling
 
@@ -38,7 +37,7 @@ def _train(inputs, tool, options):
     if options.pop("isa", None):
         fastvec._kernels.isa = "avx2"
     if options.pop("in_turns", None):
-        cpu.CpuBackend.run_epoch = run_epoch_in_turns
+        cpu.CpuBackend.run = run_in_turns
     source = {"sentences": _token_lists(inputs)} if options.pop("lists", None) else {"corpus_file": str(inputs.tokens)}
     with measured() as result:
         wv = word2vec(**source, **options).wv
@@ -99,23 +98,23 @@ def _tiny(word2vec, sentences, options, workers):
     return Result(best_time(lambda: word2vec(sentences, workers=workers, **options))[0])
 
 
-def run_epoch_in_turns(backend, epoch, seed, report):
-    """Stands in for ``CpuBackend.run_epoch``: one thread steps every worker's state in turn, a sentence each."""
-    tasks = iter(parallel.spans(backend.schedule.tokens, backend.task_tokens))
+def run_in_turns(backend, work):
+    """Stands in for ``CpuBackend.run``: one thread steps every worker's state in turn, a sentence each."""
+    job, tasks = backend.job, work.spans(backend.job.tokens, backend.task_tokens)
 
-    def turns(worker):
+    def turns(trainer):
         for start, stop in tasks:
-            plan, next_noise = backend.sampler.plan(seed, start, stop), 0
+            plan, next_noise = job.sampler.plan(backend.text, job.seed(work.epoch), start, stop), 0
             for first in range(plan.first, plan.last, TURN):
-                rate = backend.schedule.rate(epoch, start + (stop - start) * first / plan.last)
+                rate = job.rate(work.epoch, (start + (stop - start) * first / plan.last) / job.tokens)
                 piece = plan._replace(first=first, last=min(first + TURN, plan.last))
-                tally, next_noise = worker.train(piece, rate, rate, next_noise)
+                tally, next_noise = trainer.train(piece, rate, rate, next_noise)
                 yield tally
-        worker.merge()
+        trainer.merge()
 
-    for tallies in itertools.zip_longest(*(turns(cpu.Worker(backend)) for _ in range(backend.workers))):
+    for tallies in itertools.zip_longest(*(turns(backend.trainer()) for _ in range(backend.workers))):
         for tally in filter(None, tallies):
-            report(0, tally)
+            work.report(0, tally)
 
 
 def many_threads(inputs):

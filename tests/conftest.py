@@ -21,7 +21,7 @@ def isa(request, monkeypatch):
     monkeypatch.setattr(_kernels, "isa", request.param)
 
 
-@pytest.fixture(params=sorted({_kernels.BUILDS[name]["sgd"] for name in _kernels.SUPPORTED}))
+@pytest.fixture(params=sorted({_kernels.BUILDS[name] for name in _kernels.SUPPORTED}))
 def float_isa(request, monkeypatch):
     """The same, without the sets that differ in their integer instructions alone."""
     monkeypatch.setattr(_kernels, "isa", request.param)

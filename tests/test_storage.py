@@ -41,7 +41,7 @@ def test_a_failed_save_leaves_the_old_folder(tmp_path, monkeypatch, failure):
         raise failure
 
     vectors(1).save(tmp_path / "model")
-    monkeypatch.setattr(np, "save", fail)
+    monkeypatch.setattr(storage, "flush_to_disk", fail)
     with pytest.raises(type(failure)):
         vectors(2).save(tmp_path / "model")
     assert fastvec.load(tmp_path / "model")["a"][0] == 1

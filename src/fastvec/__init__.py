@@ -1,6 +1,8 @@
 """Text to vectors, fast."""
 
-from fastvec import _kernels
+from fastvec import _kernels, reference
+from fastvec.counts.cooccurrence import cooccurrence
+from fastvec.counts.pmi import ppmi
 from fastvec.errors import (
     DivergenceError,
     FastvecError,
@@ -11,37 +13,61 @@ from fastvec.errors import (
     UnknownWordError,
 )
 from fastvec.loading import load
+from fastvec.models.glove import GloVe
+from fastvec.models.ppmi_svd import PpmiSvd
 from fastvec.models.word2vec import Word2Vec
+from fastvec.spool import configure
 from fastvec.text.corpus import Corpus
+from fastvec.text.lines import LineSentence
 from fastvec.text.tokenizer import Tokenizer
 from fastvec.text.vocabulary import Vocabulary
-from fastvec.training.epochs import CallbackAny2Vec
+from fastvec.training.callbacks import CallbackAny2Vec
 from fastvec.vectors.keyed_vectors import KeyedVectors
 from fastvec.vectors.search import CosineIndex, cosine_similarity, cosine_topk
 
 __version__ = "0.1.0"
 __all__ = [
+    "NNLM",
+    "BagOfWords",
     "CallbackAny2Vec",
     "Corpus",
     "CosineIndex",
     "DivergenceError",
+    "DocumentIndex",
     "FastvecError",
+    "GloVe",
     "InputError",
     "KeyedVectors",
+    "LineSentence",
     "MissingExtraError",
+    "NgramModel",
     "NotReadyError",
+    "Phrases",
+    "PpmiSvd",
+    "Tfidf",
     "Tokenizer",
     "TooLargeError",
     "UnknownWordError",
     "Vocabulary",
     "Word2Vec",
+    "bag_of_words",
+    "configure",
+    "cooccurrence",
     "cosine_similarity",
     "cosine_topk",
     "instruction_set",
+    "keywords",
     "load",
+    "one_hot",
+    "plot_losses",
+    "plot_words",
+    "ppmi",
+    "reference",
+    "tfidf",
 ]
 
 
 def instruction_set() -> str:
     """The instruction set whose kernels run. The environment variable ``FASTVEC_ISA`` overrides the choice."""
     return _kernels.isa
+del __all__; from fastvec.models.glove import GloVe

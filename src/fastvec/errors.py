@@ -18,6 +18,33 @@ class InputTypeError(InputError, TypeError):
     """An argument is of the wrong type."""
 
 
+class NoWordsError(InputError, RuntimeError):
+    """Too few words are left to work with."""
+
+
+class EmptyListError(InputError, ZeroDivisionError):
+    """There is nothing to average."""
+
+
+class ShapeError(InputError, RuntimeError):
+    """A model's parts no longer fit each other."""
+
+
+class TruncatedFileError(InputError, EOFError):
+    """A file ends before all that it promises."""
+
+
+class UndecodableError(InputError, UnicodeDecodeError):
+    """A word of a vector file is not valid in its encoding."""
+
+    def __init__(self, message: str, cause: UnicodeDecodeError) -> None:
+        super().__init__(*cause.args)
+        self.args = message, cause
+
+    def __str__(self) -> str:
+        return self.args[0]
+
+
 class UnknownWordError(FastvecError, KeyError):
     """A word is not in the vocabulary. The message suggests close spellings among the frequent ``known`` words."""
 

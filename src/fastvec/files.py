@@ -122,14 +122,14 @@ def text_blocks(path: PathLike, encoding: str, *, whole_lines: bool = True) -> I
         yield from utf8_blocks(blocks, path_name(path), encoding, whole_lines=whole_lines)
 
 
-def text_lines(path: PathLike, encoding: str = "utf-8-sig") -> Iterator[str]:
+def text_lines(path: PathLike, encoding: str = "utf-8-sig", errors: str = "strict") -> Iterator[str]:
     """Yield the lines of a text file. LF, CRLF and CR end a line, and nothing else does."""
     number = 0
     for block in text_blocks(path, encoding):
         for line in block.splitlines():
             number += 1
             try:
-                text = line.decode()
+                text = line.decode(errors=errors)
             except UnicodeDecodeError as error:
                 raise bad_byte(path_name(path), number, line[error.start]) from None
             if "\0" in text:

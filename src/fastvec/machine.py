@@ -11,6 +11,7 @@ from fastvec.errors import TooLargeError
 
 CGROUPS = Path("/sys/fs/cgroup")
 OWN_CGROUP = Path("/proc/self/cgroup")
+MOUNTS = Path("/proc/self/mounts")
 
 
 def _limits(*names: str) -> Iterator[list[int]]:
@@ -45,6 +46,14 @@ def memory() -> int:
     """The bytes of memory in this machine or container."""
     limits = [limit for (limit,) in (*_limits("memory.max"), *_limits("memory/memory.limit_in_bytes"))]
     return min([os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), *limits])
+
+
+def is_in_memory(folder: str) -> bool:
+    """Whether files in this folder would take RAM, as in a tmpfs."""
+    path, kinds = Path(folder).resolve(), {}
+    with suppress(OSError):
+        kinds = {Path(fields[1]): fields[2] for fields in map(str.split, MOUNTS.read_text(errors="replace").splitlines())}
+    return next((kinds[place] for place in (path, *path.parents) if place in kinds), "") in ("tmpfs", "ramfs")
 
 
 def require_memory(size: float, what: str, advice: str) -> None:

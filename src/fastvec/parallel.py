@@ -1,11 +1,15 @@
 """Runs kernels on Python threads. No thread outlives the call that started it."""
 
+import functools
 import itertools
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import AbstractContextManager
+from typing import Any, TypeVar
+
+import numpy as np
 
 from fastvec import checks, machine
 
@@ -26,6 +30,15 @@ def resolve_workers(workers: int | None) -> int:
 def spans(total: int, size: int) -> Iterable[tuple[int, int]]:
     """Cut ``range(total)`` into ``(start, stop)`` pieces of at most ``size``."""
     return ((start, min(start + size, total)) for start in range(0, total, size))
+
+
+def balanced(offsets: np.ndarray, size: int, most: int | None = None) -> list[tuple[int, int]]:
+    """Group the items that ``offsets`` bounds into ``(first, last)`` runs of about ``size``, and of ``most`` items."""
+    items, most = len(offsets) - 1, most or size
+    if items <= most and offsets[-1] - offsets[0] <= size:
+        return [(0, items)] * (items > 0)
+    cuts = np.searchsorted(offsets, np.arange(offsets[0], offsets[-1], size, offsets.dtype))
+    return list(itertools.pairwise(np.union1d(cuts, [*range(0, items, most), items]).tolist()))
 
 
 def run(
@@ -58,3 +71,16 @@ def run(
             collect(pending.popleft().result())
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@functools.cache
+def _thread_pools() -> Any:
+    import scipy.linalg  # noqa: F401  The controller finds only the libraries that are loaded.
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def blas_threads(workers: int) -> AbstractContextManager[Any]:
+    """Hold BLAS and LAPACK to so many threads."""
+    return _thread_pools().limit(limits=workers, user_api="blas")

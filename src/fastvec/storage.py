@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import xxhash
 
 from fastvec.errors import InputError
 from fastvec.files import PathLike, flush_to_disk, path_name, sibling
 
 FORMAT_VERSION = 1
 MANIFEST = "fastvec.json"
+SLAB_BYTES = 1 << 22
 FILE_MANAGER_NAMES = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 Parts = Mapping[str, np.ndarray | list[Any] | None]
@@ -57,11 +59,34 @@ def check_target(path: PathLike) -> Path:
     return target
 
 
+def _slabs(array: np.ndarray) -> Iterator[np.ndarray]:
+    """The array's bytes in C order, a few at a time."""
+    step = max(SLAB_BYTES * len(array) // max(array.nbytes, 1), 1)
+    for start in range(0, len(array), step):
+        yield np.ascontiguousarray(array[start : start + step]).reshape(-1).view(np.uint8)
+
+
+def digest(*contents: Any) -> str:
+    """A checksum of arrays and of anything that JSON can hold."""
+    checksum = xxhash.xxh3_64()
+    for content in contents:
+        if isinstance(content, np.ndarray):
+            checksum.update(f"{content.dtype.str}{content.shape}".encode())
+            for slab in _slabs(content):
+                checksum.update(slab.data)
+        else:
+            checksum.update(json.dumps(content).encode())
+    return checksum.hexdigest()
+
+
 def _write(path: Path, content: Any) -> None:
-    if isinstance(content, np.ndarray):
-        np.save(path, content, allow_pickle=False)
-    else:
-        path.write_text(json.dumps(content, indent=2 if path.name == MANIFEST else None), "ascii")
+    with path.open("wb") as stream:
+        if isinstance(content, np.ndarray):  # np.save would hide the cause of a failed write.
+            header = {"descr": content.dtype.str, "fortran_order": False, "shape": content.shape}
+            np.lib.format.write_array_header_1_0(stream, header)
+            stream.writelines(slab.data for slab in _slabs(content))
+        else:
+            stream.write(json.dumps(content, indent=2 if path.name == MANIFEST else None).encode())
     flush_to_disk(path)
 
 
@@ -73,7 +98,8 @@ def save(path: PathLike, kind: str, settings: Mapping[str, Any], parts: Parts) -
         for name, part in parts.items()
         if part is not None
     }
-    files[MANIFEST] = {"format": FORMAT_VERSION, "kind": kind, "files": sorted(files), "settings": settings}
+    manifest = {"format": FORMAT_VERSION, "kind": kind, "files": {name: digest(part) for name, part in files.items()}}
+    files[MANIFEST] = manifest | {"settings": settings, "checksum": digest(settings)}
     new, old = sibling(target, "new"), sibling(target, "old")
     try:
         new.mkdir(parents=True)
@@ -95,13 +121,19 @@ def save(path: PathLike, kind: str, settings: Mapping[str, Any], parts: Parts) -
 
 
 class Saved:
-    """A saved folder, open for reading."""
+    """A saved folder, open for reading. With ``verify``, all that is read must match its checksum."""
 
-    def __init__(self, folder: Path, manifest: Mapping[str, Any]) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, manifest: Mapping[str, Any], verify: bool) -> None:
+        self.folder, self._verify = folder, verify
         self.kind: str = manifest["kind"]
         self.settings: dict[str, Any] = manifest["settings"]
-        self._files = set(manifest["files"])
+        self._files = dict(manifest["files"]) | {MANIFEST: manifest["checksum"]}
+        self._checked(MANIFEST, self.settings)
+
+    def _checked(self, name: str, content: Any) -> Any:
+        if self._verify and digest(content) != self._files[name]:
+            raise ValueError(f"{name} has changed since it was saved")
+        return content
 
     def has(self, name: str) -> bool:
         return f"{name}.npy" in self._files or f"{name}.json" in self._files
@@ -112,13 +144,13 @@ class Saved:
         fits = array.ndim == len(shape) and all(want in (None, n) for want, n in zip(shape, array.shape, strict=True))
         if not fits or (dtype is not None and array.dtype != dtype):
             raise ValueError(f"{name}.npy holds {array.dtype} of shape {array.shape}")
-        return np.ascontiguousarray(array)
+        return self._checked(f"{name}.npy", np.ascontiguousarray(array))
 
     def words(self, name: str) -> list[Any]:
         words = json.loads((self.folder / f"{name}.json").read_bytes())
         if not isinstance(words, list) or not set(map(type, words)) <= {str, int}:
             raise ValueError(f"{name}.json is not a list of words")
-        return words
+        return self._checked(f"{name}.json", words)
 
 
 class _UnsuitableFolderError(InputError):
@@ -126,7 +158,7 @@ class _UnsuitableFolderError(InputError):
 
 
 @contextmanager
-def opened(path: PathLike, kind: str | None = None) -> Iterator[Saved]:
+def opened(path: PathLike, kind: str | None = None, *, verify: bool = False) -> Iterator[Saved]:
     """Open a saved folder. Whatever fails while the caller reads it is reported as damage to that folder."""
     name = path_name(path)
     os.stat(name)
@@ -139,7 +171,7 @@ def opened(path: PathLike, kind: str | None = None) -> Iterator[Saved]:
                 f"{name} has format version {manifest['format']}, and this fastvec reads up to {FORMAT_VERSION}. "
                 "Upgrade fastvec to open it."
             )
-        saved = Saved(Path(name), manifest)
+        saved = Saved(Path(name), manifest, verify)
         if kind is not None:
             require(saved, saved.kind == kind, f"a {kind}")
         yield saved

@@ -8,7 +8,7 @@ import pytest
 
 import fastvec
 from fastvec import Corpus, DivergenceError, InputError, NotReadyError, TooLargeError, Word2Vec
-from fastvec.training import cpu
+from fastvec.training import cpu, job
 
 MODES = [{"sg": sg, "hs": hs, "negative": negative} for sg in (0, 1) for hs, negative in ((1, 0), (0, 5), (1, 5))]
 modes = pytest.mark.parametrize("mode", MODES, ids=str)
@@ -17,14 +17,14 @@ modes = pytest.mark.parametrize("mode", MODES, ids=str)
 @pytest.fixture
 def tallies(monkeypatch):
     """What every call of the kernel reports."""
-    seen, train = [], cpu.Worker.train
+    seen, train = [], job.Trainer.train
 
     def spy(self, plan, *rates):
         result = train(self, plan, *rates)
         seen.append((result[0], rates, threading.get_ident()))
         return result
 
-    monkeypatch.setattr(cpu.Worker, "train", spy)
+    monkeypatch.setattr(job.Trainer, "train", spy)
     return seen
 
 
@@ -148,7 +148,7 @@ def test_errors_in_the_corpus_or_a_callback_reach_the_caller(drinks):
 def test_ctrl_c_stops_after_the_tasks_in_hand_and_keeps_what_was_learnt(rng, monkeypatch, workers):
     corpus, model = Corpus.from_ids(rng.integers(100, size=2_000_000)), Word2Vec(sg=1, sample=0, workers=workers)
     model.build_vocab(corpus)
-    before, calls, train = model.wv.vectors, [], cpu.Worker.train
+    before, calls, train = model.wv.vectors, [], job.Trainer.train
 
     def interrupt(*arguments):
         calls.append(ticket := object())
@@ -156,7 +156,7 @@ def test_ctrl_c_stops_after_the_tasks_in_hand_and_keeps_what_was_learnt(rng, mon
             os.kill(os.getpid(), signal.SIGINT)
         return train(*arguments)
 
-    monkeypatch.setattr(cpu.Worker, "train", interrupt)
+    monkeypatch.setattr(job.Trainer, "train", interrupt)
     with pytest.raises(KeyboardInterrupt):
         model.train(corpus)
     assert len(calls) <= 4 + 4 * workers
@@ -167,22 +167,22 @@ def test_ctrl_c_stops_after_the_tasks_in_hand_and_keeps_what_was_learnt(rng, mon
 @pytest.mark.parametrize("alpha", [3, 1e30])
 def test_divergence_names_alpha_and_overwrites_nothing(drinks, mode, alpha):
     model = Word2Vec(drinks, sample=0, epochs=1, **mode)
-    before = [matrix.copy() for matrix in model._matrices()]
+    before = [matrix.copy() for matrix in (model.wv.vectors, model.syn1, model.syn1neg)]
     with pytest.raises(DivergenceError, match="alpha"):
         model.train(drinks, start_alpha=alpha, epochs=3)
-    assert all(map(np.array_equal, before, model._matrices()))
+    assert all(map(np.array_equal, before, (model.wv.vectors, model.syn1, model.syn1neg)))
     assert len(model.losses) == 1
 
 
 @pytest.mark.parametrize("workers", [16, 64])
 @pytest.mark.parametrize("mode", [mode for mode in MODES if not (mode["hs"] and mode["negative"])], ids=str)
 def test_many_threads_stepped_in_turn_learn_as_one_does(drinks, monkeypatch, mode, workers):
-    from benchmarks.word2vec import run_epoch_in_turns
+    from benchmarks.word2vec import run_in_turns
 
     once = Corpus.from_tokens(drinks)
     corpus = Corpus.from_ids(np.tile(once.ids.reshape(-1, 4), (90, 1)), words=once.vocabulary)
     alone = Word2Vec(corpus, vector_size=32, sample=0, epochs=2, workers=1, **mode)
-    monkeypatch.setattr(cpu.CpuBackend, "run_epoch", run_epoch_in_turns)
+    monkeypatch.setattr(cpu.CpuBackend, "run", run_in_turns)
     model = Word2Vec(corpus, vector_size=32, sample=0, epochs=2, workers=workers, **mode)
     assert model.losses[-1] < 1.04 * alone.losses[-1]
     assert model.wv.most_similar("drink")[0][0] == "guzzle"

@@ -1,3 +1,4 @@
+import functools
 import itertools
 
 import numpy as np
@@ -5,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fastvec import Corpus, Word2Vec, _kernels
+from fastvec import Word2Vec, _kernels
 from fastvec._kernels import sampling as sampling_kernel
 from fastvec.reference import word2vec as reference
-from fastvec.training import cpu, rows, sampling
+from fastvec.training import job, rows, sampling
 from fastvec.training.huffman import HuffmanTree
 
 WORDS = 30
@@ -18,7 +19,7 @@ MODES = [{"sg": sg, "hs": hs, "negative": negative} for sg in (0, 1) for hs, neg
 def paths_of(tree):
     return [
         (nodes[:length].tolist(), [int(code) >> bit & 1 for bit in range(length)])
-        for nodes, length, code in zip(tree.paths, tree.lengths, tree.codes, strict=True)
+        for nodes, length, code in zip(*tree.paths, strict=True)
     ]
 
 
@@ -32,22 +33,24 @@ def windows_of(plan):
 
 def sampler_for(sentences, counts, **options):
     ids, offsets = np.concatenate(sentences).astype(np.int32), np.cumsum([0, *map(len, sentences)])
-    corpus = Corpus.from_ids(ids, offsets, words=range(len(counts) + 2))
-    return sampling.Sampler(corpus, np.arange(len(counts)), counts, Word2Vec(**options)._settings())
+    sampler = sampling.Sampler(np.arange(len(counts)), counts, np.diff(offsets).max(), Word2Vec(**options).settings)
+    sampler.text = sampling.Text(ids, offsets)
+    sampler.plan = functools.partial(sampler.plan, sampler.text)
+    return sampler
 
 
-def check_against_reference(rng, lengths=(14, 1, 5), pieces=3, scale=1.0, counts=None, **options):
+def check_against_reference(rng, lengths=(14, 1, 5), pieces=3, scale=1.0, counts=None, freedom=None, **options):
     counts = 1000 // np.arange(1, WORDS + 1) if counts is None else counts
     sampler = sampler_for([rng.integers(WORDS, size=length) for length in lengths], counts, sample=0, **options)
     settings, width = sampler.settings, sampler.settings.vector_size
     tree = HuffmanTree.from_weights(counts) if settings.hs else None
     start = [rng.normal(size=(WORDS, width)).astype(np.float32) * scale / width**0.25 for _ in range(3)]
-    weights, plan = cpu.Weights(*map(rows.aligned_copy, start)), sampler.plan(5, 0, sum(lengths))
-    worker = cpu.Worker(cpu.CpuBackend(weights, tree, sampler, cpu.Schedule(1, 0, 1, sum(lengths)), 1))
+    weights, plan = job.Weights(*map(rows.aligned_copy, start)), sampler.plan(5, 0, sum(lengths))
+    worker = job.Trainer.alone(weights, tree and tree.paths, freedom, settings)
     noise, next_noise = itertools.cycle(plan.noise.tolist()), 0
     for span in np.array_split(np.arange(plan.first, plan.last), pieces):
         piece = plan._replace(first=span[0], last=span[-1] + 1)
-        model = reference.Model(*(w[:, :width].astype(float) for w in weights), tree and paths_of(tree), noise)
+        model = reference.Model(*(w[:, :width].astype(float) for w in weights), tree and paths_of(tree), noise, freedom)
         rates = np.linspace(0.02, 0.01, len(span), endpoint=False)
         loss = model.train(windows_of(piece), rates, settings.sg, settings.cbow_mean)
         tally, next_noise = worker.train(piece, 0.02, 0.01, next_noise)
@@ -69,6 +72,9 @@ class TestSteps:
 
     def test_one_window_at_a_time(self, rng, mode):
         check_against_reference(rng, pieces=20, **mode)
+
+    def test_frozen_and_slowed_inputs(self, rng, mode):
+        check_against_reference(rng, freedom=rng.choice(np.float32([0, 0.5, 1]), WORDS), **mode)
 
     def test_long_windows(self, rng, mode):
         check_against_reference(rng, lengths=(40,), window=500, vector_size=20, scale=0.3, **mode)
@@ -136,7 +142,7 @@ def test_noise_follows_the_table():
 def test_the_tree_is_optimal_complete_and_numbered_hottest_first(counts):
     counts, rng = np.array(counts, float), np.random.default_rng(0)
     tree = HuffmanTree.from_weights(counts)
-    assert counts @ tree.lengths == counts @ [len(nodes) for nodes, _ in reference.huffman_paths(counts)]
+    assert counts @ tree.paths.lengths == counts @ [len(nodes) for nodes, _ in reference.huffman_paths(counts)]
     nodes = rng.normal(size=(len(counts) - 1, 4))
     assert reference.leaf_probabilities(rng.normal(size=4), nodes, paths_of(tree)).sum() == pytest.approx(1)
     assert tree.node_weights(counts)[0] == counts.sum()
@@ -144,7 +150,7 @@ def test_the_tree_is_optimal_complete_and_numbered_hottest_first(counts):
 
 
 def test_extreme_counts_keep_paths_short_enough_and_broken_links_are_refused():
-    assert HuffmanTree.from_weights(1.62 ** np.arange(200)).lengths.max() <= 64
+    assert HuffmanTree.from_weights(1.62 ** np.arange(200)).paths.lengths.max() <= 64
     for links in ([0, 0, -1], [0, 1, 2, -1, 3], [0, 1, 9]):
         with pytest.raises(ValueError, match="tree"):
             HuffmanTree(np.array(links))

@@ -8,14 +8,8 @@ from typing import Any
 
 from fastvec._kernels import cpu
 
-# For each instruction set, slowest first: the build of each vectorised kernel that it runs.
-BUILDS = {
-    "baseline": {"sgd": "baseline", "search": "baseline"},
-    "avx2": {"sgd": "avx2", "search": "avx2"},
-    "avx2_vnni": {"sgd": "avx2", "search": "avx2_vnni"},
-    "avx512": {"sgd": "avx512", "search": "avx512"},
-    "avx512_vnni": {"sgd": "avx512", "search": "avx512_vnni"},
-}
+# For each instruction set, slowest first: the build that it runs of the kernels that use only floats.
+BUILDS = {"baseline": "baseline", "avx2": "avx2", "avx2_vnni": "avx2", "avx512": "avx512", "avx512_vnni": "avx512"}
 # An old assembler cannot build for VNNI, and the install then goes on without it.
 SUPPORTED = [name for name in BUILDS if cpu.supports(name) and find_spec(f"{__name__}.search_{name}")]
 
@@ -26,7 +20,7 @@ if isa not in SUPPORTED:
 
 @functools.cache
 def _module(kernel: str, isa: str) -> Any:
-    return import_module(f"{__name__}.{kernel}_{BUILDS[isa][kernel]}")
+    return import_module(f"{__name__}.{kernel}_{isa if kernel == 'search' else BUILDS[isa]}")
 
 
 def vectorised(kernel: str) -> Any:

@@ -3,9 +3,10 @@
 from libc.math cimport log
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
+from fastvec._kernels.rowmath cimport exp_of_minus
 from fastvec._kernels.simd cimport (
-    LANES, REGISTERS, ROUNDER, anchor, vabs, vec, vkeep, vlane, vload, vpow2_rounded, vsplat, vstore, vsum,
-    vsum_across_quads, vsum_within_quads, vwhere_bit, vwhere_less
+    LANES, REGISTERS, anchor, vabs, vec, vkeep, vlane, vload, vsplat, vstore, vsum, vsum_across_quads,
+    vsum_within_quads, vwhere_bit, vwhere_less
 )
 
 cdef enum:
@@ -44,18 +45,6 @@ cdef inline void settle(Loss* loss) noexcept nogil:
             product *= vlane(loss.product, lane)
         loss.total += log(product) + 0.5 * vsum(loss.twice_linear)
     loss.product, loss.twice_linear, loss.factors = vsplat(1), vsplat(0), 0
-
-
-cdef inline vec exp_of_minus(vec x) noexcept nogil:
-    """For x from 0 on, within 3e-6 relative. It stays at exp(-30) beyond, which keeps denormal numbers away."""
-    cdef vec power = vwhere_less(x, vsplat(30), x, vsplat(30)) * vsplat(-1.442695041)
-    cdef vec rounded = power + vsplat(ROUNDER)
-    cdef vec rest = power - (rounded - vsplat(ROUNDER))
-    cdef vec series = vsplat(0.001333356) * rest + vsplat(0.009618129)  # Taylor's series of 2 ** rest.
-    series = series * rest + vsplat(0.055504109)
-    series = series * rest + vsplat(0.240226507)
-    series = series * rest + vsplat(0.693147181)
-    return (series * rest + vsplat(1)) * vpow2_rounded(rounded)
 
 
 cdef inline vec gradient(vec scores, uint32_t labels, uint32_t used, vec rate, Loss* loss) noexcept nogil:
@@ -182,15 +171,17 @@ cdef inline void update(
         update_tile(space, inputs, targets, first, INPUTS, outputs, start, 7)
 
 
-cdef inline void shared_step(Workspace* space, float** rows, int INPUTS, Outputs* outputs, float rate) noexcept nogil:
-    """Score every row against every output, then update both."""
+cdef inline void shared_step(
+    Workspace* space, float** rows, float** targets, int INPUTS, Outputs* outputs, float rate
+) noexcept nogil:
+    """Score every row against every output, update those, and add each row's error to its target."""
     if REGISTERS == 16 and INPUTS > 3:
         score(space, rows, 0, INPUTS // 2, outputs)
         score(space, rows, INPUTS // 2, INPUTS - INPUTS // 2, outputs)
     else:
         score(space, rows, 0, INPUTS, outputs)
     find_gradients(space, 0, INPUTS, outputs, rate)
-    update(space, rows, rows, 0, INPUTS, outputs)
+    update(space, rows, targets, 0, INPUTS, outputs)
 
 
 cdef inline void separate_steps(

@@ -5,9 +5,13 @@ ctypedef int32_t word_t
 ctypedef int64_t offset_t
 
 
+cdef inline uint64_t skip_draws(uint64_t seed, uint64_t count) noexcept nogil:
+    return seed + count * 0x9E3779B97F4A7C15ULL
+
+
 cdef inline uint64_t random_bits(uint64_t seed, uint64_t counter) noexcept nogil:
     """SplitMix64 at any point of its stream, so that no draw depends on which thread makes it."""
-    cdef uint64_t bits = seed + counter * 0x9E3779B97F4A7C15ULL
+    cdef uint64_t bits = skip_draws(seed, counter)
     bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9ULL
     bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EBULL
     return bits ^ (bits >> 31)

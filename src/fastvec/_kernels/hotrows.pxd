@@ -2,10 +2,8 @@
 # so each works on its own copy of those, and merges it into the shared matrix from time to time.
 from libc.stdint cimport int64_t
 
-from fastvec._kernels.simd cimport LANES, prefetch_to_write, vec, vload, vsplat, vstore, vsum
-
-cdef enum:
-    LINE_FLOATS = 16
+from fastvec._kernels.rowmath cimport copy_row, prefetch_floats
+from fastvec._kernels.simd cimport LANES, vec, vload, vsplat, vstore, vsum
 
 ctypedef struct Rows:
     float* shared
@@ -23,36 +21,27 @@ cdef inline float* row_at(const Rows* rows, int64_t row) noexcept nogil:
     return (own if row < rows.hot else shared) + row * rows.stride
 
 
-cdef inline void prefetch_floats(const float* start, int64_t count) noexcept nogil:
-    cdef int64_t at = 0
-    while at < count:
-        prefetch_to_write(start + at)
-        at += LINE_FLOATS
-
-
-cdef inline void merge_row(const Rows* rows, float* shared, float* own, float* merged) noexcept nogil:
-    """Add `share` of this thread's change, less `damping` times the part of it that the others have already made.
+cdef inline void add_change(
+    float* shared, const float* own, const float* base, int64_t width, float damping, float share
+) noexcept nogil:
+    """Add `share` of own - base, less `damping` times the part of it that the others have already made.
 
     Many threads correct the same error at once, and the plain sum of their corrections overshoots and diverges.
     """
-    cdef vec overlap = vsplat(0), others_squared = vsplat(0), others, row
-    cdef int64_t width = rows.stride, column, at
+    cdef vec overlap = vsplat(0), others_squared = vsplat(0), others, change
+    cdef int64_t column, at
     cdef float repeated = 0
     for column in range(width // LANES):
         at = column * LANES
-        others = vload(shared + at) - vload(merged + at)
-        overlap = overlap + others * (vload(own + at) - vload(merged + at))
+        others = vload(shared + at) - vload(base + at)
+        overlap = overlap + others * (vload(own + at) - vload(base + at))
         others_squared = others_squared + others * others
     if vsum(others_squared) > 0:
-        repeated = rows.damping * min(max(vsum(overlap) / vsum(others_squared), 0), 1)
+        repeated = damping * min(max(vsum(overlap) / vsum(others_squared), 0), 1)
     for column in range(width // LANES):
         at = column * LANES
-        others = vload(shared + at) - vload(merged + at)
-        row = vload(own + at) - vload(merged + at) - vsplat(repeated) * others
-        row = vload(shared + at) + vsplat(rows.share) * row
-        vstore(shared + at, row)
-        vstore(own + at, row)
-        vstore(merged + at, row)
+        change = vload(own + at) - vload(base + at) - vsplat(repeated) * (vload(shared + at) - vload(base + at))
+        vstore(shared + at, vload(shared + at) + vsplat(share) * change)
 
 
 cdef inline void merge_rows(const Rows* rows, int64_t count) noexcept nogil:
@@ -61,4 +50,6 @@ cdef inline void merge_rows(const Rows* rows, int64_t count) noexcept nogil:
         at = row * rows.stride
         if row + 2 < count:
             prefetch_floats(rows.shared + at + 2 * rows.stride, rows.stride)
-        merge_row(rows, rows.shared + at, rows.own + at, rows.merged + at)
+        add_change(rows.shared + at, rows.own + at, rows.merged + at, rows.stride, rows.damping, rows.share)
+        copy_row(rows.own + at, rows.shared + at, rows.stride)
+        copy_row(rows.merged + at, rows.own + at, rows.stride)

@@ -2,9 +2,9 @@
 
 from cpython.dict cimport PyDict_GetItemWithError
 from cpython.object cimport PyObject
-from libc.stdint cimport int64_t, uint32_t
+from libc.stdint cimport int64_t, uint8_t, uint32_t
 
-from fastvec._kernels.domain cimport word_t
+from fastvec._kernels.domain cimport offset_t, word_t
 
 import numpy as np
 
@@ -35,9 +35,92 @@ def count(const word_t[::1] ids, int64_t[::1] counts):
                 counts[ids[at]] += 1
 
 
+def mark(const word_t[::1] ids, uint8_t[::1] flags):
+    """Set the flag of each id."""
+    cdef int64_t at
+    with nogil:
+        for at in range(ids.shape[0]):
+            if <uint32_t>ids[at] < flags.shape[0]:
+                flags[ids[at]] = 1
+
+
 def renumber(word_t[::1] ids, const word_t[::1] new_ids):
     """Replace each id with `new_ids[id]`, or with -1 if it has none."""
     cdef int64_t at
     with nogil:
         for at in range(ids.shape[0]):
             ids[at] = new_ids[ids[at]] if <uint32_t>ids[at] < new_ids.shape[0] else -1
+
+
+def number_ids(word_t[::1] ids, word_t[::1] places, word_t[::1] order, int64_t seen):
+    """Renumber ids by first appearance, after `seen` earlier ones. Return how many there are now.
+
+    `places` has the new number of each old id, or -1, and `order` the old id of each new number.
+    """
+    cdef int64_t at
+    with nogil:
+        for at in range(ids.shape[0]):
+            if places[ids[at]] < 0:
+                places[ids[at]], order[seen] = seen, ids[at]
+                seen += 1
+            ids[at] = places[ids[at]]
+    return seen
+
+
+def join_pairs(
+    const word_t[::1] ids, const offset_t[::1] offsets, const int64_t[::1] starts, const word_t[::1] seconds,
+    const word_t[::1] joined,
+):
+    """Join pairs from the left. Word w pairs with seconds[starts[w]:starts[w + 1]], which rise, to give `joined`.
+
+    Return the new ids, and where each sentence ends in them.
+    """
+    cdef int64_t sentences = offsets.shape[0] - 1, sentence, at, end, size = 0, low, span
+    arrays = np.empty(offsets[sentences] - offsets[0], np.int32), np.empty(sentences, np.int64)
+    cdef word_t[::1] result = arrays[0]
+    cdef offset_t[::1] ends = arrays[1]
+    cdef word_t word
+    with nogil:
+        for sentence in range(sentences):
+            at, end = offsets[sentence], offsets[sentence + 1]
+            while at < end:
+                word = ids[at]
+                at += 1
+                low, span = starts[word], starts[word + 1] - starts[word]
+                if span and at < end:
+                    while span > 1:
+                        low += span // 2 * (seconds[low + span // 2] <= ids[at])
+                        span -= span // 2
+                    if seconds[low] == ids[at]:
+                        word = joined[low]
+                        at += 1
+                result[size] = word
+                size += 1
+            ends[sentence] = size
+    return arrays[0][:size], arrays[1]
+
+
+cdef class SentenceEnds:
+    """Turns the scanner's breaks into offsets. A sentence end counts only between two tokens of one document."""
+
+    cdef offset_t tokens, sentences, last, pending
+
+    def settle(self, const offset_t[::1] breaks, offset_t tokens):
+        """Take the breaks among the next tokens. Return the new sentence offsets and document offsets."""
+        arrays = np.empty(breaks.shape[0] + 1, np.int64), np.empty(breaks.shape[0], np.int64)
+        cdef offset_t[::1] offsets = arrays[0], documents = arrays[1]
+        cdef offset_t at, offset, ends = 0, document_ends = 0
+        for at in range(breaks.shape[0]):
+            offset = self.tokens + (breaks[at] >> 1)
+            if self.last < self.pending < offset:
+                offsets[ends] = self.last = self.pending
+                ends += 1
+            self.pending = offset
+            if breaks[at] & 1:
+                offsets[ends] = self.last = offset
+                ends += 1
+                documents[document_ends] = self.sentences + ends
+                document_ends += 1
+        self.tokens += tokens
+        self.sentences += ends
+        return arrays[0][:ends], arrays[1][:document_ends]

@@ -4,7 +4,7 @@ import numpy as np
 
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
-from fastvec._kernels.domain cimport offset_t, random_bits, span_at, word_t
+from fastvec._kernels.domain cimport offset_t, random_bits, skip_draws, span_at, word_t
 
 # For an id of the corpus: the model's id of that word, and its chance to stay, of 2 ** 31.
 ctypedef struct Entry:
@@ -36,6 +36,7 @@ cdef inline offset_t margin(
 def plan_windows(
     const word_t[::1] ids,
     const offset_t[::1] offsets,
+    offset_t origin,
     offset_t start,
     offset_t stop,
     const uint32_t[:, ::1] entries,
@@ -43,11 +44,14 @@ def plan_windows(
     bint shrink,
     uint64_t seed,
 ):
-    """Subsample ids[start:stop], with as much of the text on each side as their windows can reach.
+    """Subsample the positions from `start` to `stop`, with as much text on each side as their windows can reach.
+
+    `ids` begins at the position `origin`.
 
     Return the words, how far the window of each reaches left and right, and the range of words that are centres.
     A token's fate depends on the seed and its position alone, so neighbouring ranges agree on their overlap.
     """
+    start, stop, seed = start - origin, stop - origin, skip_draws(seed, origin)
     cdef Text text = Text(&ids[0], <const Entry*>&entries[0, 0], entries.shape[0] - 1, seed)
     cdef offset_t sentences = offsets.shape[0] - 1, sentence, position, end, limit
     cdef int64_t before, after, count = 0, opening, at
@@ -124,3 +128,25 @@ def draw_noise(const uint32_t[:, ::1] table, int64_t sets, int64_t size, int64_t
                 noise[at] = noise[at - fresh]
             start += uses * fresh
     return noise_array
+
+
+def shuffled(int64_t size, int64_t start, int64_t stop, uint64_t seed):
+    """A part of a random order of range(size): a Feistel network, applied until its result is in range."""
+    order_array = np.empty(stop - start, np.int64)
+    cdef int64_t[::1] order = order_array
+    cdef int bits = max(int(size - 1).bit_length(), 2), low_bits = bits // 2, turn
+    cdef uint64_t value, low, high
+    cdef int64_t at
+    with nogil:
+        for at in range(start, stop):
+            value = at
+            while True:
+                low, high = value & ((1ULL << low_bits) - 1), value >> low_bits
+                for turn in range(2):
+                    low ^= random_bits(seed + turn, high) >> 64 - low_bits
+                    high ^= random_bits(~seed + turn, low) >> 64 - (bits - low_bits)
+                value = high << low_bits | low
+                if value < <uint64_t>size:
+                    break
+            order[at - start] = value
+    return order_array

@@ -3,8 +3,8 @@
 import numpy as np
 
 from libc.stdint cimport int32_t, int64_t, uint8_t
-from libc.stdlib cimport calloc, free
-from libc.string cimport memcpy, memset
+from libc.stdlib cimport free
+from libc.string cimport memcpy, memset, strlen
 
 from fastvec._kernels.buffer cimport Buffer, append, reserve
 from fastvec._kernels.domain cimport offset_t, word_t
@@ -26,6 +26,8 @@ cdef enum:
     BATCH = 64
     PADDING = 32
     INVALID = 0x110000
+
+ROLE_COUNT = INVALID + 1
 
 ctypedef struct Character:
     int32_t code
@@ -83,7 +85,7 @@ cdef object to_array(const Buffer* buffer, dtype):
 cdef class Scanner:
     """One thread's tokeniser. Its numbers for words hold from one block of text to the next."""
 
-    cdef object role_of
+    cdef object role_of, shared_roles
     cdef bint lowercase, split_sentences, keep_markers
     cdef byte_ranges plain  # ASCII whose role is WORD, to be skipped 16 bytes at a time.
     cdef uint8_t* roles
@@ -92,12 +94,10 @@ cdef class Scanner:
     cdef Token batch[BATCH]
     cdef int waiting
 
-    def __cinit__(self, role_of, bint lowercase, bint split_sentences, bint keep_markers):
-        self.role_of = role_of
+    def __cinit__(self, role_of, uint8_t[::1] roles, bint lowercase, bint split_sentences, bint keep_markers):
+        """`roles` holds the answers of `role_of` for ROLE_COUNT characters, and scanners may share it."""
+        self.role_of, self.shared_roles, self.roles = role_of, roles, &roles[0]
         self.lowercase, self.split_sentences, self.keep_markers = lowercase, split_sentences, keep_markers
-        self.roles = <uint8_t*>calloc(INVALID + 1, 1)
-        if self.roles == NULL:
-            raise MemoryError
         self.roles[INVALID] = GAP
         resize_table(&self.table, FIRST_SLOT_BITS)
         if role_of("!") == WORD:
@@ -108,18 +108,22 @@ cdef class Scanner:
             set_byte_range(&self.plain, 2, c"a", c"z")
 
     def __dealloc__(self):
-        free(self.roles)
         free(self.text.data)
         free(self.ids.data)
         free(self.breaks.data)
         free_table(&self.table)
 
+    def __len__(self):
+        return self.table.count
+
     def scan(self, const uint8_t[::1] block):
         """Return the block's ids, its breaks, the words that are new, and where its first bad byte is, or -1.
 
         A break is twice the number of tokens before it, plus one if it ends a line and not just a sentence.
+        The new words are in UTF-8, each with a NUL after it.
         """
-        cdef int64_t size = block.shape[0], known = self.table.count, stopped
+        cdef int64_t size = block.shape[0], known = self.table.count, stopped, word, length
+        cdef const char* spelling
         with nogil:
             reserve(&self.text, size + PADDING)
             if self.lowercase:
@@ -130,9 +134,67 @@ cdef class Scanner:
             self.ids.size = self.breaks.size = 0
             stopped = cut(self, <uint8_t*>self.text.data) - <uint8_t*>self.text.data
             number_batch(self)
-        new_words = [word_at(&self.table, word) for word in range(known, self.table.count)]
+            self.text.size = 0
+            for word in range(known, self.table.count):
+                spelling = word_at(&self.table, word, &length)
+                memcpy(append(&self.text, length + 1), spelling, length)
+                self.text.data[self.text.size - 1] = 0
+        new_words = self.text.data[:self.text.size]
         ids, breaks = to_array(&self.ids, np.int32), to_array(&self.breaks, np.int64)
         return ids, breaks, new_words, stopped if stopped < size else -1
+
+
+cdef class Lexicon:
+    """The words of all the scanners, numbered once."""
+
+    cdef WordTable table
+
+    def __cinit__(self):
+        resize_table(&self.table, FIRST_SLOT_BITS)
+
+    def __dealloc__(self):
+        free_table(&self.table)
+
+    def __len__(self):
+        return self.table.count
+
+    def number(self, bytes words, respell):
+        """The ids of a scanner's new words. Those outside ASCII go through `respell`, unless that is None."""
+        if respell is not None and not words.isascii():
+            words = b"\0".join([old if old.isascii() else respell(old.decode()).encode() for old in words.split(b"\0")])
+        ids = np.empty(words.count(0), np.int32)
+        words += bytes(PADDING)
+        cdef word_t[::1] view = ids
+        cdef const uint8_t* text = words
+        cdef Token batch[BATCH]
+        cdef int64_t done = 0, count, at, length
+        with nogil:
+            while done < view.shape[0]:
+                count = min(BATCH, view.shape[0] - done)
+                for at in range(count):
+                    length = strlen(<const char*>text)
+                    batch[at] = awaited(&self.table, text, length)
+                    text += length + 1
+                for at in range(count):
+                    view[done + at] = number_word(&self.table, batch[at].key, batch[at].text, batch[at].length)
+                done += count
+        return ids
+
+    def words(self):
+        cdef int64_t word, length
+        cdef const char* text
+        words = []
+        for word in range(self.table.count):
+            text = word_at(&self.table, word, &length)
+            words.append(text[:length].decode("utf-8"))
+        return words
+
+
+cdef inline Token awaited(const WordTable* table, const uint8_t* text, int64_t length) noexcept nogil:
+    """Tokens wait in a batch, so that their cache misses in the table overlap."""
+    cdef Key key = key_of(text, length)
+    prefetch(table.slots + slot_of(table, key.low, key.high))
+    return Token(key, text, length)
 
 
 cdef inline int role(Scanner self, int32_t code) except -1 nogil:
@@ -154,10 +216,7 @@ cdef int number_batch(Scanner self) except -1 nogil:
 
 
 cdef inline int emit(Scanner self, const uint8_t* text, int64_t length) except -1 nogil:
-    """Tokens wait in a batch, so that their cache misses in the table overlap."""
-    cdef Key key = key_of(text, length)
-    prefetch(self.table.slots + slot_of(&self.table, key.low, key.high))
-    self.batch[self.waiting] = Token(key, text, length)
+    self.batch[self.waiting] = awaited(&self.table, text, length)
     self.waiting += 1
     return number_batch(self) if self.waiting == BATCH else 0
 

@@ -5,7 +5,8 @@ from libc.string cimport memset
 
 from fastvec._kernels.blockstep cimport MAX_INPUTS, MAX_OUTPUTS, Outputs, Workspace, separate_steps, settle, shared_step
 from fastvec._kernels.domain cimport word_t
-from fastvec._kernels.hotrows cimport Rows, merge_rows, prefetch_floats, row_at
+from fastvec._kernels.hotrows cimport Rows, merge_rows, row_at
+from fastvec._kernels.rowmath cimport add_scaled, prefetch_floats
 from fastvec._kernels.simd cimport LANES, anchor, prefetch, trailing_zeros, vec, vload, vsplat, vstore
 
 cdef enum:
@@ -14,7 +15,7 @@ cdef enum:
     WINDOWS = 4  # Of CBOW, in one block.
     TICK = 16  # Hot rows can be merged after every so many positions.
 
-SCRATCH_ROWS = 2 * WINDOWS
+SCRATCH_ROWS = WINDOWS + MAX_INPUTS
 
 ctypedef struct Tree:
     const word_t* paths
@@ -40,24 +41,31 @@ ctypedef struct Step:
     Tree tree
     Noise noise
     float* hidden[WINDOWS]
-    float* errors[WINDOWS]
+    float* errors[MAX_INPUTS]
+    const float* freedom  # The share of its updates that each input row takes, or NULL for all of them.
+    float shares[MAX_INPUTS]
     bint cbow_mean
     float rate
 
 
 cdef void learn_shared(Step* step, float** rows, int count, Outputs* outputs) noexcept nogil:
+    cdef float** targets = &step.errors[0] if step.freedom else rows
+    cdef int i
     if count == 6:
-        shared_step(&step.space, rows, 6, outputs, step.rate)
+        shared_step(&step.space, rows, targets, 6, outputs, step.rate)
     elif count == 5:
-        shared_step(&step.space, rows, 5, outputs, step.rate)
+        shared_step(&step.space, rows, targets, 5, outputs, step.rate)
     elif count == 4:
-        shared_step(&step.space, rows, 4, outputs, step.rate)
+        shared_step(&step.space, rows, targets, 4, outputs, step.rate)
     elif count == 3:
-        shared_step(&step.space, rows, 3, outputs, step.rate)
+        shared_step(&step.space, rows, targets, 3, outputs, step.rate)
     elif count == 2:
-        shared_step(&step.space, rows, 2, outputs, step.rate)
+        shared_step(&step.space, rows, targets, 2, outputs, step.rate)
     else:
-        shared_step(&step.space, rows, 1, outputs, step.rate)
+        shared_step(&step.space, rows, targets, 1, outputs, step.rate)
+    for i in range(count if step.freedom else 0):
+        add_scaled(rows[i], targets[i], step.shares[i], step.space.width)
+        memset(targets[i], 0, step.space.width * sizeof(float))
 
 
 cdef void learn_separate(Step* step, int count, Outputs* outputs) noexcept nogil:
@@ -108,6 +116,8 @@ cdef inline void skip_gram(Step* step, Window window) noexcept nogil:
         count = remaining if blocks == 1 else (remaining + blocks - 1) // blocks
         for i in range(MAX_INPUTS):  # A fixed count saves a mispredicted branch. Rows past `count` are unused.
             rows[i] = row_at(&step.inputs, window.centre[min(at + i + (at + i >= 0), window.right)])
+        for i in range(count if step.freedom else 0):
+            step.shares[i] = step.freedom[window.centre[at + i + (at + i >= 0)]]
         if step.tree.depth:
             learn_shared(step, rows, count, step.paths)
         noise, start = next_noise_set(&step.noise), 0
@@ -148,7 +158,13 @@ cdef inline void pool_tile(
 cdef inline void pool(Step* step, Window window, int slot, bint SCATTER) noexcept nogil:
     """Pool the window's rows into a hidden row and clear its error or, with SCATTER, hand that error to each."""
     cdef float scale = <float>1 / (window.left + window.right) if step.cbow_mean != SCATTER else 1
-    cdef int64_t start = 0, columns = step.space.width // LANES
+    cdef int64_t start = 0, columns = step.space.width // LANES, at
+    cdef word_t word
+    if SCATTER and step.freedom:
+        for at in range(-window.left, window.right):
+            word = window.centre[at + (at >= 0)]
+            add_scaled(row_at(&step.inputs, word), step.errors[slot], scale * step.freedom[word], step.space.width)
+        return
     while columns >= 8:
         pool_tile(step, window, slot, scale, SCATTER, start, 8)
         start += 8 * LANES
@@ -230,17 +246,19 @@ cdef class Trainer:
     cdef Tree tree
     cdef object tree_arrays
     cdef float[:, ::1] scratch
+    cdef const float[::1] freedom
     cdef int64_t width, positions
     cdef bint sg, cbow_mean
 
-    def __cinit__(self, View inputs, View nodes, View outputs, tree, float[:, ::1] scratch, width, sg, cbow_mean):
+    def __cinit__(self, View inputs, View nodes, View outputs, tree, freedom, scratch, width, sg, cbow_mean):
         cdef const word_t[:, ::1] paths
         cdef const uint8_t[::1] lengths
         cdef const uint64_t[::1] codes
         self.inputs, self.nodes, self.outputs, self.scratch = inputs, nodes, outputs, scratch
-        self.width, self.sg, self.cbow_mean = -(-width // LANES) * LANES, sg, cbow_mean
+        self.freedom = freedom
+        self.width, self.sg, self.cbow_mean = (width + LANES - 1) // LANES * LANES, sg, cbow_mean
         if tree is not None:
-            paths, lengths, codes = self.tree_arrays = tree.paths, tree.lengths, tree.codes
+            paths, lengths, codes = self.tree_arrays = tree
             self.tree = Tree(&paths[0, 0], &lengths[0], &codes[0], paths.shape[1])
 
     def train(
@@ -271,7 +289,11 @@ cdef class Trainer:
             step.inputs, step.nodes, step.outputs = self.inputs.rows, self.nodes.rows, self.outputs.rows
             step.noise = Noise(&noise[0, 0], noise.shape[1], noise.shape[0], next_noise)
             for at in range(WINDOWS):
-                step.hidden[at], step.errors[at] = &self.scratch[2 * at, 0], &self.scratch[2 * at + 1, 0]
+                step.hidden[at] = &self.scratch[at, 0]
+            for at in range(MAX_INPUTS):
+                step.errors[at] = &self.scratch[WINDOWS + at, 0]
+            if self.freedom is not None:
+                step.freedom = &self.freedom[0]
             for at in range(first, last):
                 prefetch_rows(&step, words[min(at + AHEAD, end)], words[min(at + 3 * AHEAD, end)])
                 window = Window(&words[at], reach[at, 0], reach[at, 1])

@@ -129,6 +129,18 @@ PRIMITIVE vec vmax(vec a, vec b) {
 #endif
 }
 
+/* 1 / sqrt(v), within 4e-4 relative. */
+PRIMITIVE vec vrsqrt(vec v) {
+#if defined(__AVX512F__)
+    return _mm512_rsqrt14_ps(v);
+#elif defined(__AVX2__)
+    return _mm256_rsqrt_ps(v);
+#else
+    for (int lane = 0; lane < LANES; lane++) v[lane] = 1 / __builtin_sqrtf(v[lane]);
+    return v;
+#endif
+}
+
 PRIMITIVE float vlargest(vec v) {
 #if defined(__AVX512F__)
     return _mm512_reduce_max_ps(v);

@@ -25,6 +25,7 @@ cdef extern from "simd.h" nogil:
     vec vsum_across_quads(const vec* v)
     float vsum(vec v)
     vec vmax(vec a, vec b)
+    vec vrsqrt(vec v)
     float vlargest(vec v)
     uint32_t vbits_not_less(vec a, vec b)
 

@@ -1,10 +1,13 @@
 # A hash table that numbers byte strings in the order in which it first sees them. They hold no NUL byte.
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free
-from libc.string cimport memcmp, memcpy
+from libc.string cimport memcmp, memcpy, strlen
 
 from fastvec._kernels.buffer cimport Buffer, append
 from fastvec._kernels.domain cimport random_bits, word_t
+
+cdef extern from "<string.h>" nogil:
+    size_t strnlen(const char* text, size_t most)
 
 cdef enum:
     INLINE_BYTES = 16
@@ -106,15 +109,15 @@ cdef inline word_t number_word(WordTable* table, Key key, const uint8_t* text, i
     return add_word(table, slot, key, text, length)
 
 
-cdef inline str word_at(const WordTable* table, int64_t word):
+cdef inline const char* word_at(const WordTable* table, int64_t word, int64_t* length) noexcept nogil:
     cdef const Key* key = <Key*>table.keys.data + word
     cdef const char* text = <const char*>key
-    cdef Py_ssize_t length = 0
     if text[0] == 0:
-        return (table.long_words.data + key.high).decode("utf-8")
-    while length < INLINE_BYTES and text[length]:
-        length += 1
-    return text[:length].decode("utf-8")
+        text = table.long_words.data + key.high
+        length[0] = strlen(text)
+    else:
+        length[0] = strnlen(text, INLINE_BYTES)
+    return text
 
 
 cdef inline void free_table(WordTable* table) noexcept nogil:

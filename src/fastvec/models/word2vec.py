@@ -1,36 +1,47 @@
 """word2vec: skip-gram and CBOW, on a Huffman tree, with negative sampling, or with both."""
 
-import dataclasses
 import logging
-import math
-import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from fastvec import checks, machine, parallel, storage
-from fastvec.errors import DivergenceError, InputError, NotReadyError
+from fastvec.errors import InputError, NotReadyError, ShapeError
 from fastvec.files import PathLike
-from fastvec.text.corpus import Corpus, as_corpus
+from fastvec.models import word_choice
+from fastvec.models.base import VectorModel
+from fastvec.models.word2vec_run import Run
+from fastvec.text.corpus import Corpus, Sentences, as_corpus
+from fastvec.text.tokenizer import CALLABLE
 from fastvec.text.vocabulary import Vocabulary, Word
 from fastvec.training import rows
-from fastvec.training.cpu import CpuBackend, Schedule, Weights
-from fastvec.training.epochs import Callbacks, Report, Tally, diverged, run_epochs
-from fastvec.training.huffman import HuffmanTree
-from fastvec.training.sampling import Sampler, centre_shares
+from fastvec.training.backends import Placement
+from fastvec.training.callbacks import Callbacks
+from fastvec.training.checkpoint import INTERVAL, Checkpointing
+from fastvec.training.network import OutputLayer
+from fastvec.training.sampling import Sampler
 from fastvec.training.settings import Word2VecSettings
 from fastvec.vectors.keyed_vectors import KeyedVectors
 
 logger = logging.getLogger("fastvec")
 
-Sentences = Corpus | Iterable[Iterable[Word]]
-SETTINGS = [field.name for field in dataclasses.fields(Word2VecSettings)]
-# An untrained model loses ln 2 on each binary decision. One that loses twice that has diverged.
-WORST_DECISION = 2 * math.log(2)
+# gensim's options that change no result here, and those that are supported only at these values.
+IGNORED = {"batch_words", "comment", "compute_loss", "hashfxn", "keep_raw_vocab", "progress_per", "queue_factor"}
+IGNORED |= {"report_delay", "total_examples", "total_words", "word_count", "total_sentences", "chunksize"}
+FIXED = {"max_vocab_size": None, "sorted_vocab": 1, "null_word": 0, "dry_run": False}
 
 
-class Word2Vec:
+def _check_gensim_options(options: Mapping[str, Any]) -> None:
+    for name, value in options.items():
+        if name not in IGNORED and name not in FIXED:
+            raise TypeError(f"Word2Vec got an unexpected keyword argument {name!r}")
+        if name in FIXED and value != FIXED[name]:
+            advice = " Counts are always exact; max_final_vocab caps the vocabulary." * (name == "max_vocab_size")
+            raise InputError(f"{name}={value!r} is not supported.{advice}")
+
+
+class Word2Vec(VectorModel):
     """Trains word vectors, with gensim's names and meanings. They end up in ``wv``.
 
     >>> model = Word2Vec([["we", "drink", "beer"], ["we", "guzzle", "beer"]] * 500, sg=1, sample=0)
@@ -40,6 +51,8 @@ class Word2Vec:
     ``sentences`` is a :class:`Corpus` or token lists, and ``corpus_file`` is split on whitespace. With neither, call
     ``build_vocab`` and ``train``. ``losses`` has each epoch's mean negative log-likelihood of one prediction.
     """
+
+    KIND, SETTINGS = "Word2Vec", Word2VecSettings
 
     def __init__(
         self,
@@ -60,75 +73,133 @@ class Word2Vec:
         min_alpha: float = 0.0001,
         epochs: int = 5,
         seed: int = 1,
+        max_final_vocab: int | None = None,
+        trim_rule: word_choice.TrimRule | None = None,
         workers: int | None = None,
         callbacks: Iterable[Any] = (),
+        deterministic: bool = False,
+        checkpoint: PathLike | None = None,
+        checkpoint_interval: float = INTERVAL,
+        backend: str = "cpu",
         progress: bool | None = None,
+        **gensim_options: Any,
     ) -> None:
+        _check_gensim_options(gensim_options)
         self.vector_size, self.window, self.min_count, self.sample = vector_size, window, min_count, sample
         self.sg, self.cbow_mean, self.shrink_windows = sg, cbow_mean, shrink_windows
         self.hs, self.negative, self.ns_exponent = hs, negative, ns_exponent
         self.alpha = (0.025 if sg else 0.05) if alpha is None else alpha
-        self.min_alpha, self.epochs, self.seed = min_alpha, epochs, seed
-        self.workers, self.progress = parallel.resolve_workers(workers), progress
-        settings, hooks = self._settings(), Callbacks(callbacks)
+        self.min_alpha, self.epochs, self.max_final_vocab = min_alpha, epochs, max_final_vocab
+        self.seed = int(np.random.default_rng().integers(2**63)) if seed is None else seed
+        placement = Placement.create(backend, deterministic, workers)
+        self.backend, self.deterministic, self.workers, self.progress = backend, deterministic, placement.workers, progress
+        settings, hooks = self.settings, Callbacks(callbacks)
+        saving = Checkpointing.create(checkpoint, checkpoint_interval)
 
-        self.wv = KeyedVectors(vector_size)
-        self.losses: list[float] = []
+        self.wv, self._layer = KeyedVectors(vector_size), OutputLayer.empty(vector_size)
+        self.losses, self.running_training_loss = [], 0.0
         self.corpus_count = self.corpus_total_words = 0
-        self._tree: HuffmanTree | None = None
-        self._nodes = self._outputs = np.zeros((0, vector_size), np.float32)
+        self._read_once: tuple[Iterator[Any], Corpus] | None = None
+        self._saving = saving
         if sentences is not None or corpus_file is not None:
             corpus = self._corpus(sentences, corpus_file)
-            self._train(corpus, self._build_vocabulary(corpus), settings, hooks)
+            self._learn_words(corpus, False, trim_rule)
+            self._saving = Checkpointing(None, saving.interval)
+            Run(self, corpus, corpus.ids_in(self.wv.vocabulary), settings).train(placement, saving, hooks)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_read_once": None}
 
     def _settings(self, **changes: Any) -> Word2VecSettings:
         """The attributes as they are now, since programs change them between calls."""
-        values = {name: getattr(self, name) for name in SETTINGS}
+        values = {name: getattr(self, name) for name in Word2VecSettings.names()}
         return Word2VecSettings(**values | {name: value for name, value in changes.items() if value is not None})
 
+    settings = property(_settings)
+    syn1 = property(lambda self: checks.read_only(self._layer.nodes), doc="The weights of the tree's inner nodes.")
+    syn1neg = property(lambda self: checks.read_only(self._layer.outputs), doc="The weights of negative sampling.")
+
     def _corpus(self, sentences: Sentences | None, corpus_file: PathLike | None) -> Corpus:
+        workers = parallel.resolve_workers(self.workers if self.backend == "cpu" else None)
         if sentences is not None and corpus_file is None:
-            return as_corpus(sentences, self.workers)
+            is_read = self._read_once is not None and self._read_once[0] is sentences
+            return self._read_once[1] if self._read_once and is_read else as_corpus(sentences, workers)
         if sentences is None and corpus_file is not None:
-            return Corpus.from_files(corpus_file, tokenizer="whitespace", workers=self.workers, progress=self.progress)
+            own = self.wv.tokenizer
+            tokenizer = own if own and own.name != CALLABLE else "whitespace"
+            return Corpus.from_files(corpus_file, tokenizer=tokenizer, workers=workers, progress=self.progress)
         raise InputError("Give either sentences or corpus_file.")
 
-    def build_vocab(self, corpus_iterable: Sentences | None = None, corpus_file: PathLike | None = None) -> None:
-        """Choose the words, and give each a random vector."""
-        self._build_vocabulary(self._corpus(corpus_iterable, corpus_file))
+    def build_vocab(
+        self,
+        corpus_iterable: Sentences | None = None,
+        corpus_file: PathLike | None = None,
+        update: bool = False,
+        *,
+        trim_rule: word_choice.TrimRule | None = None,
+        min_count: int | None = None,
+        **gensim_options: Any,
+    ) -> None:
+        """Choose the words, and give each a random vector. With ``update``, add new words and keep what is learnt."""
+        _check_gensim_options(gensim_options)
+        corpus = self._corpus(corpus_iterable, corpus_file)
+        self._learn_words(corpus, update, trim_rule, min_count)
+        self._read_once = (corpus_iterable, corpus) if isinstance(corpus_iterable, Iterator) else None
 
-    def _build_vocabulary(self, corpus: Corpus) -> np.ndarray:
-        """Return the model's id for each id of the corpus."""
-        settings = self._settings()
-        vocabulary, model_ids = corpus.frequent_words(settings.min_count)
-        if len(vocabulary) < 2:
-            raise InputError(
-                f"Only one word, {vocabulary.words[0]!r}, occurs min_count={settings.min_count} times, "
-                "and word2vec needs at least two."
-            )
-        if settings.hs and settings.negative:
-            logger.warning("hs=1 with negative=%d trains both losses. For the tree alone: negative=0.", self.negative)
-        self._start(vocabulary, settings)
-        self.wv.tokenizer = corpus.tokenizer
+    def build_vocab_from_freq(
+        self,
+        word_freq: Mapping[Word, int],
+        keep_raw_vocab: bool = False,
+        corpus_count: int | None = None,
+        trim_rule: word_choice.TrimRule | None = None,
+        update: bool = False,
+    ) -> None:
+        """As ``build_vocab``, from each word's count."""
+        seen = Vocabulary(list(word_freq), list(word_freq.values()))
+        self._add_words(seen, update, trim_rule, self.settings)
+        self.corpus_count, self.corpus_total_words = corpus_count or 0, int(seen.counts.sum())
+
+    def _learn_words(self, corpus: Corpus, update: bool, rule: Any, min_count: int | None = None) -> None:
+        self._add_words(corpus.vocabulary, update, rule, self._settings(min_count=min_count))
+        self.wv.tokenizer = self.wv.tokenizer if update else corpus.tokenizer
         self.corpus_count, self.corpus_total_words = len(corpus), len(corpus.ids)
-        return model_ids
 
-    def _start(self, vocabulary: Vocabulary, settings: Word2VecSettings) -> None:
-        words, width = len(vocabulary), settings.vector_size
+    def _add_words(self, seen: Vocabulary, update: bool, rule: Any, settings: Word2VecSettings) -> None:
+        if update and not len(self.wv):
+            raise NotReadyError("update=True needs a model that has a vocabulary. Call build_vocab without it first.")
+        self.effective_min_count = word_choice.least_count(seen, settings.min_count, self.max_final_vocab)
+        ids = word_choice.chosen_ids(seen, self.effective_min_count, rule, may_be_empty=update)
+        width, layer, known = settings.vector_size, self._layer, len(self.wv) if update else 0
+        if update:
+            self._check_shapes(settings)
+            vocabulary = self.wv.vocabulary.extended(seen, ids[self.wv.vocabulary.ids(seen.take(ids).words) < 0])
+        else:
+            vocabulary, layer = seen.take(ids), OutputLayer.empty(width)
+            if settings.hs and settings.negative:
+                logger.warning("hs=1 with negative=%d trains both losses. For the tree alone: negative=0.", self.negative)
+        words = len(vocabulary)
         size = 4 * words * rows.padded_width(width) * (3 + settings.hs + bool(settings.negative))
-        machine.require_memory(
-            size, f"{words:,} words of {width:,} dimensions", "Raise min_count or lower vector_size."
-        )
-        vectors = np.random.default_rng(settings.seed).random((words, width), np.float32)
-        vectors -= 0.5
-        vectors *= 2 / width
-        self.wv._hold(vocabulary, vectors)
-        self._tree = (
-            HuffmanTree.from_weights(centre_shares(vocabulary.counts, settings.sample)) if settings.hs else None
-        )
-        self._nodes = np.zeros((words - 1 if settings.hs else 0, width), np.float32)
-        self._outputs = np.zeros((words if settings.negative else 0, width), np.float32)
-        self.losses = []
+        machine.require_memory(size, f"{words:,} words of {width:,} dimensions", "Raise min_count or lower vector_size.")
+        vectors = rows.uniform(settings.seed + known, words - known, width, 1 / width)
+        self._layer = layer.grown(vocabulary.counts, settings)
+        if update:
+            self.wv._hold(vocabulary, np.concatenate([self.wv.vectors, vectors]))
+        else:
+            self.wv._restart(vocabulary, vectors)
+            self.losses = []
+
+    def _check_shapes(self, settings: Word2VecSettings) -> None:
+        if not len(self.wv):
+            raise NotReadyError("The model has no vocabulary yet. Call build_vocab first.")
+        if self.wv.vector_size != settings.vector_size or not self._layer.suits(len(self.wv), settings):
+            raise ShapeError("vector_size, hs, negative or the words have changed since build_vocab. Call it again.")
+
+    def start_from(self, vectors: KeyedVectors, *, freeze: bool | Iterable[Word] = False) -> None:
+        """Take the vectors of the words that both have. ``freeze`` keeps them, or only the listed words, unchanged."""
+        self._check_shapes(self.settings)
+        listed = [] if isinstance(freeze, bool) else [self.wv.get_index(word) for word in Vocabulary(freeze)]
+        self.wv._adopt(vectors, 0.0 if freeze is True else 1.0)
+        self.wv.vectors_lockf[listed] = 0
 
     def train(
         self,
@@ -139,109 +210,57 @@ class Word2Vec:
         start_alpha: float | None = None,
         end_alpha: float | None = None,
         callbacks: Iterable[Any] = (),
-    ) -> None:
-        """Train on some text. Words outside the vocabulary are left out."""
-        if not len(self.wv):
-            raise NotReadyError("The model has no vocabulary yet. Call build_vocab first.")
+        checkpoint: PathLike | None = None,
+        **gensim_options: Any,
+    ) -> tuple[int, int]:
+        """Train on some text, without its unknown words. Return about how many tokens were used, and of how many."""
+        _check_gensim_options(gensim_options)
         settings, hooks = self._settings(epochs=epochs, alpha=start_alpha, min_alpha=end_alpha), Callbacks(callbacks)
-        corpus = self._corpus(corpus_iterable, corpus_file)
-        self._train(corpus, corpus.ids_in(self.wv.vocabulary), settings, hooks)
-
-    def _check_shapes(self, settings: Word2VecSettings) -> None:
-        words = len(self.wv)
-        expected = (words, words - 1 if settings.hs else 0, words if settings.negative else 0)
-        if [(count, settings.vector_size) for count in expected] != [matrix.shape for matrix in self._matrices()]:
-            raise InputError("vector_size, hs, negative or the words have changed since build_vocab. Call it again.")
-
-    def _matrices(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return self.wv.vectors, self._nodes, self._outputs
-
-    def _train(self, corpus: Corpus, model_ids: np.ndarray, settings: Word2VecSettings, callbacks: Callbacks) -> None:
         self._check_shapes(settings)
-        sampler = Sampler(corpus, model_ids, self.wv.vocabulary.counts, settings)
-        if sampler.longest_sentence < 2:
-            raise InputError("No sentence has two words, so there is nothing to learn. A line or a list is a sentence.")
-        if not (model_ids >= 0).any():
-            raise InputError("No word of this text is in the model's vocabulary.")
-        callbacks.call("on_train_begin", self)
-        before, done = self._matrices(), len(self.losses)
-        # Training works on copies, so that queries meanwhile see whole epochs and a diverging run overwrites nothing.
-        weights = Weights(*map(rows.aligned_copy, before))
-        schedule = Schedule(settings.alpha, settings.min_alpha, settings.epochs, len(corpus.ids))
-        backend = CpuBackend(weights, self._tree, sampler, schedule, parallel.resolve_workers(self.workers))
-        width, predictions = settings.vector_size, 0
+        placement = Placement.create(self.backend, self.deterministic, self.workers)
+        saving = self._saving if checkpoint is None else Checkpointing.create(checkpoint, self._saving.interval)
+        corpus = self._corpus(corpus_iterable, corpus_file)
+        run = Run(self, corpus, corpus.ids_in(self.wv.vocabulary), settings)
+        run.train(placement, saving, hooks)
+        self._saving = Checkpointing(None, saving.interval)  # The constructor's checkpoint is for the first run.
+        return run.word_counts()
 
-        def publish() -> None:
-            vectors = weights.inputs[:, :width].copy()
-            if not np.isfinite([vectors.min(), vectors.max()]).all():
-                raise diverged(settings.alpha)
-            self.wv._hold(self.wv.vocabulary, vectors)
-            self._nodes, self._outputs = weights.nodes[:, :width], weights.outputs[:, :width]
+    def get_latest_training_loss(self) -> float:
+        """The loss of the latest call of ``train``, summed over its finished epochs."""
+        return self.running_training_loss
 
-        def run_epoch(epoch: int, report: Report) -> None:
-            if callbacks:
-                callbacks.call("on_epoch_begin", self)
-                self._check_shapes(settings)
-                weights.inputs[:, :width] = self.wv.vectors  # A callback may have changed them.
-            try:
-                backend.run_epoch(epoch, sampler.epoch_seed(done + epoch), report)
-            except KeyboardInterrupt:
-                publish()
-                raise
+    def predict_output_word(self, context_words_list: Iterable[Word], topn: int = 10) -> list[tuple[Word, float]] | None:
+        """The likeliest centre words by a softmax over ``syn1neg``, or ``None`` if no word of the context is known."""
+        if not self.negative or len(self._layer.outputs) != len(self.wv) or not len(self.wv):
+            raise NotReadyError("predict_output_word needs a model that was trained with negative above 0.")
+        if not (known := [word for word in context_words_list if word in self.wv]):
+            logger.warning("No word of the context is in the vocabulary.")
+            return None
+        scores = (self._layer.outputs @ (self.wv[known].sum(axis=0) / (len(known) if self.cbow_mean else 1))).astype(float)
+        chances = np.exp(scores - scores.max())
+        return self.wv._best(chances / chances.sum(), (), topn)
 
-        def end_epoch(tally: Tally) -> None:
-            nonlocal predictions
-            predictions += tally.predictions
-            self.losses.append(tally.mean)
-            if callbacks or len(self.losses) == done + settings.epochs:
-                publish()
-            callbacks.call("on_epoch_end", self)
+    def score(self, sentences: Sentences, total_sentences: int | None = None, **gensim_options: Any) -> np.ndarray:
+        """Each sentence's log-likelihood on the Huffman tree, over whole windows. Unknown words are left out."""
+        _check_gensim_options(gensim_options)
+        if not self.hs:
+            raise NotReadyError("score needs a model that was trained with hs=1.")
+        self._check_shapes(self.settings)
+        corpus = sentences if isinstance(sentences, Corpus) else Corpus.from_tokens(sentences, vocabulary=())
+        settings, vocabulary = self._settings(negative=0, sample=0, shrink_windows=False), self.wv.vocabulary
+        sampler = Sampler(corpus.ids_in(vocabulary), vocabulary.counts, corpus.longest_sentence, settings)
+        return self._layer.sentence_scores(self.wv.vectors, corpus, sampler)
 
-        try:
-            run_epochs(
-                run_epoch,
-                end_epoch,
-                settings.epochs,
-                size=len(corpus.ids),
-                unit="words",
-                alpha=settings.alpha,
-                worst_term=WORST_DECISION,
-                progress=self.progress,
-            )
-        except DivergenceError:
-            self.wv._hold(self.wv.vocabulary, before[0])
-            self._nodes, self._outputs, self.losses = *before[1:], self.losses[:done]
-            raise
-        if not predictions:
-            warnings.warn(
-                "Nothing was learnt: after min_count and subsampling, no sentence had two words. "
-                "For so small a text, set sample=0 and min_count=1.",
-                stacklevel=3,
-            )
-        callbacks.call("on_train_end", self)
-
-    def __repr__(self) -> str:
-        return f"<Word2Vec of {len(self.wv):,} words and {self.vector_size:,} dimensions>"
-
-    def save(self, path: PathLike) -> None:
-        """Save in the native format, a folder. Callbacks are not saved."""
-        settings, parts = self.wv._saved()
-        settings |= {"options": dataclasses.asdict(self._settings())}
-        settings |= {"sentences": self.corpus_count, "tokens": self.corpus_total_words}
-        parts |= {"losses": np.array(self.losses), "tree": self._tree and self._tree.links}
-        storage.save(path, "Word2Vec", settings, parts | {"nodes": self._nodes, "outputs": self._outputs})
+    def _saved(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        facts = {"sentences": self.corpus_count, "tokens": self.corpus_total_words}
+        return facts | {"deterministic": bool(self.deterministic), "max_final_vocab": self.max_final_vocab}, self._layer.parts()
 
     @classmethod
-    def load(cls, path: PathLike, mmap: str | None = "r") -> "Word2Vec":
-        """Open a saved model by memory map. Training it further changes no file."""
-        with storage.opened(path, "Word2Vec") as saved:
-            model = cls(**{name: saved.settings["options"][name] for name in SETTINGS})
-            model.wv = KeyedVectors._from_saved(saved)
-            model.corpus_count = checks.integer("sentences", saved.settings["sentences"], 0)
-            model.corpus_total_words = checks.integer("tokens", saved.settings["tokens"], 0)
-            model.losses = saved.array("losses", np.float64, None).tolist()
-            model._nodes = saved.array("nodes", np.float32, None, model.vector_size)
-            model._outputs = saved.array("outputs", np.float32, None, model.vector_size)
-            if len(model._nodes):
-                model._tree = HuffmanTree(saved.array("tree", np.int64, 2 * len(model._nodes) + 1))
-            return model
+    def _empty(cls, options: dict[str, Any]) -> "Word2Vec":
+        return cls(**options)
+
+    def _restore(self, saved: storage.Saved) -> None:
+        self.corpus_count = checks.integer("sentences", saved.settings["sentences"], 0)
+        self.corpus_total_words = checks.integer("tokens", saved.settings["tokens"], 0)
+        self.deterministic, self.max_final_vocab = saved.settings["deterministic"], saved.settings["max_final_vocab"]
+        self._layer = OutputLayer.load(saved, self.vector_size)

@@ -67,6 +67,10 @@ class Model:
     outputs: np.ndarray
     paths: Sequence[Decisions] | None
     noise: Iterator[Sequence[int]]
+    freedom: np.ndarray | None = None  # The share of its updates that each input row takes.
+
+    def _move(self, words: Any, changes: np.ndarray) -> None:
+        np.add.at(self.inputs, words, changes if self.freedom is None else changes * self.freedom[words, None])
 
     def _tasks(self, centre: int) -> list[tuple[np.ndarray, Decisions]]:
         """What it takes to predict a word: its path, and then telling it from a new set of noise."""
@@ -84,7 +88,7 @@ class Model:
         for words in np.array_split(context, -(-len(context) // BLOCK_INPUTS)):
             for outputs, decisions in self._tasks(centre):
                 (change,), lost = block_step([(self.inputs[words], decisions)], outputs, rate)
-                np.add.at(self.inputs, words, change)
+                self._move(words, change)
                 total += lost
         return total
 
@@ -97,7 +101,7 @@ class Model:
             changes, lost = block_step(blocks, tasks[0][0], rate)
             errors, total = errors + changes, total + lost
         for (_, words), error in zip(windows, errors, strict=True):
-            np.add.at(self.inputs, words, error / (1 if mean else len(words)))
+            self._move(words, error / (1 if mean else len(words)))
         return total
 
     def train(self, windows: Sequence[Window], rates: Sequence[float], sg: bool, cbow_mean: bool = True) -> float:

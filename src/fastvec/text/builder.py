@@ -1,21 +1,36 @@
 """Gathers tokens into one array of ids, numbered by first appearance on any number of threads."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastvec import files, parallel
+from fastvec import files, machine, parallel, spool
 from fastvec._kernels import numbering
-from fastvec._kernels.scanner import Scanner
+from fastvec._kernels.scanner import Lexicon
 from fastvec.errors import InputTypeError
 from fastvec.progress import Advance
 from fastvec.text import chinese
 from fastvec.text.sources import Block
 from fastvec.text.tokenizer import Tokenizer
-from fastvec.text.vocabulary import Vocabulary, plain_words
+from fastvec.text.vocabulary import BYTES_PER_WORD, Vocabulary, plain_words
 
 BATCH_TOKENS = 1 << 14
+# A thread starts its table afresh at this size, so that threads do not multiply the memory of rare words.
+THREAD_WORDS = 1 << 21
+
+
+class Numbered(NamedTuple):
+    """A text whose words are numbered by first appearance."""
+
+    ids: np.ndarray
+    offsets: np.ndarray
+    document_offsets: np.ndarray
+    words: Vocabulary
+
+
+def corpus_spool(dtype: Any) -> spool.Spool:
+    return spool.Spool(dtype, spool.budget() / (4 if dtype is np.int32 else 16), "The tokenised corpus")
 
 
 def _with_room(array: np.ndarray, size: int) -> np.ndarray:
@@ -26,18 +41,59 @@ def _with_room(array: np.ndarray, size: int) -> np.ndarray:
     return grown
 
 
+def _appended(array: np.ndarray, size: int, values: np.ndarray) -> np.ndarray:
+    array = _with_room(array, size + len(values))
+    array[size : size + len(values)] = values
+    return array
+
+
+class _Reader:
+    """One thread's scanner, and for each of its words the shared id, or for jieba the ids of the word's pieces."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self.scanner = tokenizer.scanner()
+        self.shared_ids, self.size = np.zeros(0, np.int32), 0
+        self._starts, self._clauses = np.zeros(1, np.int64), 0
+
+    def learn(self, ids: np.ndarray) -> None:
+        self.shared_ids, self.size = _appended(self.shared_ids, self.size, ids), self.size + len(ids)
+
+    def learn_pieces(self, pieces: list[list[str]], numbers: dict[Any, int]) -> None:
+        ends = self.size + np.cumsum([len(words) for words in pieces], dtype=np.int64)
+        self._starts, self._clauses = _appended(self._starts, self._clauses + 1, ends), self._clauses + len(pieces)
+        self.learn(numbering.number_tokens([word for words in pieces for word in words], numbers))
+
+    def in_pieces(self, ids: np.ndarray, breaks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Replace each token with the places of its pieces in ``shared_ids``."""
+        lengths = self._starts[ids + 1] - self._starts[ids]
+        starts = np.concatenate([[0], np.cumsum(lengths)])
+        places = np.repeat(self._starts[ids] - starts[:-1], lengths) + np.arange(starts[-1])
+        return places.astype(np.int32), 2 * starts[breaks >> 1] + (breaks & 1)
+
+
 class CorpusBuilder:
+    """Takes either token lists or blocks of text."""
+
     def __init__(self) -> None:
         self._numbers: dict[Any, int] = {}
+        self._lexicon = Lexicon()
         self._counts = np.zeros(0, np.int64)
-        self._ids = bytearray()  # It grows in place, where joining arrays would need the memory twice.
-        self._breaks = [np.ones(1, np.int64)]  # As the scanner writes them. The first is the start of the text.
+        self._ids, self._offsets, self._documents = map(corpus_spool, (np.int32, np.int64, np.int64))
+        self._offsets.append(np.zeros(1, np.int64))
+        self._documents.append(np.zeros(1, np.int64))
+        self._sentence_ends = numbering.SentenceEnds()
 
     def _add(self, ids: np.ndarray, breaks: np.ndarray) -> None:
-        self._counts = _with_room(self._counts, len(self._numbers))
+        """``breaks`` are as the scanner writes them."""
+        if (words := len(self._numbers) + len(self._lexicon)) > len(self._counts):
+            advice = "Text with so many is usually not cut into words as intended: check the tokenizer."
+            machine.require_memory(words * BYTES_PER_WORD, f"{words:,} different words", advice)
+            self._counts = _with_room(self._counts, words)
         numbering.count(ids, self._counts)
-        self._breaks.append(breaks + 2 * (len(self._ids) // ids.itemsize))
-        self._ids += ids.data
+        offsets, documents = self._sentence_ends.settle(breaks, len(ids))
+        self._ids.append(ids)
+        self._offsets.append(offsets)
+        self._documents.append(documents)
 
     def _add_tokens(self, tokens: list[Any], breaks: Any) -> None:
         try:
@@ -81,54 +137,32 @@ class CorpusBuilder:
         Each thread numbers the words for itself and reports those that are new to it. Taking the blocks in order
         then meets every word at its first appearance.
         """
-        scanners: dict[int, Scanner] = {}
-        shared_ids: dict[int, np.ndarray] = {}
-        known: dict[int, int] = {}
+        readers: dict[int, _Reader] = {}
         line = 1
 
         def scan(worker: int, block: Block) -> tuple[Any, ...]:
-            if worker not in scanners:
-                scanners[worker], shared_ids[worker], known[worker] = tokenizer.scanner(), np.zeros(0, np.int32), 0
-            return worker, block, *scanners[worker].scan(block.data)
+            if worker not in readers or len(readers[worker].scanner) > THREAD_WORDS:
+                readers[worker] = _Reader(tokenizer)
+            return readers[worker], block, *readers[worker].scanner.scan(block.data)
 
         def merge(result: tuple[Any, ...]) -> None:
             nonlocal line
-            worker, block, ids, breaks, new_words, bad_byte = result
+            reader, block, ids, breaks, new_words, bad_byte = result
             line = (1 if block.starts_source else line) + int(np.count_nonzero(breaks & 1))
             if bad_byte >= 0:
                 raise files.bad_byte(block.source, line, block.data[bad_byte])
-            new_words = [word if word.isascii() else tokenizer.normalise(word) for word in new_words]
-            start, known[worker] = known[worker], known[worker] + len(new_words)
-            shared_ids[worker] = _with_room(shared_ids[worker], known[worker])
-            shared_ids[worker][start : known[worker]] = numbering.number_tokens(new_words, self._numbers)
-            numbering.renumber(ids, shared_ids[worker])
+            if tokenizer.name == "jieba":
+                reader.learn_pieces(list(map(chinese.segment, tokenizer.spellings(new_words))), self._numbers)
+                ids, breaks = reader.in_pieces(ids, breaks)
+            else:
+                reader.learn(self._lexicon.number(new_words, tokenizer.normalise if tokenizer.respells else None))
+            numbering.renumber(ids, reader.shared_ids)
             self._add(ids, breaks)
             advance(len(ids))
 
         parallel.run(scan, blocks, workers, merge)
-        if tokenizer.name == "jieba":
-            self._segment()
 
-    def _segment(self) -> None:
-        """Replace each token with its words. A clause that recurs is cut only once."""
-        ids, breaks = np.frombuffer(self._ids, np.int32), np.concatenate(self._breaks[1:] or [np.zeros(0, np.int64)])
-        pieces = [chinese.segment(token) for token in self._numbers]
-        self._numbers, self._counts, self._ids, self._breaks = {}, self._counts[:0], bytearray(), self._breaks[:1]
-        piece_ids = numbering.number_tokens([word for words in pieces for word in words], self._numbers)
-        lengths = np.fromiter(map(len, pieces), np.int64, len(pieces))
-        starts = np.concatenate([[0], np.cumsum(lengths[ids])])
-        shifts = (np.cumsum(lengths) - lengths)[ids] - starts[:-1]
-        places = np.repeat(shifts, lengths[ids]) + np.arange(starts[-1])
-        self._add(piece_ids[places], 2 * starts[breaks >> 1] + (breaks & 1))
-
-    def finish(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, Vocabulary]:
-        """Return the ids, the offsets of sentences and of documents, and every word by first appearance."""
-        breaks = np.concatenate(self._breaks)
-        offsets, ends_document = breaks >> 1, (breaks & 1).astype(bool)
-        if not ends_document.all():
-            # A sentence end counts only with tokens on both sides of it, in its own document.
-            document_end = offsets[ends_document][np.cumsum(ends_document) - ends_document]
-            kept = ends_document | ((np.diff(offsets, prepend=0) > 0) & (offsets < document_end))
-            offsets, ends_document = offsets[kept], ends_document[kept]
-        words = Vocabulary.unchecked(plain_words(self._numbers), self._counts[: len(self._numbers)])
-        return np.frombuffer(self._ids, np.int32), offsets, np.flatnonzero(ends_document), words
+    def finish(self) -> Numbered:
+        words = plain_words(self._numbers) or self._lexicon.words()
+        arrays = self._ids.finish(), self._offsets.finish(), self._documents.finish()
+        return Numbered(*arrays, Vocabulary.unchecked(words, self._counts[: len(words)]))

@@ -1,5 +1,6 @@
 """Text as flat arrays of word ids, which every method reads."""
 
+import dataclasses
 import os
 import warnings
 from collections.abc import Iterable, Iterator
@@ -9,18 +10,19 @@ import numpy as np
 
 from fastvec import checks, files, machine, parallel, storage
 from fastvec._kernels import numbering
-from fastvec.errors import InputError, InputTypeError
+from fastvec.errors import InputError, InputTypeError, NoWordsError
 from fastvec.files import PathLike
 from fastvec.progress import progress_bar
 from fastvec.text import chinese, sources
-from fastvec.text.builder import CorpusBuilder
+from fastvec.text.builder import CorpusBuilder, Numbered
+from fastvec.text.joining import join_phrases
+from fastvec.text.lines import LineSentence
 from fastvec.text.selection import Selection
-from fastvec.text.tokenizer import CALLABLE, Tokenizer, TokenizerLike
-from fastvec.text.vocabulary import Vocabulary, Word
+from fastvec.text.tokenizer import CALLABLE, Joins, Tokenizer, TokenizerLike, load_tokenizer, saved_tokenizer
+from fastvec.text.vocabulary import BYTES_PER_WORD, Vocabulary, Word
 
 TASK_TOKENS = 1 << 22
 MAX_ID = 2**31 - 2
-BYTES_PER_WORD = 100
 
 
 def _integers(name: str, values: Any) -> np.ndarray:
@@ -30,9 +32,19 @@ def _integers(name: str, values: Any) -> np.ndarray:
     return array
 
 
+def _step_range(offsets: np.ndarray) -> tuple[int, int]:
+    """The least and the greatest of 0 and the differences, without an array of them all."""
+    least = greatest = 0
+    for start, stop in parallel.spans(len(offsets) - 1, TASK_TOKENS):
+        block = offsets[start : stop + 1]
+        steps = np.diff(block)
+        least, greatest = min(least, int(steps.min()), int(block.min())), max(greatest, int(steps.max()))
+    return least, greatest
+
+
 def _checked_offsets(name: str, values: Any, total: int) -> np.ndarray:
     offsets = np.ascontiguousarray(_integers(name, values), np.int64)
-    if offsets.ndim != 1 or not len(offsets) or offsets[0] or offsets[-1] != total or (np.diff(offsets) < 0).any():
+    if offsets.ndim != 1 or not len(offsets) or offsets[0] or offsets[-1] != total or _step_range(offsets)[0] < 0:
         raise InputError(f"{name} must start at 0, never fall, and end at {total:,}.")
     return offsets
 
@@ -108,7 +120,7 @@ class Corpus:
         names = sources.expand(paths)
         builder = CorpusBuilder()
         if rules.name == CALLABLE:
-            builder.add_documents((line for name in names for line in files.text_lines(name, encoding)), rules)
+            builder.add_documents(sources.file_lines(names, encoding), rules)
         else:
             with progress_bar("Reading", None, "words", progress) as advance:
                 builder.add_blocks(sources.file_blocks(names, encoding), rules, workers, advance)
@@ -171,7 +183,7 @@ class Corpus:
         if offsets is None:
             offsets = np.arange(len(np.atleast_2d(ids)) + 1) * ids.shape[-1]
         ids = ids.reshape(-1)
-        offsets = _checked_offsets("offsets", offsets, len(ids))
+        offsets = _checked_offsets("offsets", offsets, len(ids)).copy()  # Kernels trust these, so none may change.
         if words is None:
             size = _check_ids(ids, MAX_ID) + 1
             advice = "For scattered ids, use Corpus.from_tokens."
@@ -188,16 +200,38 @@ class Corpus:
     def _assemble(
         cls, builder: CorpusBuilder, selection: Selection, tokenizer: Tokenizer | None, workers: int, source: str
     ) -> "Corpus":
-        ids, offsets, document_offsets, seen = builder.finish()
+        text = builder.finish()
         if selection.fixed is None:
-            if not len(ids):
-                raise InputError(f"There are no words in {source}.")
+            if not len(text.ids):
+                raise NoWordsError(f"There are no words in {source}.")
             if tokenizer is not None:
-                _check_segmented(seen, tokenizer)
-        vocabulary, other_words, new_ids = selection.apply(seen)
-        tasks = parallel.spans(len(ids), TASK_TOKENS)
-        parallel.run(lambda _, span: numbering.renumber(ids[slice(*span)], new_ids), tasks, workers)
-        return cls(ids, offsets, document_offsets, vocabulary, other_words, tokenizer)
+                _check_segmented(text.words, tokenizer)
+        for joins in tokenizer.phrases if tokenizer else ():
+            text = join_phrases(*text[:3], text.words.words, joins, workers)
+        return cls._selected(text, selection, tokenizer, workers)
+
+    @classmethod
+    def _selected(cls, text: Numbered, selection: Selection, tokenizer: Tokenizer | None, workers: int) -> "Corpus":
+        vocabulary, other_words, new_ids = selection.apply(text.words)
+        if new_ids is not None:
+            tasks = parallel.spans(len(text.ids), TASK_TOKENS)
+            parallel.run(lambda _, span: numbering.renumber(text.ids[slice(*span)], new_ids), tasks, workers)
+        return cls(*text[:3], vocabulary, other_words, tokenizer)
+
+    def _joined(self, joins: Joins, workers: int) -> "Corpus":
+        text = join_phrases(self.ids, self.offsets, self.document_offsets, self.all_words, joins, workers)
+        tokenizer = self.tokenizer or Tokenizer.create("whitespace")
+        tokenizer = dataclasses.replace(tokenizer, phrases=(*tokenizer.phrases, joins))
+        return self._selected(text, Selection.create(1, "frequency", None), tokenizer, workers)
+
+    @property
+    def all_words(self) -> list[Word]:
+        """The word of every id: the vocabulary's, and then the others."""
+        return self.vocabulary.words + self.other_words
+
+    @property
+    def longest_sentence(self) -> int:
+        return _step_range(self.offsets)[1]
 
     def __len__(self) -> int:
         """The number of sentences."""
@@ -205,7 +239,7 @@ class Corpus:
 
     def __iter__(self) -> Iterator[list[Word]]:
         """The sentences, as lists of words."""
-        words = self.vocabulary.words + self.other_words
+        words = self.all_words
         for start, end in zip(self.offsets[:-1], self.offsets[1:], strict=True):
             yield [words[word] for word in self.ids[start:end].tolist()]
 
@@ -223,25 +257,33 @@ class Corpus:
         """For each id of this corpus, the id of the same word in another vocabulary, or -1."""
         return np.concatenate([vocabulary.ids(self.vocabulary.words), vocabulary.ids(self.other_words)])
 
+    def fingerprint(self) -> str:
+        """A checksum of the sentences, as ids."""
+        return storage.digest(self.ids, self.offsets)
+
     def save(self, path: PathLike) -> None:
-        settings = {"tokenizer": self.tokenizer and self.tokenizer.settings()}
-        arrays = {"ids": self.ids, "offsets": self.offsets, "document_offsets": self.document_offsets}
-        words = {"words": self.vocabulary.words, "counts": self.vocabulary.counts, "other_words": self.other_words}
-        storage.save(path, "Corpus", settings, arrays | words)  # type: ignore[arg-type]
+        settings, parts = saved_tokenizer(self.tokenizer)
+        parts |= {"ids": self.ids, "offsets": self.offsets, "document_offsets": self.document_offsets}
+        parts |= {"words": self.vocabulary.words, "counts": self.vocabulary.counts, "other_words": self.other_words}
+        storage.save(path, "Corpus", settings | {"tokens": len(self.ids), "sentences": len(self)}, parts)
 
     @classmethod
     def load(cls, path: PathLike) -> "Corpus":
-        """Open a saved corpus by memory map."""
-        with storage.opened(path, "Corpus") as saved:
+        """Open a saved corpus by memory map, and check that it has not changed."""
+        with storage.opened(path, "Corpus", verify=True) as saved:
             vocabulary = Vocabulary(saved.words("words"), saved.array("counts", np.int64, None))
             other_words, ids = saved.words("other_words"), saved.array("ids", np.int32, None)
             _check_ids(ids, len(vocabulary) + len(other_words))
             offsets = _checked_offsets("offsets", saved.array("offsets", np.int64, None), len(ids))
             documents = saved.array("document_offsets", np.int64, None)
             _checked_offsets("document_offsets", documents, len(offsets) - 1)
-            tokenizer = Tokenizer.from_settings(saved.settings["tokenizer"])
-            return cls(ids, offsets, documents, vocabulary, other_words, tokenizer)
+            return cls(ids, offsets, documents, vocabulary, other_words, load_tokenizer(saved))
 
 
-def as_corpus(sentences: Corpus | Iterable[Iterable[Word]], workers: int | None = None) -> Corpus:
+Sentences = Corpus | Iterable[Iterable[Word]]
+
+
+def as_corpus(sentences: Sentences, workers: int | None = None) -> Corpus:
+    if isinstance(sentences, LineSentence) and sentences.is_plain_path:
+        return Corpus.from_files(sentences.source, tokenizer="whitespace", workers=workers)
     return sentences if isinstance(sentences, Corpus) else Corpus.from_tokens(sentences, workers=workers)

@@ -26,8 +26,12 @@ class Selection:
             raise InputError("A given vocabulary is used whole: pass either vocabulary or min_count.")
         return cls(min_count, order, vocabulary if isinstance(vocabulary, Vocabulary) else Vocabulary(vocabulary))
 
-    def apply(self, seen: Vocabulary) -> tuple[Vocabulary, list[Word], np.ndarray]:
-        """From all words by first appearance: the vocabulary, the other words, and each seen word's new id."""
+    def apply(self, seen: Vocabulary) -> tuple[Vocabulary, list[Word], np.ndarray | None]:
+        """From all words by first appearance: the vocabulary, the other words, and the new ids if any change."""
+        if self.fixed is not None and not len(self.fixed):
+            return self.fixed, seen.words, None
+        if self.fixed is None and self.order == "first-seen" and self.min_count <= 1:
+            return seen, [], None
         if self.fixed is None:
             kept = seen.frequent_ids(self.min_count)
             if self.order == "first-seen":

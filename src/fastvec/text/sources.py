@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from fastvec import files, storage
@@ -47,10 +48,28 @@ def expand(paths: PathLike | Iterable[PathLike]) -> list[str]:
     return names
 
 
+@contextmanager
+def _unchanged(name: str) -> Iterator[None]:
+    def stamp() -> tuple[int, int] | None:
+        return (os.stat(name).st_size, os.stat(name).st_mtime_ns) if name != "-" and os.path.isfile(name) else None
+
+    before = stamp()
+    yield
+    if stamp() != before:
+        raise InputError(f"{name} changed while it was being read. Run again when it is complete.")
+
+
 def file_blocks(names: list[str], encoding: str) -> Iterator[Block]:
     for name in names:
-        for number, data in enumerate(files.text_blocks(name, encoding, whole_lines=False)):
-            yield Block(data, name, number == 0)
+        with _unchanged(name):
+            for number, data in enumerate(files.text_blocks(name, encoding, whole_lines=False)):
+                yield Block(data, name, number == 0)
+
+
+def file_lines(names: list[str], encoding: str) -> Iterator[str]:
+    for name in names:
+        with _unchanged(name):
+            yield from files.text_lines(name, encoding)
 
 
 def checked_texts(texts: Iterable[Any]) -> Iterator[str]:

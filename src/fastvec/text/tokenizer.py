@@ -1,14 +1,19 @@
 """What a token is. Python's Unicode tables decide; the scanner kernel applies their verdicts."""
 
+import dataclasses
+import functools
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from fastvec import checks
-from fastvec._kernels.scanner import Role, Scanner
+from fastvec._kernels.scanner import ROLE_COUNT, Role, Scanner
 from fastvec.errors import InputError, InputTypeError
+from fastvec.storage import Saved
 from fastvec.text import chinese
 
 TokenizerLike = str | Callable[[str], Iterable[Any]]
@@ -29,9 +34,33 @@ def _is_trailing_jamo(character: str) -> bool:
     return "\u1160" <= character <= "\u11ff"
 
 
+@functools.cache
+def _known_roles(name: str) -> np.ndarray:
+    return np.zeros(ROLE_COUNT, np.uint8)
+
+
+@dataclass(frozen=True)
+class Joins:
+    """The pairs of words that one pass joins into phrases."""
+
+    pairs: frozenset[tuple[Any, Any]] = dataclasses.field(repr=False)
+    delimiter: str
+
+    def name(self, first: Any, second: Any) -> str:
+        return f"{first}{self.delimiter}{second}"
+
+    def __call__(self, tokens: Iterable[Any]) -> list[Any]:
+        joined: list[Any] = []
+        is_free = False
+        for token in tokens:
+            is_free = not (is_free and (joined[-1], token) in self.pairs)
+            joined.append(token if is_free else self.name(joined.pop(), token))
+        return joined
+
+
 @dataclass(frozen=True)
 class Tokenizer:
-    """A tokeniser and its options.
+    """A tokeniser and its options. Pass a model's or a corpus's as ``tokenizer=`` to read new text the same way.
 
     >>> Tokenizer.create("words+punct")("Don’t stop, Zoë!")
     ["don't", 'stop', ',', 'zoë', '!']
@@ -41,26 +70,29 @@ class Tokenizer:
     lowercase: bool
     split_sentences: bool
     function: Callable[[str], Iterable[Any]] | None = None
+    phrases: tuple[Joins, ...] = ()
 
     @classmethod
     def create(
         cls, tokenizer: TokenizerLike = "words", lowercase: bool | None = None, split_sentences: bool = False
     ) -> "Tokenizer":
-        function = tokenizer if callable(tokenizer) else None
-        name = CALLABLE if function else checks.choice("tokenizer", tokenizer, NAMES)
-        if lowercase is None:
-            lowercase = name not in ("whitespace", CALLABLE)
-        return cls(name, checks.flag("lowercase", lowercase), checks.flag("split_sentences", split_sentences), function)
+        split_sentences = checks.flag("split_sentences", split_sentences)
+        if not isinstance(tokenizer, Tokenizer):
+            function = tokenizer if callable(tokenizer) else None
+            name = CALLABLE if function else checks.choice("tokenizer", tokenizer, NAMES)
+            tokenizer = cls(name, name not in ("whitespace", CALLABLE), split_sentences, function)
+        if lowercase is None and split_sentences <= tokenizer.split_sentences:
+            return tokenizer
+        return dataclasses.replace(
+            tokenizer,
+            lowercase=tokenizer.lowercase if lowercase is None else checks.flag("lowercase", lowercase),
+            split_sentences=split_sentences or tokenizer.split_sentences,
+        )
 
-    def settings(self) -> dict[str, Any]:
-        return {"name": self.name, "lowercase": self.lowercase, "split_sentences": self.split_sentences}
-
-    @classmethod
-    def from_settings(cls, settings: dict[str, Any] | None) -> "Tokenizer | None":
-        if settings is None:
-            return None
-        name = checks.choice("tokenizer", settings["name"], (*NAMES, CALLABLE))
-        return cls(name, bool(settings["lowercase"]), bool(settings["split_sentences"]))
+    @property
+    def respells(self) -> bool:
+        """Whether ``normalise`` can change a token."""
+        return self.lowercase or self.name not in ("whitespace", CALLABLE)
 
     def role(self, character: str) -> int:
         if character.isspace() or character == BOM:
@@ -86,19 +118,23 @@ class Tokenizer:
             return token
         return unicodedata.normalize("NFC", INVISIBLE.sub("", token).replace("’", "'"))
 
+    def spellings(self, new_words: bytes) -> list[str]:
+        """A scanner's new words, normalised."""
+        return list(map(self.normalise, new_words.decode().split("\0")[:-1]))
+
     def scanner(self) -> Scanner:
-        return Scanner(self.role, self.lowercase, self.split_sentences, self.name not in ("chars", "whitespace"))
+        keep_markers = self.name not in ("chars", "whitespace")
+        return Scanner(self.role, _known_roles(self.name), self.lowercase, self.split_sentences, keep_markers)
 
     def sentences(self, text: str) -> list[list[Any]]:
-        """One document's sentences, for a tokeniser that is a function. There is always at least one."""
+        """One document's sentences, without phrases, for a tokeniser that is a function. There is at least one."""
         pieces = SENTENCE_END.split(text) if self.split_sentences else [text]
-        return [tokens for piece in pieces if (tokens := self(piece))] or [[]]
+        return [tokens for piece in pieces if (tokens := self._words(piece))] or [[]]
 
-    def __call__(self, text: str) -> list[Any]:
-        """The tokens of one text."""
+    def _words(self, text: str) -> list[Any]:
         if self.name != CALLABLE:
-            ids, _, words, _ = self.scanner().scan(text.replace("\0", " ").encode(errors="replace"))
-            words = [self.normalise(word) for word in words]
+            ids, _, new_words, _ = self.scanner().scan(text.replace("\0", " ").encode(errors="replace"))
+            words = self.spellings(new_words)
             tokens = [words[word] for word in ids.tolist()]
             return [word for token in tokens for word in chinese.segment(token)] if self.name == "jieba" else tokens
         if self.function is None:
@@ -107,3 +143,34 @@ class Tokenizer:
         if isinstance(result, str | bytes) or not isinstance(result, Iterable):
             raise InputTypeError(f"The tokenizer must return a list of tokens, not {type(result).__name__}.")
         return list(result)
+
+    def join(self, tokens: list[Any]) -> list[Any]:
+        """The tokens with their phrases joined."""
+        for joins in self.phrases:
+            tokens = joins(tokens)
+        return tokens
+
+    def __call__(self, text: str) -> list[Any]:
+        """The tokens of one text."""
+        return self.join(self._words(text))
+
+
+def saved_tokenizer(tokenizer: Tokenizer | None) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The settings and parts that record a tokeniser in a saved folder."""
+    if tokenizer is None:
+        return {"tokenizer": None}, {}
+    settings = {name: getattr(tokenizer, name) for name in ("name", "lowercase", "split_sentences")}
+    passes = {f"phrases{at}": sorted(joins.pairs, key=str) for at, joins in enumerate(tokenizer.phrases)}
+    parts = {name: [word for pair in pairs for word in pair] for name, pairs in passes.items()}
+    return {"tokenizer": settings | {"phrases": [joins.delimiter for joins in tokenizer.phrases]}}, parts
+
+
+def load_tokenizer(saved: Saved) -> Tokenizer | None:
+    if (settings := saved.settings["tokenizer"]) is None:
+        return None
+    phrases = []
+    for at, delimiter in enumerate(settings["phrases"]):
+        words = saved.words(f"phrases{at}")
+        phrases.append(Joins(frozenset(zip(words[::2], words[1::2], strict=True)), str(delimiter)))
+    name = checks.choice("tokenizer", settings["name"], (*NAMES, CALLABLE))
+    return Tokenizer(name, bool(settings["lowercase"]), bool(settings["split_sentences"]), None, tuple(phrases))

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -9,9 +10,12 @@ from typing import Any
 import numpy as np
 
 from fastvec import checks
-from fastvec.errors import InputError, InputTypeError, UnknownWordError
+from fastvec.errors import InputError, InputTypeError, NoWordsError, UnknownWordError
 
 Word = str | int | np.integer
+
+UNWRITABLE = re.compile("[ \n\r\0\ud800-\udfff]")
+BYTES_PER_WORD = 200  # Its string, its count, and its places in lists and tables.
 
 
 def plain_words(words: Iterable[Any], what: str = "words") -> list[Word]:
@@ -25,6 +29,20 @@ def plain_words(words: Iterable[Any], what: str = "words") -> list[Word]:
         if not isinstance(word, str | int | np.integer):
             raise InputTypeError(f"A word must be a string or an integer, not {type(word).__name__}: {word!r:.40}")
     return [str.__str__(word) if isinstance(word, str) else int(word) for word in words]
+
+
+def writable_words(words: list[Word]) -> list[str]:
+    """The words as text, or an error if a file of space-separated fields could not give them back."""
+    texts = list(map(str, words))
+    if not all(texts) or UNWRITABLE.search("".join(texts)):
+        word = next(text for text in texts if not text or UNWRITABLE.search(text))
+        raise InputError(
+            f"The word {word!r:.60} cannot be written: words in this format cannot be empty or hold a space or a line "
+            "break. The native format (save) keeps any word."
+        )
+    if int in set(map(type, words)) and len(set(texts)) < len(texts):
+        raise InputError(f"{Counter(texts).most_common(1)[0][0]} is both an integer and a string among the words.")
+    return texts
 
 
 class Vocabulary:
@@ -70,6 +88,11 @@ class Vocabulary:
         self.words += new_words
         index.update(zip(new_words, itertools.count(known)))
 
+    def set_count(self, word: Word, count: int) -> None:
+        """As ``extend``, only for a vocabulary that nothing else uses."""
+        self._counts = self._counts if len(self._counts) == len(self.words) else self.counts.copy()
+        self._counts[self[word]] = checks.integer("count", count, 0)
+
     @functools.cached_property
     def index(self) -> dict[Word, int]:
         """The id of each word."""
@@ -101,12 +124,29 @@ class Vocabulary:
         """The words with these distinct ids, numbered anew in that order."""
         return Vocabulary.unchecked(list(map(self.words.__getitem__, ids.tolist())), self.counts[ids])
 
+    def count_lines(self) -> bytes:
+        """A line with each word and its count, as word2vec and GloVe write a vocabulary."""
+        return "".join(map("{} {}\n".format, writable_words(self.words), self.counts.tolist())).encode()
+
+    def extended(self, other: "Vocabulary", new_ids: np.ndarray) -> "Vocabulary":
+        """With the other's counts added to the words that both have, and its words ``new_ids`` appended."""
+        counts, ids, new = self.counts.copy(), self.ids(other.words), other.take(new_ids)
+        counts[ids[ids >= 0]] += other.counts[ids >= 0]
+        return Vocabulary.unchecked(self.words + new.words, np.concatenate([counts, new.counts]))
+
     def frequent_ids(self, min_count: int) -> np.ndarray:
         """The ids of the words seen at least ``min_count`` times, by falling count and then by id."""
         ids = np.flatnonzero(self.counts >= min_count)
         if not len(ids):
-            raise InputError(
+            raise NoWordsError(
                 f"No word occurs min_count={min_count} times: the highest count is {self.counts.max(initial=0)}. "
                 "Lower min_count, or use more text."
             )
-        return ids[np.argsort(-self.counts[ids], kind="stable")]
+        return self.by_falling_count(ids)
+
+    def by_falling_count(self, ids: np.ndarray) -> np.ndarray:
+        """Sort rising ids by falling count, and keep the order of ties."""
+        counts = self.counts[ids]
+        if counts.max(initial=0) >= 2**31:
+            return ids[np.argsort(-counts, kind="stable")]
+        return np.sort(-counts << 32 | ids) & 0xFFFFFFFF  # Several times quicker than a stable sort.

@@ -1,52 +1,15 @@
-"""The loop over epochs, with its progress bar, callbacks and watch for divergence."""
+"""The loop over epochs, with its progress bar, checkpoints and watch for divergence."""
 
 import logging
 import math
-from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, Protocol
 
-from fastvec.errors import DivergenceError, InputTypeError
+from fastvec.errors import DivergenceError
 from fastvec.progress import progress_bar
+from fastvec.training.checkpoint import Checkpoint
 
 logger = logging.getLogger("fastvec")
-
-HOOKS = ("on_train_begin", "on_epoch_begin", "on_epoch_end", "on_train_end")
-
-
-class CallbackAny2Vec:
-    """A base for callbacks. A plain function is a callback too: it is called with the model after each epoch."""
-
-    def on_train_begin(self, model: Any) -> None:
-        """Called once, before the first epoch."""
-
-    def on_epoch_begin(self, model: Any) -> None:
-        """Called before each epoch."""
-
-    def on_epoch_end(self, model: Any) -> None:
-        """Called after each epoch, when ``model.wv`` and ``model.losses`` are up to date."""
-
-    def on_train_end(self, model: Any) -> None:
-        """Called once, after the last epoch."""
-
-
-class Callbacks:
-    def __init__(self, callbacks: Iterable[Any] | None) -> None:
-        if callbacks is not None and not isinstance(callbacks, Iterable):
-            raise InputTypeError("callbacks must be a list of callbacks.")
-        self._hooks: dict[str, list[Callable[[Any], object]]] = {name: [] for name in HOOKS}
-        for callback in callbacks or ():
-            hooks = {name: getattr(callback, name) for name in HOOKS if hasattr(callback, name)}
-            if isinstance(callback, type) or not (hooks or callable(callback)):
-                raise InputTypeError(f"{callback!r} is no callback: pass a function, or a CallbackAny2Vec object.")
-            for name, hook in (hooks or {"on_epoch_end": callback}).items():
-                self._hooks[name].append(hook)
-
-    def __bool__(self) -> bool:
-        return any(self._hooks.values())
-
-    def call(self, name: str, model: Any) -> None:
-        for hook in self._hooks[name]:
-            hook(model)
 
 
 class Tally(NamedTuple):
@@ -60,44 +23,77 @@ class Tally(NamedTuple):
     def mean(self) -> float:
         return self.loss / self.predictions if self.predictions else math.nan
 
+    def plus(self, other: "Tally") -> "Tally":
+        return Tally(self.loss + other.loss, self.predictions + other.predictions, self.terms + other.terms)
 
-Report = Callable[[int, Tally], None]
+
+class Pass:
+    """The rest of an epoch, as a back end sees it: steps to take until a checkpoint is due, and where to report."""
+
+    def __init__(self, checkpoint: Checkpoint, report: Callable[[int, Tally], None]) -> None:
+        self.epoch, self.position = checkpoint.progress.epoch, checkpoint.progress.position
+        self.report, self.is_complete = report, False
+        self._is_due = checkpoint.is_due
+
+    def spans(self, total: int, size: int) -> Iterator[tuple[int, int]]:
+        """Pieces of ``range(total)`` from where the epoch stands. Each one that is handed out must be done."""
+        while self.position < total:
+            start, self.position = self.position, min(self.position + size, total)
+            yield start, self.position
+            if self.position < total and self._is_due():
+                return
+        self.is_complete = True
+
+
+class Backend(Protocol):
+    size: int  # The units of work that an epoch reports.
+
+    def run(self, work: Pass) -> None:
+        """Train on ``work.spans(...)``. On return, the model's arrays hold all that was learnt."""
 
 
 def diverged(alpha: float) -> DivergenceError:
     return DivergenceError(f"Training diverged: the rate alpha={alpha:g} is too high for this data. Lower alpha.")
 
 
+def epoch_tallies(checkpoint: Checkpoint) -> list[Tally]:
+    return [Tally(*tally) for tally in checkpoint.progress.tallies]
+
+
 def run_epochs(
-    run_epoch: Callable[[int, Report], None],
-    end_epoch: Callable[[Tally], None],
+    backend: Backend,
+    checkpoint: Checkpoint,
     epochs: int,
     *,
-    size: int,
+    begin_epoch: Callable[[], object] = lambda: None,
+    end_epoch: Callable[[], object],
+    is_finished: Callable[[], bool] = lambda: False,
     unit: str,
     alpha: float,
     worst_term: float,
     progress: bool | None,
 ) -> None:
-    """Run the epochs one by one, and hand the tally of each to ``end_epoch``.
-
-    ``run_epoch(epoch, report)`` reports each piece of its ``size`` units of work as that is done. A mean term above
-    ``worst_term`` is divergence.
-    """
-    total = Tally()
-    with progress_bar("Training", epochs * size, unit, progress) as advance:
+    """Run the epochs that the checkpoint has not seen. A mean term above ``worst_term`` is divergence."""
+    state = checkpoint.progress
+    with progress_bar("Training", (epochs - state.epoch) * backend.size - state.done, unit, progress) as advance:
 
         def report(done: int, tally: Tally) -> None:
-            nonlocal total
-            total = Tally(total.loss + tally.loss, total.predictions + tally.predictions, total.terms + tally.terms)
+            total = tally.plus(Tally(*state.tally))
             if not math.isfinite(total.loss):
                 raise diverged(alpha)
-            advance(done, f"Epoch {epoch + 1}/{epochs}, loss {total.mean:.3f}")
+            state.done, state.tally = state.done + done, list(total)
+            advance(done, f"Epoch {state.epoch + 1}/{epochs}, loss {total.mean:.3f}")
 
-        for epoch in range(epochs):
-            total = Tally()
-            run_epoch(epoch, report)
-            if total.loss > worst_term * total.terms:
-                raise diverged(alpha)
-            logger.info("epoch %d of %d: loss %.4f", epoch + 1, epochs, total.mean)
-            end_epoch(total)
+        while state.epoch < epochs and not is_finished():
+            if not state.position:
+                begin_epoch()
+            backend.run(work := Pass(checkpoint, report))
+            state.position, total = work.position, Tally(*state.tally)
+            if work.is_complete:
+                if total.loss > worst_term * total.terms:
+                    raise diverged(alpha)
+                logger.info("epoch %d of %d: loss %.4f", state.epoch + 1, epochs, total.mean)
+                state.tallies.append(state.tally)
+                state.epoch, state.position, state.done, state.tally = state.epoch + 1, 0, 0, list(Tally())
+                end_epoch()
+            checkpoint.save()

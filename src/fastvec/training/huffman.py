@@ -1,18 +1,28 @@
 """The tree of the hierarchical softmax."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from fastvec._kernels import huffman
 
 # No word weighs less than this share of the whole, which keeps every path under 64 nodes.
 LEAST_SHARE = 2.0**-38
+MAX_DEPTH = 64
+
+
+class Paths(NamedTuple):
+    """Word ``w`` passes the nodes ``paths[w, :lengths[w]]``, from its leaf up. ``codes[w]`` has its branches as bits."""
+
+    paths: np.ndarray
+    lengths: np.ndarray
+    codes: np.ndarray
 
 
 class HuffmanTree:
     """A binary tree with the words as its leaves. The inner nodes are numbered from the root, most used first.
 
-    Word ``w`` passes the nodes ``paths[w, :lengths[w]]``, listed from its leaf up, and bit ``i`` of ``codes[w]`` is
-    its branch at the ``i``-th. ``links`` holds the same tree in the compact form that is saved.
+    ``links`` is the compact form that is saved.
     """
 
     def __init__(self, links: np.ndarray) -> None:
@@ -24,13 +34,33 @@ class HuffmanTree:
         ):
             raise ValueError("the links do not form a tree")
         self.links = links
-        self.paths, self.lengths, self.codes = huffman.list_paths(links)
+        self.paths = Paths(*huffman.list_paths(links))
 
     @classmethod
     def from_weights(cls, weights: np.ndarray) -> "HuffmanTree":
         """The tree with the shortest expected path, for two or more words."""
         weights = np.maximum(weights, LEAST_SHARE * max(weights.sum(), 1e-100), dtype=np.float64)
         return cls(huffman.build(weights, np.argsort(-weights, kind="stable")[::-1].copy()))
+
+    def grown(self, weights: np.ndarray) -> "HuffmanTree":
+        """The tree with more words, of which ``weights`` lists the old and then the new.
+
+        Each new word shares an old leaf under a new last node, so every old node keeps its number and its meaning.
+        """
+        links, depths = self.links, self.paths.lengths.astype(np.int64)
+        while (words := len(depths)) < len(weights):
+            hosts = np.flatnonzero(depths < MAX_DEPTH)
+            guests = np.arange(words, min(words + max(len(hosts) // 2, 1), len(weights)))
+            # Sharing a leaf lengthens the host's path by one, and gives the guest the host's path.
+            costs = weights[hosts] + weights[guests].mean() * depths[hosts]
+            hosts = hosts[np.argsort(costs, kind="stable")[: len(guests)]]
+            hosts = hosts[np.argsort(depths[hosts], kind="stable")][np.argsort(np.argsort(-weights[guests]))]
+            nodes = words - 1 + np.arange(len(guests))
+            links = np.concatenate([links[:words], 2 * nodes + 1, links[words:], links[hosts]])
+            links[hosts] = 2 * nodes
+            depths[hosts] += 1
+            depths = np.concatenate([depths, depths[hosts]])
+        return HuffmanTree(links)
 
     def node_weights(self, weights: np.ndarray) -> np.ndarray:
         """The summed weight of the words below each inner node."""

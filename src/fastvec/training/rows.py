@@ -21,3 +21,19 @@ def aligned_copy(matrix: np.ndarray) -> np.ndarray:
     copy = aligned_zeros(*matrix.shape)
     copy[:, : matrix.shape[1]] = matrix
     return copy
+
+
+def uniform(seed: int, count: int, width: int, limit: float) -> np.ndarray:
+    """Starting weights, between ``-limit`` and ``limit``."""
+    matrix = np.random.default_rng(seed).random((count, width), np.float32)
+    matrix -= 0.5
+    matrix *= 2 * limit
+    return matrix
+
+
+def is_finite(matrix: np.ndarray) -> bool:
+    return bool(np.isfinite([matrix.min(initial=0), matrix.max(initial=0)]).all())
+
+
+def epoch_seed(seed: int, epoch: int) -> int:
+    return int(np.random.SeedSequence([seed, epoch]).generate_state(1, np.uint64)[0])

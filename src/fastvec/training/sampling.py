@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from fastvec._kernels import sampling
-from fastvec.text.corpus import Corpus
 from fastvec.training.settings import Word2VecSettings
 
 BLOCK_INPUTS = 6
+MARGIN_TOKENS = 1 << 16  # Windows close over dropped tokens, so a part of a long sentence keeps room around it.
 # Fetching a noise word's row from memory costs more than using it, so a set serves several blocks while it is
 # in the cache. They lie far enough apart for their windows not to overlap.
 NOISE_DISTANCE = 16
@@ -45,35 +45,50 @@ class Plan(NamedTuple):
     noise: np.ndarray
 
 
+class Text(NamedTuple):
+    """A corpus's ids from the position ``origin`` on, and the offsets of the sentences among them."""
+
+    ids: np.ndarray
+    offsets: np.ndarray
+    origin: int = 0
+
+    def around(self, start: int, stop: int, window: int) -> "Text":
+        """The part that the windows of ``ids[start:stop]`` need."""
+        first, last = np.searchsorted(self.offsets, start, "right") - 1, np.searchsorted(self.offsets, stop)
+        offsets, margin = self.offsets[first : max(last, first + 1) + 1], MARGIN_TOKENS + 1024 * window
+        low, high = max(int(offsets[0]), start - margin), min(int(offsets[-1]), stop + margin)
+        return Text(self.ids[low:high], offsets.clip(low, high) - low, low)
+
+
 class Sampler:
     """Plans any stretch of a corpus, whose id ``i`` is the model's ``model_ids[i]`` (or -1)."""
 
-    def __init__(self, corpus: Corpus, model_ids: np.ndarray, counts: np.ndarray, settings: Word2VecSettings) -> None:
-        self.corpus, self.settings = corpus, settings
+    def __init__(
+        self, model_ids: np.ndarray, counts: np.ndarray, longest_sentence: int, settings: Word2VecSettings
+    ) -> None:
+        self.settings = settings
         keep = keep_probabilities(counts, settings.sample)
         self.centre_shares = centre_shares(counts, settings.sample)
         self.noise_shares = noise_probabilities(counts, settings.ns_exponent)
         self._alias = sampling.alias_table(self.noise_shares if settings.negative else np.ones(1))
         known = np.flatnonzero(model_ids >= 0)
-        self._entries = np.zeros((len(model_ids) + 1, 2), np.uint32)
+        self._entries = np.zeros((known.max(initial=0) + 2, 2), np.uint32)
         self._entries[known, 0] = model_ids[known]
         self._entries[known, 1] = np.ceil(keep[model_ids[known]] * 2**31)
-        self.longest_sentence = int(np.diff(corpus.offsets).max(initial=0))
         window = settings.window + 1 if settings.shrink_windows else 2 * settings.window
-        self.context_size = max(1, min(window, self.longest_sentence - 1))
+        self.context_size = max(1, min(window, longest_sentence - 1))
 
-    def epoch_seed(self, epoch: int) -> int:
-        return int(np.random.SeedSequence([self.settings.seed, epoch]).generate_state(1, np.uint64)[0])
-
-    def plan(self, epoch_seed: int, start: int, stop: int) -> Plan:
-        corpus, settings = self.corpus, self.settings
+    def plan(self, text: Text, seed: int, start: int, stop: int) -> Plan:
+        settings = self.settings
+        if start == stop:
+            return Plan(np.zeros(0, np.int32), np.zeros((0, 2), np.int32), 0, 0, np.zeros((1, 0), np.int32))
         words, reach, first, last = sampling.plan_windows(
-            corpus.ids, corpus.offsets, start, stop, self._entries, settings.window, settings.shrink_windows, epoch_seed
+            *text, start, stop, self._entries, settings.window, settings.shrink_windows, seed
         )
         blocks = last - first
         if settings.sg and settings.negative:
             blocks = int(((reach[first:last, 0] + reach[first:last, 1] + BLOCK_INPUTS - 1) // BLOCK_INPUTS).sum())
         uses = NOISE_USES["skip-gram" if settings.sg else "cbow"]
-        noise_seed = (epoch_seed ^ (start + 1) * 0xD6E8FEB86659FD93) % 2**64
+        noise_seed = (seed ^ (start + 1) * 0xD6E8FEB86659FD93) % 2**64
         noise = sampling.draw_noise(self._alias, max(blocks, 1), settings.negative, NOISE_DISTANCE, uses, noise_seed)
         return Plan(words, reach, first, last, noise)

@@ -1,6 +1,8 @@
-"""The settings of word2vec, checked once."""
+"""The settings of the models that learn by gradient descent, checked once."""
 
+import dataclasses
 from dataclasses import dataclass
+from typing import Any
 
 from fastvec import checks
 from fastvec.errors import InputError
@@ -8,10 +10,49 @@ from fastvec.errors import InputError
 MAX_VECTOR_SIZE = 1 << 20
 MAX_WINDOW = 2**31 - 1
 MAX_NEGATIVE = 100_000
+MAX_CONTEXT = 1024
+
+RULES: dict[str, tuple[Any, ...]] = {
+    "vector_size": (checks.integer, 1, MAX_VECTOR_SIZE),
+    "hidden_size": (checks.integer, 1, MAX_VECTOR_SIZE),
+    "window": (checks.integer, 1, MAX_WINDOW),
+    "context": (checks.integer, 1, MAX_CONTEXT),
+    "min_count": (checks.integer, 0),
+    "negative": (checks.integer, 0, MAX_NEGATIVE),
+    "ns_exponent": (checks.number, -10, 10),
+    "epochs": (checks.integer,),
+    "batch_size": (checks.integer, 1, 1 << 20),
+    "iterations": (checks.integer, 0),
+    "seed": (checks.integer, 0, 2**64 - 1),
+    "output": (checks.choice, ("huffman", "softmax")),
+    "weighting": (checks.choice, ("count", "harmonic", "linear")),
+    "dropout": (checks.number, 0, 0.9),
+    **dict.fromkeys(("alpha", "x_max", "shift"), (checks.positive,)),
+    **dict.fromkeys(("sample", "min_alpha"), (checks.number, 0)),
+    **dict.fromkeys(("exponent", "smoothing", "weight_decay"), (checks.number, 0, 1)),
+    **dict.fromkeys(("sg", "hs", "cbow_mean", "shrink_windows"), (checks.flag,)),
+}
 
 
 @dataclass(frozen=True)
-class Word2VecSettings:
+class Settings:
+    """A field's name decides how it is checked."""
+
+    def __post_init__(self) -> None:
+        for name in self.names():
+            check, *limits = RULES[name]
+            object.__setattr__(self, name, check(name, getattr(self, name), *limits))
+
+    @classmethod
+    def names(cls) -> list[str]:
+        return [field.name for field in dataclasses.fields(cls)]
+
+    def as_dict(self) -> dict[str, Any]:
+        return dataclasses.asdict(self)
+
+
+@dataclass(frozen=True)
+class Word2VecSettings(Settings):
     vector_size: int
     window: int
     min_count: int
@@ -28,21 +69,7 @@ class Word2VecSettings:
     seed: int
 
     def __post_init__(self) -> None:
-        checked = {
-            "vector_size": checks.integer("vector_size", self.vector_size, 1, MAX_VECTOR_SIZE),
-            "window": checks.integer("window", self.window, 1, MAX_WINDOW),
-            "min_count": checks.integer("min_count", self.min_count, 0),
-            "negative": checks.integer("negative", self.negative, 0, MAX_NEGATIVE),
-            "ns_exponent": checks.number("ns_exponent", self.ns_exponent, -10, 10),
-            "sample": checks.number("sample", self.sample, 0),
-            "alpha": checks.positive("alpha", self.alpha),
-            "min_alpha": checks.number("min_alpha", self.min_alpha, 0),
-            "epochs": checks.integer("epochs", self.epochs),
-            "seed": checks.integer("seed", self.seed, 0, 2**64 - 1),
-            **{name: checks.flag(name, getattr(self, name)) for name in ("sg", "hs", "cbow_mean", "shrink_windows")},
-        }
-        for name, value in checked.items():
-            object.__setattr__(self, name, value)
+        super().__post_init__()
         if not self.hs and not self.negative:
             raise InputError("With hs=0 and negative=0 there is nothing to train. Set hs=1, or negative above 0.")
         if self.min_alpha > self.alpha:

@@ -8,6 +8,7 @@ import numpy as np
 
 from fastvec import parallel
 from fastvec.errors import InputError, InputTypeError
+from fastvec.sparse import well_formed
 
 BLOCK_VALUES = 1 << 20
 MAX_LENGTH = 2**31 - 1
@@ -74,17 +75,10 @@ def row_of_each_value(matrix: Any) -> np.ndarray:
 
 def sparse(name: str, matrix: Any, *, rescale: bool = True) -> Any:
     """A finite float32 CSR matrix in canonical form, which shares no memory with the input. A vector is one row."""
-    from scipy.sparse import csr_array
-
     if not is_sparse(matrix):
         matrix = np.atleast_2d(dense(name, matrix, rescale=rescale))
     _check_layout(name, matrix)
-    matrix = csr_array(matrix.reshape(1, -1) if matrix.ndim == 1 else matrix, copy=True)
-    try:
-        matrix.check_format(full_check=True)
-    except ValueError as error:
-        raise InputError(f"{name} is not a valid sparse matrix: {error}.") from None
-    matrix.sum_duplicates()
+    matrix = well_formed(name, matrix.reshape(1, -1) if matrix.ndim == 1 else matrix).copy()
     if rescale and matrix.dtype.kind == "f" and matrix.dtype.itemsize > 4 and matrix.nnz:
         sizes = np.abs(matrix.data)
         if sizes.max() > FLOAT32_RANGE[1] or sizes.min() < FLOAT32_RANGE[0]:

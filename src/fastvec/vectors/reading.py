@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from fastvec import _kernels, checks, files, machine, parallel
-from fastvec.errors import InputError
+from fastvec.errors import InputError, TruncatedFileError, UndecodableError
 from fastvec.text.vocabulary import Vocabulary
 
 HEADER = re.compile(rb"[ \t]*(\d{1,18})[ \t]+(\d{1,18})[ \t]*(?:\r\n?|\n)")
@@ -61,7 +61,7 @@ class _Reader:
         rows = int(min(promised or 0, self.limit))
         is_plain = os.path.isfile(self.path) and not self.path.lower().endswith(files.COMPRESSED)
         if is_plain and rows * least_row_bytes > (size := os.path.getsize(self.path)):
-            raise InputError(
+            raise TruncatedFileError(
                 f"{self.name} is truncated: the header in line 1 promises {promised:,} vectors of {width:,} numbers, "
                 f"more than its {size:,} bytes can hold."
             )
@@ -73,10 +73,11 @@ class _Reader:
         try:
             return words.decode(encoding, self.unicode_errors).split(" ")[:-1]
         except UnicodeDecodeError as error:
-            raise InputError(
+            raise UndecodableError(
                 f"{self.name}, {place(words.count(b' ', 0, error.start))}: the word is not valid {encoding} (byte "
                 f'{words[error.start]:#04x}). If it was cut inside a character, pass unicode_errors="replace". '
-                'If the file uses another encoding, name it: encoding="cp1252".'
+                'If the file uses another encoding, name it: encoding="cp1252".',
+                error,
             ) from None
 
     def read_binary(self, blocks: Iterator[bytes]) -> None:
@@ -183,7 +184,7 @@ class _Reader:
 
     def finish(self) -> tuple[Vocabulary, np.ndarray]:
         if len(self.words) < min(self.promised or 0, self.limit):
-            raise InputError(
+            raise TruncatedFileError(
                 f"{self.name} is truncated{f' at line {self.lines}' if self.lines else ''}: "
                 f"it ends after {len(self.words):,} of the {self.promised:,} vectors that its header promises."
             )
@@ -219,3 +220,14 @@ def read_vectors(
         else:
             reader.read_text(itertools.chain([start], blocks), no_header)
     return reader.finish()
+
+
+def with_counts(vocabulary: Vocabulary, path: files.PathLike, encoding: str, unicode_errors: str) -> Vocabulary:
+    """The vocabulary with the counts in a file of ``word count`` lines."""
+    counts = np.zeros(len(vocabulary), np.int64)
+    for number, line in enumerate(files.text_lines(path, encoding, unicode_errors), 1):
+        if not (match := re.fullmatch(r"(.+)[ \t]([0-9]{1,18})\s*", line)) and line.strip():
+            raise InputError(f"{files.path_name(path)}, line {number}: expected a word and its count.")
+        if match and match[1] in vocabulary:
+            counts[vocabulary[match[1]]] = int(match[2])
+    return Vocabulary.unchecked(vocabulary.words, counts)

@@ -44,7 +44,12 @@ class VectorTable:
 
     def __init__(self, vector_size: int) -> None:
         self._lock = threading.RLock()
-        self._hold(Vocabulary([]), np.zeros((0, checks.integer("vector_size", vector_size)), np.float32))
+        self._restart(Vocabulary([]), np.zeros((0, checks.integer("vector_size", vector_size)), np.float32))
+
+    def _restart(self, vocabulary: Vocabulary, matrix: Any) -> None:
+        self._hold(vocabulary, matrix)
+        self._attributes: dict[str, np.ndarray] = {}
+        self.vectors_lockf = np.ones(1, np.float32)  # As in gensim: one factor for all words' updates, or one for each.
 
     def _hold(self, vocabulary: Vocabulary, matrix: Any) -> None:
         """Take over a finite float32 matrix that nobody will write to."""
@@ -54,11 +59,13 @@ class VectorTable:
             self._index: DenseRows | SparseRows | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"vocabulary": self.vocabulary, "matrix": self.vectors, "tokenizer": self.tokenizer}
+        state = {name: value for name, value in self.__dict__.items() if name not in ("_lock", "_index")}
+        attributes = {name: values.copy() for name, values in self._attributes.items()}
+        return state | {"_vocabulary": self.vocabulary, "_matrix": self.vectors, "_attributes": attributes}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self._lock, self.tokenizer = threading.RLock(), state["tokenizer"]
-        self._hold(state["vocabulary"], state["matrix"])
+        self.__dict__.update(state, _lock=threading.RLock())
+        self._hold(self._vocabulary, self._matrix)
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -106,7 +113,7 @@ class VectorTable:
         return iter(self._vocabulary.words)
 
     def __contains__(self, word: object) -> bool:
-        return word in self._vocabulary.index
+        return word in self._vocabulary.index or self._phrase_row(word) is not None
 
     has_index_for = __contains__
 
@@ -115,10 +122,15 @@ class VectorTable:
 
     def get_index(self, key: Word, default: int | None = None) -> int:
         """The row of a word. An integer is a word like any other, never a position."""
-        row = self._vocabulary.index.get(key, default)
-        if row is None:
+        row = self._vocabulary.index.get(key)
+        if row is None and (row := self._phrase_row(key)) is None and (row := default) is None:
             raise UnknownWordError(key, self._vocabulary.words)
         return row
+
+    def _phrase_row(self, key: object) -> int | None:
+        """Where the words of ``key``, with spaces between them, are one phrase of the model's."""
+        joined = self.tokenizer.join(key.split()) if isinstance(key, str) and self.tokenizer and self.tokenizer.phrases else []
+        return self._vocabulary.index.get(joined[0]) if len(joined) == 1 else None
 
     def find_word(self, text: str) -> Word:
         """The word that someone means by typing ``text``: as it stands, as the tokeniser spells it, or an integer."""
@@ -128,7 +140,7 @@ class VectorTable:
         spellings += [int(typed)] if re.fullmatch(r"-?[0-9]{1,40}", typed) else []
         for spelling in spellings:
             if spelling in self:
-                return spelling
+                return self.index_to_key[self.get_index(spelling)]
         raise UnknownWordError(typed, self._vocabulary.words)
 
     def _rows(self, ids: Any, norm: bool = False) -> np.ndarray:
@@ -174,11 +186,61 @@ class VectorTable:
             written = np.flatnonzero(is_new | replace)
             self._write_rows(ids[written], rows[written], known + len(new_words))
             if new_words:
-                if not self._owns_vocabulary:
-                    self._vocabulary = Vocabulary.unchecked(list(self._vocabulary.words), self._vocabulary.counts)
-                self._vocabulary.extend(new_words)
-                self._owns_vocabulary = True
+                self._own_vocabulary().extend(new_words)
             self._index = None
+
+    def _own_vocabulary(self) -> Vocabulary:
+        if not self._owns_vocabulary:
+            self._vocabulary = Vocabulary.unchecked(list(self._vocabulary.words), self._vocabulary.counts.copy())
+            self._owns_vocabulary = True
+        return self._vocabulary
+
+    def unit_normalize_all(self) -> None:
+        self.vectors = self.get_normed_vectors()
+
+    @property
+    def expandos(self) -> dict[str, np.ndarray]:
+        """Each attribute's value for every word. ``count`` is always there, and 0 stands for an unset value."""
+        for name, values in self._attributes.items():
+            if len(values) < len(self):
+                self._attributes[name] = np.pad(values, (0, len(self) - len(values)))
+        return {"count": self._vocabulary.counts, **self._attributes}
+
+    def get_vecattr(self, key: Word, attr: str) -> Any:
+        return self.expandos[attr][self.get_index(key)]
+
+    def set_vecattr(self, key: Word, attr: str, val: Any) -> None:
+        """Attach a number to a word."""
+        row = self.get_index(key)
+        if attr == "count":
+            self._own_vocabulary().set_count(self.index_to_key[row], val)
+        elif np.ndim(val) or np.asarray(val).dtype.kind not in "biuf":
+            raise InputError(f"An attribute of a word must be a number, not {val!r:.40}.")
+        else:
+            values = self.expandos[attr] if attr in self._attributes else np.zeros(len(self), bool)
+            self._attributes[attr] = values.astype(np.result_type(values, np.asarray(val)), copy=False)
+            self._attributes[attr][row] = val
+
+    def _freedom(self) -> np.ndarray | None:
+        """``vectors_lockf`` for every word, or ``None`` if it holds back none. Words added since are free."""
+        factors = np.asarray(self.vectors_lockf, np.float32)
+        if factors.ndim != 1 or not 1 <= len(factors) <= max(len(self), 1) or not np.isfinite(factors).all():
+            raise InputError(f"vectors_lockf must be one finite number, or one for each of the {len(self):,} words.")
+        if (factors == 1).all():
+            return None
+        return factors.repeat(len(self)) if len(factors) == 1 else np.pad(factors, (0, len(self) - len(factors)), constant_values=1)
+
+    def _adopt(self, other: "VectorTable", freedom: float) -> None:
+        """Take the other's vectors for the words that both have, and set their ``vectors_lockf``."""
+        if other.vector_size != self.vector_size:
+            raise InputError(f"The widths differ: {other.vector_size:,} for the new vectors, {self.vector_size:,} for these.")
+        theirs = other._vocabulary.ids(self.index_to_key)
+        if not len(shared := np.flatnonzero(theirs >= 0)):
+            raise InputError("The two vocabularies have no word in common.")
+        factors = self._freedom()
+        self.add_vectors(self._vocabulary.take(shared).words, other._rows(theirs[shared]), replace=True)
+        self.vectors_lockf = np.ones(len(self), np.float32) if factors is None else factors
+        self.vectors_lockf[shared] = freedom
 
     def _write_rows(self, ids: np.ndarray, rows: Any, total: int) -> None:
         known = len(self)

@@ -1,30 +1,15 @@
 """Writes word2vec text and binary, and GloVe text."""
 
+import os
 import re
-from collections import Counter
 from typing import Any
 
 from fastvec import _kernels, files, machine, parallel
 from fastvec.errors import InputError
-from fastvec.text.vocabulary import Word
+from fastvec.text.vocabulary import Vocabulary, Word, writable_words
 from fastvec.vectors import matrices
 
 BLOCK_VALUES = 1 << 17
-UNWRITABLE = re.compile("[ \n\r\0\ud800-\udfff]")
-
-
-def writable_words(words: list[Word]) -> list[str]:
-    """The words as text, or an error if a file of space-separated fields could not give them back."""
-    texts = list(map(str, words))
-    if not all(texts) or UNWRITABLE.search("".join(texts)):
-        word = next(text for text in texts if not text or UNWRITABLE.search(text))
-        raise InputError(
-            f"The word {word!r:.60} cannot be written: words in this format cannot be empty or hold a space or a line "
-            "break. The native format (save) keeps any word."
-        )
-    if int in set(map(type, words)) and len(set(texts)) < len(texts):
-        raise InputError(f"{Counter(texts).most_common(1)[0][0]} is both an integer and a string among the words.")
-    return texts
 
 
 def write_vectors(path: files.PathLike, words: list[Word], vectors: Any, *, binary: bool, header: bool) -> None:
@@ -43,3 +28,23 @@ def write_vectors(path: files.PathLike, words: list[Word], vectors: Any, *, bina
             stream.write(b"%d %d\n" % vectors.shape)
         tasks = parallel.spans(len(texts), BLOCK_VALUES // vectors.shape[1] + 1)
         parallel.run(formatted, tasks, 1 if binary else machine.cores(), stream.write)
+
+
+def spreadsheet_text(word: object) -> str:
+    """A cell of a TSV file that stays one cell, and that no spreadsheet runs as a formula."""
+    text = re.sub(r"[\s\x00-\x1f]", " ", str(word)).strip() or repr(word)
+    return f"'{text}" if text.startswith(("=", "+", "-", "@", '"')) else text
+
+
+def write_projector(folder: files.PathLike, vocabulary: Vocabulary, vectors: Any) -> None:
+    parser, name = _kernels.vector_file_parser(), files.path_name(folder)
+    os.makedirs(name, exist_ok=True)
+    with files.replacing(os.path.join(name, "vectors.tsv")) as stream:
+        for start, stop in parallel.spans(len(vocabulary), BLOCK_VALUES // vectors.shape[1] + 1):
+            lines = bytes(parser.format_text(b" " * (stop - start), matrices.dense("vectors", vectors[start:stop])))
+            stream.write(lines[1:].replace(b"\n ", b"\n").replace(b" ", b"\t"))
+    with files.replacing(os.path.join(name, "metadata.tsv")) as stream:
+        cells = map("{}\t{}\n".format, map(spreadsheet_text, vocabulary.words), vocabulary.counts.tolist())
+        stream.write("".join(["word\tcount\n", *cells]).encode(errors="backslashreplace"))
+    with files.replacing(os.path.join(name, "projector_config.pbtxt")) as stream:
+        stream.write(b'embeddings { tensor_name: "words" tensor_path: "vectors.tsv" metadata_path: "metadata.tsv" }\n')

@@ -1,0 +1,1 @@
+"""Matrices of counts, and their weightings."""

@@ -1,0 +1,41 @@
+"""Writes a co-occurrence matrix for SciPy, or for Stanford's GloVe programs."""
+
+import os
+from typing import Any
+
+import numpy as np
+
+from fastvec import files
+from fastvec.counts import rows
+from fastvec.text.vocabulary import Vocabulary, writable_words
+
+GLOVE_FILES = ("vocab.txt", "cooccurrence.bin")
+GLOVE_RECORD = np.dtype([("first", "<i4"), ("second", "<i4"), ("value", "<f8")])
+
+
+def save_npz(path: files.PathLike, matrix: Any, vocabulary: Vocabulary) -> None:
+    """A file that ``scipy.sparse.load_npz`` reads. Its array ``words`` is UTF-8 text, with a word on each line."""
+    # One long word would make every entry of an array of strings that long.
+    words = np.frombuffer("\n".join(writable_words(vocabulary.words)).encode(), np.uint8)
+    arrays = {"data": matrix.data, "indices": matrix.indices, "indptr": matrix.indptr, "shape": matrix.shape}
+    with files.replacing(path) as stream:
+        np.savez(stream, **arrays, format=b"csr", _is_array=True, words=words, counts=vocabulary.counts)
+
+
+def save_glove(folder: files.PathLike, matrix: Any, vocabulary: Vocabulary) -> None:
+    """``vocab.txt`` and ``cooccurrence.bin``. As in GloVe's ``cooccur``, a record has the context word first."""
+    lines = vocabulary.count_lines()
+
+    def records(_: int, span: tuple[int, int]) -> Any:
+        offsets, columns, values = rows.read(matrix, span)
+        block = np.empty(len(columns), GLOVE_RECORD)
+        block["first"], block["value"] = columns + 1, values
+        block["second"] = np.repeat(np.arange(*span, dtype=np.int32) + 1, np.diff(offsets))
+        return block.data
+
+    os.makedirs(files.path_name(folder), exist_ok=True)
+    paths = [os.path.join(files.path_name(folder), name) for name in GLOVE_FILES]
+    with files.replacing(paths[0]) as words, files.replacing(paths[1]) as cells:
+        words.write(lines)
+        words.flush()
+        rows.each_block(matrix, records, 2, cells.write)

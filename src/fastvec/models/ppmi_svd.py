@@ -1,0 +1,126 @@
+"""Word vectors from the truncated SVD of a PPMI matrix (Levy, Goldberg and Dagan, 2015)."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fastvec import _kernels, machine, parallel, storage
+from fastvec.counts import pmi
+from fastvec.counts import rows as sparse_rows
+from fastvec.errors import InputError
+from fastvec.models.base import VectorModel, counts_of
+from fastvec.progress import progress_bar
+from fastvec.text.vocabulary import Word
+from fastvec.training import rows
+from fastvec.training.settings import Settings
+from fastvec.vectors.keyed_vectors import KeyedVectors
+
+OVERSAMPLES = 10
+BLOCK_ROWS = 4096
+LEAST_VARIANCE = 1e-12  # Against the greatest. Directions below it are float32's rounding errors.
+
+
+@dataclass(frozen=True)
+class PpmiSvdSettings(Settings):
+    vector_size: int
+    window: int
+    min_count: int
+    weighting: str
+    smoothing: float
+    shift: float
+    exponent: float
+    iterations: int
+    seed: int
+
+
+def multiply(matrix: Any, dense: np.ndarray, result: np.ndarray, workers: int) -> None:
+    kernel = _kernels.vectorised("factors")
+
+    def work(_: int, span: tuple[int, int]) -> None:
+        kernel.multiply(*sparse_rows.read(matrix, span, np.float32), dense, result[span[0] :])
+
+    sparse_rows.each_block(matrix, work, workers)
+
+
+def _orthonormalise(dense: np.ndarray, workers: int) -> np.ndarray:
+    """Turn the columns into the left singular vectors, in place. Return the singular values, greatest first."""
+    blocks = [dense[start:stop] for start, stop in parallel.spans(len(dense), BLOCK_ROWS)]
+    gram = np.zeros((dense.shape[1],) * 2)
+
+    def square(_: int, block: np.ndarray) -> np.ndarray:
+        block = block.astype(np.float64)
+        return block.T @ block
+
+    parallel.run(square, blocks, workers, gram.__iadd__)
+    variances, directions = (array[..., ::-1] for array in np.linalg.eigh(gram))
+    values = np.sqrt(np.where(variances > LEAST_VARIANCE * variances[0], variances, 0))
+    rotation = np.divide(directions, values, out=np.zeros_like(gram), where=values > 0).astype(np.float32)
+    parallel.run(lambda _, block: np.copyto(block, block @ rotation), blocks, workers)
+    return values
+
+
+def truncated_svd(
+    matrix: Any, size: int, iterations: int, seed: int, workers: int, progress: bool | None = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """The leading left singular vectors and values of a square matrix, by randomised subspace iteration."""
+    words, width = matrix.shape[0], rows.padded_width(size + OVERSAMPLES)
+    needed = 12 * words * width + 24 * width**2 + 8 * matrix.nnz
+    machine.require_memory(needed, "The SVD", "Raise min_count or lower vector_size.")
+    left, right = rows.aligned_zeros(words, width), rows.aligned_zeros(words, width)
+    np.random.default_rng(seed).standard_normal(dtype=np.float32, out=left)
+    products = [(matrix.T.tocsr(), left, right), (matrix, right, left)] * (iterations + 1)
+    with parallel.blas_threads(1), progress_bar("Factorising", len(products), "products", progress) as advance:
+        for sparse, dense, result in products:
+            multiply(sparse, dense, result, workers)
+            values = _orthonormalise(result, workers)
+            advance(1)
+    vectors = left[:, :size]
+    return vectors * np.where(vectors.max(axis=0) < -vectors.min(axis=0), np.float32(-1), np.float32(1)), values[:size]
+
+
+class PpmiSvd(VectorModel):
+    """Counts, reweights by :func:`ppmi` and factorises. It takes a corpus, or a square matrix with its ``words``.
+
+    ``wv`` holds the left singular vectors, times ``singular_values ** exponent``.
+    """
+
+    KIND, SETTINGS = "PpmiSvd", PpmiSvdSettings
+
+    def __init__(
+        self,
+        corpus: Any,
+        *,
+        words: Iterable[Word] | None = None,
+        vector_size: int = 100,
+        window: int = 5,
+        min_count: int = 5,
+        weighting: str = "count",
+        smoothing: float = 0.75,
+        shift: float = 1.0,
+        exponent: float = 0.5,
+        iterations: int = 7,
+        seed: int = 1,
+        workers: int | None = None,
+        progress: bool | None = None,
+    ) -> None:
+        options = vector_size, window, min_count, weighting, smoothing, shift, exponent, iterations, seed
+        self.settings, workers = PpmiSvdSettings(*options), parallel.resolve_workers(workers)
+        matrix, vocabulary, tokenizer = counts_of(corpus, words, self.settings, workers, progress)
+        if vector_size > len(vocabulary):
+            raise InputError(
+                f"An SVD of {len(vocabulary):,} words has no {vector_size:,} dimensions. Lower vector_size or min_count."
+            )
+        matrix = pmi.reweight(matrix, smoothing, shift, workers)
+        if not matrix.nnz:
+            raise InputError(f"No two words occur together more than shift={shift:g} times as often as by chance.")
+        vectors, self.singular_values = truncated_svd(matrix, vector_size, iterations, seed, workers, progress)
+        vectors *= (self.singular_values**exponent).astype(np.float32)
+        self.wv, self.losses = KeyedVectors._holding(vocabulary, vectors, tokenizer), []
+
+    def _saved(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        return {}, {"singular_values": self.singular_values}
+
+    def _restore(self, saved: storage.Saved) -> None:
+        self.singular_values = saved.array("singular_values", np.float64, self.wv.vector_size)

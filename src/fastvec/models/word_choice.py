@@ -1,0 +1,33 @@
+"""Which words a word2vec model keeps, by gensim's rules."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from fastvec import checks
+from fastvec.errors import NoWordsError
+from fastvec.text.vocabulary import Vocabulary, Word
+
+TrimRule = Callable[[Word, int, int], int]
+DISCARD, KEEP = 1, 2  # What a trim rule returns to overrule min_count.
+
+
+def least_count(seen: Vocabulary, min_count: int, most_words: int | None) -> int:
+    """``min_count``, raised until at most ``most_words`` words reach it."""
+    if most_words is None or checks.integer("max_final_vocab", most_words) >= len(seen):
+        return max(min_count, 1)
+    return max(min_count, int(np.sort(seen.counts)[-most_words - 1]) + 1)
+
+
+def chosen_ids(seen: Vocabulary, min_count: int, rule: TrimRule | None, *, may_be_empty: bool) -> np.ndarray:
+    """The ids of the words to keep, by falling count."""
+    counts = seen.counts
+    kept = counts >= min_count
+    if rule is not None:
+        verdicts = np.array([rule(word, count, min_count) for word, count in zip(seen, counts.tolist(), strict=True)])
+        kept = (kept | (verdicts == KEEP)) & (verdicts != DISCARD)
+    if not may_be_empty and kept.sum() < 2:
+        seen.frequent_ids(min_count)
+        found = f"Only one word, {seen.words[kept.argmax()]!r}," if kept.any() else "No word that trim_rule allows"
+        raise NoWordsError(f"{found} occurs min_count={min_count} times, and word2vec needs at least two.")
+    return seen.by_falling_count(np.flatnonzero(kept))

@@ -1,0 +1,181 @@
+"""Saves a run as it goes, so that the same call resumes it after any kind of stop."""
+
+import fcntl
+import logging
+import re
+import shutil
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fastvec import checks, files, storage
+from fastvec.errors import InputError
+
+logger = logging.getLogger("fastvec")
+
+LOCK = "fastvec.lock"
+STATE = re.compile(r"state-(\d+)")
+INTERVAL = 300.0
+SIGNALS = (signal.SIGINT, signal.SIGTERM)
+# Where a run differs from its checkpoint in one of these, the values are checksums and would tell nobody anything.
+DIGESTS = {"corpus": "another corpus", "valid": "another validation corpus", "start": "other starting vectors"}
+
+
+@dataclass
+class Progress:
+    """How far a run has come. ``position``, ``done`` and ``tally`` are of the epoch that is under way."""
+
+    epoch: int = 0
+    position: int = 0
+    done: int = 0
+    tally: list[Any] = field(default_factory=lambda: [0.0, 0, 0])
+    tallies: list[list[Any]] = field(default_factory=list)
+    scores: list[float] = field(default_factory=list)
+
+
+def check_folder(path: files.PathLike) -> Path:
+    """Return the folder of a checkpoint, or refuse one that holds anything else."""
+    folder = Path(files.path_name(path))
+    if not (folder / LOCK).is_file():
+        if storage.is_saved_folder(folder):
+            raise InputError(f"{folder} is a saved model or corpus. A checkpoint needs a folder of its own.")
+        storage.check_target(folder)
+    return folder
+
+
+class Checkpoint:
+    """Without a folder, this only carries the progress."""
+
+    def __init__(self) -> None:
+        self.progress = Progress()
+        self.resumed = False
+
+    def is_due(self) -> bool:
+        return False
+
+    def save(self) -> None:
+        """Record ``progress`` and the arrays as they are now."""
+
+
+class _FolderCheckpoint(Checkpoint):
+    """Each state is a new saved folder inside this one, and the one before it goes only when it is complete."""
+
+    def __init__(
+        self, folder: Path, interval: float, identity: dict[str, Any], arrays: dict[str, np.ndarray], writer: Any
+    ) -> None:
+        super().__init__()
+        self._folder, self._interval, self._identity, self._arrays = folder, interval, identity, arrays
+        self._writer, self._copies = writer, {name: np.empty_like(array) for name, array in arrays.items()}
+        self._writing: Future[None] | None = None
+        self._handlers: dict[int, Any] = {}
+        self._signal: int | None = None
+        numbers = [int(match[1]) for path in folder.iterdir() if (match := STATE.fullmatch(path.name))]
+        self._number = max(numbers, default=0)
+        if numbers:
+            self._restore()
+        self._tidy()
+        self._next_save = time.monotonic() + interval
+
+    def _restore(self) -> None:
+        with storage.opened(self._folder / f"state-{self._number}", "Checkpoint", verify=True) as saved:
+            theirs = saved.settings["identity"]
+            differences = [name for name, value in self._identity.items() if theirs.get(name) != value]
+            if not differences:
+                for name, array in self._arrays.items():
+                    array[...] = saved.array(name, array.dtype, *array.shape)
+                self.progress, self.resumed = Progress(**saved.settings["progress"]), True
+                logger.info("resuming from %s after %d whole epochs", self._folder, self.progress.epoch)
+                return
+        name = differences[0]
+        difference = DIGESTS.get(name) or f"{name} {theirs.get(name)!r}, not {self._identity[name]!r}"
+        raise InputError(
+            f"The checkpoint {self._folder} is of a run with {difference}. "
+            "Repeat that run's call to resume it, or name another folder to start afresh."
+        )
+
+    def _tidy(self) -> None:
+        for path in self._folder.iterdir():
+            if (STATE.fullmatch(path.name) or path.name.startswith(".fastvec-")) and path.name != f"state-{self._number}":
+                shutil.rmtree(path, ignore_errors=True)
+
+    def _write(self, settings: dict[str, Any]) -> None:
+        storage.save(self._folder / f"state-{self._number + 1}", "Checkpoint", settings, self._copies)
+        self._number += 1
+        self._tidy()
+
+    def wait(self) -> None:
+        writing, self._writing = self._writing, None
+        if writing is not None:
+            writing.result()
+
+    def is_due(self) -> bool:
+        failed = self._writing is not None and self._writing.done() and self._writing.exception() is not None
+        return failed or self._signal is not None or time.monotonic() >= self._next_save
+
+    def save(self) -> None:
+        self.wait()
+        for name, array in self._arrays.items():
+            self._copies[name][...] = array
+        self._writing = self._writer.submit(self._write, {"identity": self._identity, "progress": asdict(self.progress)})
+        self._next_save = time.monotonic() + self._interval
+        if self._signal is not None:
+            self.wait()
+            self.release_signals()
+            self.hold_signals()
+
+    def hold_signals(self) -> None:
+        """Put off Ctrl-C and SIGTERM until the next save. A second signal is not put off."""
+        if threading.current_thread() is threading.main_thread():
+            held = [number for number in SIGNALS if signal.getsignal(number) not in (None, signal.SIG_IGN)]
+            self._handlers = {number: signal.signal(number, self._on_signal) for number in held}
+
+    def _on_signal(self, number: int, _: object) -> None:
+        is_second, self._signal = self._signal is not None, number
+        if is_second:
+            self.release_signals()
+
+    def release_signals(self) -> None:
+        while self._handlers:
+            signal.signal(*self._handlers.popitem())
+        number, self._signal = self._signal, None
+        if number is not None:
+            signal.raise_signal(number)
+
+
+@dataclass(frozen=True)
+class Checkpointing:
+    """Where a run is saved, if anywhere, and after how many seconds."""
+
+    folder: Path | None
+    interval: float
+
+    @classmethod
+    def create(cls, path: files.PathLike | None, interval: float) -> "Checkpointing":
+        return cls(None if path is None else check_folder(path), checks.number("checkpoint_interval", interval, 0))
+
+    @contextmanager
+    def open(self, identity: Callable[[], dict[str, Any]], arrays: dict[str, np.ndarray]) -> Iterator[Checkpoint]:
+        """Resume into ``arrays`` if the folder holds a state. ``identity()`` has all that the result depends on."""
+        if self.folder is None:
+            yield Checkpoint()
+            return
+        check_folder(self.folder).mkdir(parents=True, exist_ok=True)
+        with ExitStack() as stack:
+            try:
+                fcntl.flock(stack.enter_context((self.folder / LOCK).open("ab")), fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise InputError(f"Another run is using the checkpoint {self.folder}.") from None
+            writer = stack.enter_context(ThreadPoolExecutor(1, "fastvec"))
+            checkpoint = _FolderCheckpoint(self.folder, self.interval, identity(), arrays, writer)
+            stack.callback(checkpoint.release_signals)
+            stack.callback(checkpoint.wait)
+            checkpoint.hold_signals()
+            yield checkpoint

@@ -1,0 +1,88 @@
+"""One run of word2vec, as every back end is given it."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastvec import _kernels
+from fastvec.training import rows
+from fastvec.training.epochs import Tally
+from fastvec.training.huffman import Paths
+from fastvec.training.sampling import Plan, Sampler
+from fastvec.training.settings import Word2VecSettings
+
+# Multiply-adds in one task: some hundredths of a second, which bounds the wait for Ctrl-C.
+TASK_WORK = 2e9
+
+
+class Weights(NamedTuple):
+    """Aligned and padded. A loss that is not trained has no rows."""
+
+    inputs: np.ndarray
+    nodes: np.ndarray
+    outputs: np.ndarray
+
+
+@dataclass(frozen=True)
+class Job:
+    """``freedom`` scales each input row's updates, or is ``None``. ``past_epochs`` keeps a later run's draws new."""
+
+    sampler: Sampler
+    tree: Paths | None
+    freedom: np.ndarray | None
+    tokens: int
+    past_epochs: int
+
+    @property
+    def settings(self) -> Word2VecSettings:
+        return self.sampler.settings
+
+    def rate(self, epoch: int, share: float) -> float:
+        """The rate after this share of an epoch. It falls linearly over the whole run."""
+        settings = self.settings
+        return settings.alpha + (settings.min_alpha - settings.alpha) * (epoch + share) / settings.epochs
+
+    def seed(self, epoch: int) -> int:
+        return rows.epoch_seed(self.settings.seed, self.past_epochs + epoch)
+
+    @property
+    def block_inputs(self) -> int:
+        """How many input rows meet each output row for one position."""
+        return self.sampler.context_size if self.settings.sg else 1
+
+    def most_task_tokens(self) -> int:
+        settings, sampler = self.settings, self.sampler
+        outputs = settings.negative and settings.negative + 1
+        outputs += np.sum(sampler.centre_shares * self.tree.lengths) if self.tree else 0
+        work = (3 * self.block_inputs * outputs + 2 * sampler.context_size) * rows.padded_width(settings.vector_size)
+        return max(int(TASK_WORK / work), 1)
+
+
+class Trainer:
+    """The update step on some weights, each seen through a view of the kernel's."""
+
+    def __init__(
+        self, views: list[Any], tree: Paths | None, freedom: np.ndarray | None, settings: Word2VecSettings
+    ) -> None:
+        kernel = _kernels.vectorised("sgd")
+        scratch = rows.aligned_zeros(kernel.SCRATCH_ROWS, settings.vector_size)
+        self._views = views
+        self._kernel = kernel.Trainer(*views, tree, freedom, scratch, settings.vector_size, settings.sg, settings.cbow_mean)
+
+    @classmethod
+    def alone(
+        cls, weights: Weights, tree: Paths | None, freedom: np.ndarray | None, settings: Word2VecSettings
+    ) -> "Trainer":
+        """For weights that no other thread writes to."""
+        view, never = _kernels.vectorised("sgd").View, np.zeros(1, np.int64)
+        return cls([view(matrix, matrix[:0], matrix[:0], never, 0, 1) for matrix in weights], tree, freedom, settings)
+
+    def train(self, plan: Plan, first_rate: float, last_rate: float, next_noise: int = 0) -> tuple[Tally, int]:
+        """Return the tally, and the set of noise with which a later part of the same plan goes on."""
+        *tally, next_noise = self._kernel.train(*plan, next_noise, first_rate, last_rate)
+        return Tally(*tally), next_noise
+
+    def merge(self) -> None:
+        for view in self._views:
+            view.merge()
