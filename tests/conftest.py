@@ -1,4 +1,6 @@
+import contextlib
 import os
+import resource
 import threading
 from pathlib import Path
 
@@ -6,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
+import fastvec
 from fastvec import _kernels
 
 settings.register_profile(
@@ -70,3 +73,26 @@ def data():
     if not os.environ.get("FASTVEC_TEST_DATA"):
         pytest.skip("FASTVEC_TEST_DATA is not set")
     return Path(os.environ["FASTVEC_TEST_DATA"])
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("FASTVEC_CACHE", str(tmp_path / ".cache"))
+    yield
+    fastvec.configure()
+
+
+@pytest.fixture
+def full_disk():
+    """Within it, no file of this process grows past so many bytes."""
+
+    @contextlib.contextmanager
+    def limited(size):
+        before = resource.getrlimit(resource.RLIMIT_FSIZE)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+        try:
+            yield
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+    return limited

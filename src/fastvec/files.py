@@ -1,6 +1,7 @@
 """Opens files (plain, compressed, remote or stdin) and reads them as UTF-8 in blocks or lines."""
 
 import codecs
+import itertools
 import os
 import sys
 from collections.abc import Iterator
@@ -39,13 +40,14 @@ def open_binary(name: str, mode: str) -> AbstractContextManager[IO[bytes]]:
 
 
 @contextmanager
-def byte_blocks(path: PathLike) -> Iterator[Iterator[bytes]]:
-    """Open a file and yield its unpacked content in blocks."""
+def byte_blocks(path: PathLike, *, eager: bool = False) -> Iterator[Iterator[bytes]]:
+    """Open a file and yield its unpacked content in blocks. With ``eager``, stdin's come as soon as they arrive."""
     name = path_name(path)
 
     def blocks(stream: IO[bytes]) -> Iterator[bytes]:
         try:
-            while block := stream.read(BLOCK_BYTES):
+            read = getattr(stream, "read1", stream.read) if eager and name == "-" else stream.read
+            while block := read(BLOCK_BYTES):
                 yield block
         except MemoryError:
             raise
@@ -118,23 +120,28 @@ def utf8_blocks(blocks: Iterator[bytes], name: str, encoding: str, *, whole_line
 
 
 def text_blocks(path: PathLike, encoding: str, *, whole_lines: bool = True) -> Iterator[bytes]:
-    with byte_blocks(path) as blocks:
+    with byte_blocks(path, eager=whole_lines) as blocks:
         yield from utf8_blocks(blocks, path_name(path), encoding, whole_lines=whole_lines)
 
 
-def text_lines(path: PathLike, encoding: str = "utf-8-sig", errors: str = "strict") -> Iterator[str]:
-    """Yield the lines of a text file. LF, CRLF and CR end a line, and nothing else does."""
-    number = 0
+def line_batches(path: PathLike, encoding: str = "utf-8-sig", errors: str = "strict") -> Iterator[list[str]]:
+    """Yield the lines of a text file, as many at a time as have arrived. LF, CRLF and CR end one, and nothing else."""
+    done = 0
     for block in text_blocks(path, encoding):
-        for line in block.splitlines():
-            number += 1
-            try:
-                text = line.decode(errors=errors)
-            except UnicodeDecodeError as error:
-                raise bad_byte(path_name(path), number, line[error.start]) from None
-            if "\0" in text:
-                raise bad_byte(path_name(path), number, 0)
-            yield text
+        try:
+            text = block.decode(errors=errors)
+        except UnicodeDecodeError as error:
+            place = min(error.start, block.find(0) % (len(block) + 1))
+            raise bad_byte(path_name(path), done + count_lines(block[:place]) + 1, block[place]) from None
+        if (place := block.find(0)) >= 0:
+            raise bad_byte(path_name(path), done + count_lines(block[:place]) + 1, 0)
+        lines = (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text).split("\n")[:-1]
+        done += len(lines)
+        yield lines
+
+
+def text_lines(path: PathLike, encoding: str = "utf-8-sig", errors: str = "strict") -> Iterator[str]:
+    return itertools.chain.from_iterable(line_batches(path, encoding, errors))
 
 
 def is_clutter(name: str) -> bool:

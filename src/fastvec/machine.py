@@ -56,9 +56,11 @@ def is_in_memory(folder: str) -> bool:
     return next((kinds[place] for place in (path, *path.parents) if place in kinds), "") in ("tmpfs", "ramfs")
 
 
+def size_text(size: float) -> str:
+    return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:.1f} MB"
+
+
 def require_memory(size: float, what: str, advice: str) -> None:
     """Refuse a job before the system would kill the process for it."""
     if size > memory():
-        raise TooLargeError(
-            f"{what} would take {size / 1e9:,.1f} GB, and this machine has {memory() / 1e9:,.1f} GB. {advice}"
-        )
+        raise TooLargeError(f"{what} would take {size_text(size)}, and this machine has {size_text(memory())}. {advice}")

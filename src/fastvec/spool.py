@@ -104,8 +104,8 @@ class Spool:
             if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
                 raise
             raise TooLargeError(
-                f"{self._what} takes over {self.size * self._dtype.itemsize / 1e9:,.1f} GB, which fits neither in the "
-                f"memory budget nor in {self._folder} ({error.strerror}). {self._advice}"
+                f"{self._what} takes over {machine.size_text(self.size * self._dtype.itemsize)}, which fits neither in "
+                f"the memory budget nor in {self._folder} ({error.strerror}). {self._advice}"
                 "Free some space, or name another folder with FASTVEC_CACHE."
             ) from None
 

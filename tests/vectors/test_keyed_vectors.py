@@ -153,3 +153,25 @@ def test_bad_input_leaves_the_vectors_as_they_were(wv, action, message):
     with pytest.raises(InputError, match=message):
         action(wv)
     assert wv.vectors.shape == (len(wv), 12) == (300, 12)
+
+
+def test_distances_and_ranks():
+    wv = KeyedVectors.from_matrix(["a", "b", "c", "d"], [[1, 0], [4, 3], [0, 1], [-1, 0]])
+    np.testing.assert_allclose(wv.distances("a"), [0, 0.2, 1, 2], atol=1e-6)
+    np.testing.assert_allclose(wv.distances([2.0, 0.0], ["d", "b"]), [2, wv.distance("a", "b")], atol=1e-6)
+    assert (wv.closer_than("a", "d"), wv.rank("a", "d"), wv.rank("a", "a")) == (["b", "c"], 3, 1)
+    assert wv.similar_by_word("a") == wv.similar_by_vector([1, 0])[1:]
+    assert wv.most_similar_to_given("a", ["d", "c"]) == "c"
+
+
+def test_attributes_are_kept_and_change_no_other_object(tmp_path):
+    vocabulary = fastvec.Vocabulary(["a", "b"], [2, 1])
+    wv = KeyedVectors.from_matrix(vocabulary, np.eye(2))
+    for word, name, value in [("a", "count", 7), ("a", "weight", 3), ("b", "weight", 0.5)]:
+        wv.set_vecattr(word, name, value)
+    wv["c"] = [1, 1]
+    wv.save(tmp_path / "vectors")
+    wv.save_word2vec_format(tmp_path / "vectors.txt", tmp_path / "counts.txt")
+    assert {name: list(values) for name, values in fastvec.load(tmp_path / "vectors").expandos.items()} == {"count": [7, 1, 0], "weight": [3, 0.5, 0]}
+    assert KeyedVectors.load_word2vec_format(tmp_path / "vectors.txt", tmp_path / "counts.txt").get_vecattr("a", "count") == 7
+    assert vocabulary.counts.tolist() == [2, 1]

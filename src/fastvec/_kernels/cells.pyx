@@ -61,3 +61,50 @@ def weigh(
                 total = 1 / (total if norm == 1 else sqrt(total))
                 for at in range(offsets[row], offsets[row + 1]):
                     values[at] *= total
+
+
+ctypedef struct Cell:
+    double value
+    word_t column
+
+
+cdef inline bint is_worse(Cell a, Cell b) noexcept nogil:
+    return a.value < b.value or (a.value == b.value and a.column > b.column)
+
+
+cdef inline void sink(Cell* heap, int64_t size, int64_t at, Cell cell) noexcept nogil:
+    """Put a cell into a heap that has its worst on top, at or below `at`."""
+    cdef int64_t child = 2 * at + 1
+    while child < size:
+        child += child + 1 < size and is_worse(heap[child + 1], heap[child])
+        if not is_worse(heap[child], cell):
+            break
+        heap[at], at, child = heap[child], child, 2 * child + 1
+    heap[at] = cell
+
+
+def largest(const int64_t[::1] offsets, const word_t[::1] columns, const double[::1] values, int64_t most):
+    """Each row's greatest cells above 0, best first. Return where each row ends, and the columns and values."""
+    cdef int64_t rows = offsets.shape[0] - 1, room = min(offsets[rows], rows * most), row, at, size, end = 0
+    arrays = np.empty(rows, np.int64), np.empty(room, np.int32), np.empty(room)
+    cdef int64_t[::1] ends = arrays[0]
+    cdef word_t[::1] best_columns = arrays[1]
+    cdef double[::1] best_values = arrays[2], memory = np.empty(2 * min(most, room) + 2)
+    cdef Cell* heap = <Cell*>&memory[0]
+    with nogil:
+        for row in range(rows):
+            size = min(most, offsets[row + 1] - offsets[row])
+            for at in range(size - 1, -1, -1):
+                sink(heap, size, at, Cell(values[offsets[row] + at], columns[offsets[row] + at]))
+            for at in range(offsets[row] + size, offsets[row + 1]):
+                if values[at] > heap[0].value:
+                    sink(heap, size, 0, Cell(values[at], columns[at]))
+            while size and heap[0].value <= 0:
+                size -= 1
+                sink(heap, size, 0, heap[size])
+            for at in range(size - 1, -1, -1):
+                best_columns[end + at], best_values[end + at] = heap[0].column, heap[0].value
+                sink(heap, at, 0, heap[at])
+            end += size
+            ends[row] = end
+    return arrays[0], arrays[1][:end], arrays[2][:end]

@@ -22,11 +22,12 @@ cdef inline float* row_at(const Rows* rows, int64_t row) noexcept nogil:
 
 
 cdef inline void add_change(
-    float* shared, const float* own, const float* base, int64_t width, float damping, float share
+    float* shared, const float* own, const float* base, int64_t width, float damping, float most, float share
 ) noexcept nogil:
     """Add `share` of own - base, less `damping` times the part of it that the others have already made.
 
     Many threads correct the same error at once, and the plain sum of their corrections overshoots and diverges.
+    At `most` that share of the others' change counts as repeated.
     """
     cdef vec overlap = vsplat(0), others_squared = vsplat(0), others, change
     cdef int64_t column, at
@@ -37,7 +38,7 @@ cdef inline void add_change(
         overlap = overlap + others * (vload(own + at) - vload(base + at))
         others_squared = others_squared + others * others
     if vsum(others_squared) > 0:
-        repeated = damping * min(max(vsum(overlap) / vsum(others_squared), 0), 1)
+        repeated = damping * min(max(vsum(overlap) / vsum(others_squared), 0), most)
     for column in range(width // LANES):
         at = column * LANES
         change = vload(own + at) - vload(base + at) - vsplat(repeated) * (vload(shared + at) - vload(base + at))
@@ -50,6 +51,6 @@ cdef inline void merge_rows(const Rows* rows, int64_t count) noexcept nogil:
         at = row * rows.stride
         if row + 2 < count:
             prefetch_floats(rows.shared + at + 2 * rows.stride, rows.stride)
-        add_change(rows.shared + at, rows.own + at, rows.merged + at, rows.stride, rows.damping, rows.share)
+        add_change(rows.shared + at, rows.own + at, rows.merged + at, rows.stride, rows.damping, 1, rows.share)
         copy_row(rows.own + at, rows.shared + at, rows.stride)
         copy_row(rows.merged + at, rows.own + at, rows.stride)

@@ -2,11 +2,15 @@
 
 from cpython.dict cimport PyDict_GetItemWithError
 from cpython.object cimport PyObject
-from libc.stdint cimport int64_t, uint8_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 
 from fastvec._kernels.domain cimport offset_t, word_t
 
 import numpy as np
+
+ctypedef fused count_t:
+    int32_t
+    int64_t
 
 
 def number_tokens(list tokens, dict numbers):
@@ -26,7 +30,7 @@ def number_tokens(list tokens, dict numbers):
     return ids
 
 
-def count(const word_t[::1] ids, int64_t[::1] counts):
+def count(const word_t[::1] ids, count_t[::1] counts):
     """Add each id's occurrences to `counts`. Ids outside it are left out."""
     cdef int64_t at
     with nogil:

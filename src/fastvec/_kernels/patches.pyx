@@ -34,11 +34,13 @@ cdef inline const float* take_row(Patch* patch, int64_t width) noexcept nogil:
 
 
 cdef void combine(
-    float* matrix, int64_t width, Patch* patches, int count, int64_t stop, float damping, float shares, float* base
+    float* matrix, int64_t width, Patch* patches, int count, int64_t stop, const double* loads, double stiffness,
+    float shares, float* base,
 ) noexcept nogil:
     cdef int64_t row, head
     cdef int lane, touching
     cdef const float* changed
+    cdef float most
     while True:
         row, touching = stop, 0
         for lane in range(count):
@@ -48,20 +50,26 @@ cdef void combine(
         if row == stop:
             return
         prefetch_floats(matrix + (row + AHEAD) * width, width)
+        most = min(loads[row] * stiffness, 1)
         if touching > 1:
             copy_row(base, matrix + row * width, width)
         for lane in range(count):
             if patches[lane].next < patches[lane].stop and patches[lane].ids[patches[lane].next] == row:
                 changed = take_row(patches + lane, width)
                 if touching > 1:
-                    add_change(matrix + row * width, changed, base, width, damping, min(shares / touching, 1))
+                    add_change(matrix + row * width, changed, base, width, 1, most, min(shares / touching, 1))
                 else:
                     copy_row(matrix + row * width, changed, width)
 
 
-def apply_patches(float[:, ::1] matrix, list patches, int64_t start, int64_t stop, float damping, float shares):
+def apply_patches(
+    float[:, ::1] matrix, list patches, int64_t start, int64_t stop, const double[::1] loads, double stiffness,
+    float shares,
+):
     """Combine, in their order, the patches' changes to the rows from `start` to `stop`.
 
+    Had a lane seen the change of those before it, it would have undone only as much of that as it corrects of any
+    error in the row: loads[row] * stiffness. So the changes of a rare row add up, and those of a hot one do not.
     A row that more than `shares` patches change takes only a share of each.
     """
     cdef const int64_t[::1] ids, places
@@ -77,6 +85,6 @@ def apply_patches(float[:, ::1] matrix, list patches, int64_t start, int64_t sto
             first, last = patches[lane][0].searchsorted((start, stop))
             cursors[lane] = Patch(&ids[0], &places[0], &values[0, 0], first, last)
         with nogil:
-            combine(&matrix[0, 0], matrix.shape[1], cursors, count, stop, damping, shares, &base[0])
+            combine(&matrix[0, 0], matrix.shape[1], cursors, count, stop, &loads[0], stiffness, shares, &base[0])
     finally:
         free(cursors)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from libc.math cimport isfinite
-from libc.stdint cimport int64_t, uint8_t
+from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.string cimport memchr, memcpy
 
 cdef extern from *:
@@ -148,6 +148,35 @@ def format_text(const uint8_t[::1] words, const float[:, ::1] rows):
             for column in range(rows.shape[1]):
                 at[0] = c" "
                 at = write_number(at + 1, rows[row, column])
+            at[0] = c"\n"
+            at += 1
+    return lines[:at - <char*>&text[0]].tobytes()
+
+
+def format_ngrams(
+    const uint8_t[::1] spellings, const int64_t[::1] starts, const int32_t[:, ::1] ngrams, const float[::1] logs,
+    const float[::1] weights,
+):
+    """The lines of an ARPA file. Word w, with a space after it, is spellings[starts[w]:starts[w + 1]]."""
+    cdef int64_t row, column, size = 36 * ngrams.shape[0] + 1
+    with nogil:
+        for row in range(ngrams.shape[0]):
+            for column in range(ngrams.shape[1]):
+                size += starts[ngrams[row, column] + 1] - starts[ngrams[row, column]]
+    lines = np.empty(size, np.uint8)
+    cdef uint8_t[::1] text = lines
+    cdef char* at = <char*>&text[0]
+    with nogil:
+        for row in range(ngrams.shape[0]):
+            at = write_number(at, logs[row])
+            at[0] = c"\t"
+            for column in range(ngrams.shape[1]):
+                size = starts[ngrams[row, column] + 1] - starts[ngrams[row, column]]
+                memcpy(at + 1, &spellings[starts[ngrams[row, column]]], size)
+                at += size
+            if weights.shape[0]:
+                at[0] = c"\t"
+                at = write_number(at + 1, weights[row])
             at[0] = c"\n"
             at += 1
     return lines[:at - <char*>&text[0]].tobytes()

@@ -1,5 +1,6 @@
 """The ``fastvec`` command. Each module here parses one subcommand, calls the library and prints."""
 
+import importlib
 import io
 import re
 import sys
@@ -9,22 +10,17 @@ from typing import Annotated
 import typer
 
 import fastvec
-from fastvec.cli import analogy, convert, demo, evaluate, info, similar, train
 from fastvec.cli.output import complain
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (
-    train.train,
-    similar.similar,
-    analogy.analogy,
-    evaluate.evaluate,
-    convert.convert,
-    info.info,
-    demo.demo,
-):
-    app.command()(command)
+COMMANDS = ["train", "similar", "analogy", "evaluate", "plot", "convert", "info"]
+COMMANDS += ["tokenize", "cooccur", "keywords", "score", "demo"]
 
-KEYWORD = re.compile(r"\b(alpha|encoding|limit|min_alpha|min_count|sample|tokenizer|unicode_errors)=(?:\"([\w+-]+)\")?")
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for name in COMMANDS:
+    app.command()(getattr(importlib.import_module(f"fastvec.cli.{name}"), name))
+
+KEYWORDS = "alpha|encoding|limit|min_alpha|min_count|sample|shift|tokenizer|unicode_errors"
+KEYWORD = re.compile(rf"\b({KEYWORDS})=(?:\"([\w+-]+)\")?")
 
 
 def _show_version(wanted: bool) -> None:

@@ -7,6 +7,7 @@ from typer import Argument, Option
 from fastvec import files, storage
 from fastvec.cli import options
 from fastvec.errors import InputError
+from fastvec.vectors.writing import PROJECTOR_FILES
 
 
 class Format(str, Enum):
@@ -14,6 +15,7 @@ class Format(str, Enum):
     text = "text"
     binary = "binary"
     glove = "glove"
+    projector = "projector"
 
 
 SUFFIXES = {".txt": Format.text, ".vec": Format.text, ".bin": Format.binary}
@@ -25,12 +27,12 @@ def convert(
     to: Annotated[
         Format | None, Option(help="By default text for .txt and .vec, binary for .bin, and otherwise native.")
     ] = None,
-    force: Annotated[bool, Option("--force", help="Replace OUTPUT if it exists.")] = False,
+    force: options.Force = False,
     limit: options.Limit = None,
     encoding: options.Encoding = "utf-8-sig",
     unicode_errors: options.UnicodeErrors = "strict",
 ) -> None:
-    """Write vectors in another format: native, word2vec text or binary, or GloVe text."""
+    """Write vectors in another format: native, word2vec text or binary, GloVe text, or a TensorBoard projector folder."""
     suffixes = [suffix.lower() for suffix in Path(target).suffixes]
     compressed = bool(suffixes) and suffixes[-1] in files.COMPRESSED
     to = to or SUFFIXES.get("".join(suffixes[: len(suffixes) - compressed][-1:]), Format.native)
@@ -38,12 +40,17 @@ def convert(
         raise InputError(
             f"The native format is a folder, and cannot be compressed. Choose a format for {target} with --to."
         )
-    if not force and (Path(target).is_file() or storage.is_saved_folder(target)):
-        raise InputError(f"{target} exists. To replace it, add --force.")
     if to is Format.native:
+        if not force and storage.is_saved_folder(target):
+            raise InputError(f"{target} exists. To replace it, add --force.")
         storage.check_target(target)
+    else:
+        for path in [f"{target}/{name}" for name in PROJECTOR_FILES] if to is Format.projector else [target]:
+            options.check_new_file(path, force)
     vectors = options.open_vectors(model, limit, encoding, unicode_errors)
     if to is Format.native:
         vectors.save(target)
+    elif to is Format.projector:
+        vectors.save_projector(target)
     else:
         vectors.save_word2vec_format(target, binary=to is Format.binary, write_header=to is not Format.glove)

@@ -21,20 +21,21 @@ def info(
     else:
         loaded = options.open_vectors(model, None, encoding, unicode_errors)
         settings = {"vector_size": loaded.vector_size}
-    words = getattr(loaded, "wv", loaded).vocabulary.words
-    facts = {"kind": type(loaded).__name__, "words": len(words), "first_words": words[:SHOWN_WORDS]}
+    facts: dict[str, Any] = {"kind": type(loaded).__name__}
+    if vocabulary := getattr(getattr(loaded, "wv", loaded), "vocabulary", None):
+        facts |= {"words": len(vocabulary), "first_words": vocabulary.words[:SHOWN_WORDS]}
     facts |= {name: value for name, value in settings.items() if name != "options"} | settings.get("options", {})
     if hasattr(loaded, "losses"):
         facts["losses"] = loaded.losses
     if as_json:
         output.print_json(facts)
     else:
-        output.print_table((name, _shown(value)) for name, value in facts.items() if value is not None)
+        output.print_table((name, _shown(value)) for name, value in facts.items() if value not in (None, []))
 
 
 def _shown(value: Any) -> str:
     if isinstance(value, dict):
-        return ", ".join(f"{name} {_shown(item)}" for name, item in value.items())
+        return ", ".join(f"{name} {_shown(item)}" for name, item in value.items() if item != [])
     if isinstance(value, list):
         return " ".join(map(_shown, value))
     return f"{value:.5g}" if isinstance(value, float) else str(value)

@@ -52,9 +52,16 @@ def print_table(rows: Iterable[Sequence[object]], indent: str = "") -> None:
         print(indent + "  ".join(padded).rstrip())
 
 
-def print_neighbours(query: object, neighbours: list[tuple[Any, float]], as_json: bool) -> None:
+def print_neighbours(query: object, neighbours: list[tuple[Any, float]], as_json: bool, kind: str = "word") -> None:
     if as_json:
-        print_json({"query": query, "neighbours": [{"word": word, "score": score} for word, score in neighbours]})
+        print_json({"query": query, "neighbours": [{kind: word, "score": score} for word, score in neighbours]})
     else:
         lines = (f"  {score:6.3f}  {inert(word)}" for word, score in neighbours)
         print(inert(query), *lines, sep="\n")
+
+
+def print_summary(target: str, counts: dict[str, int], as_json: bool) -> None:
+    if as_json:
+        print_json({"output": target, **counts})
+    else:
+        print(f"Saved {inert(target)}: {', '.join(f'{count:,} {name}' for name, count in counts.items())}.")

@@ -1,4 +1,3 @@
-import itertools
 import sys
 from typing import Annotated
 
@@ -8,7 +7,6 @@ from fastvec import files
 from fastvec.cli import options, output
 from fastvec.errors import InputError, UnknownWordError
 
-BATCH_WORDS = 4096
 SUGGESTED_WORDS = 5  # Looking for close spellings is slow.
 
 
@@ -26,11 +24,10 @@ def similar(
     if from_stdin and (model == "-" or (not words and sys.stdin.isatty())):
         raise InputError("Name at least one word, or pipe in one a line.")
     vectors = options.open_vectors(model, limit, encoding, unicode_errors)
-    queries = filter(str.strip, files.text_lines("-", encoding)) if from_stdin else iter(words or [])
     unknown = 0
-    while batch := list(itertools.islice(queries, BATCH_WORDS)):
+    for batch in files.line_batches("-", encoding) if from_stdin else [words or []]:
         found = []
-        for word in batch:
+        for word in filter(str.strip, batch) if from_stdin else batch:
             try:
                 found.append(vectors.find_word(word))
             except UnknownWordError as error:
@@ -38,5 +35,6 @@ def similar(
                 output.complain(str(error if unknown <= SUGGESTED_WORDS else UnknownWordError(word)))
         for key, neighbours in zip(found, vectors.most_similar_batch(found, topn), strict=True):
             output.print_neighbours(key, neighbours, as_json)
+        sys.stdout.flush()
     if unknown:
         raise Exit(1)

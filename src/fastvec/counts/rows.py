@@ -27,9 +27,8 @@ class RowWriter:
     def __init__(self, dtype: Any, what: str, advice: str, limit: float | None = None) -> None:
         size = np.dtype(dtype).itemsize
         cells = (spool.budget() if limit is None else limit) / (4 + size)
-        self._wording = what, advice
-        self.columns = spool.Spool(np.int32, 4 * cells, *self._wording)
-        self.values = spool.Spool(dtype, size * cells, *self._wording)
+        self.columns = spool.Spool(np.int32, 4 * cells, what, advice)
+        self.values = spool.Spool(dtype, size * cells, what, advice)
         self._lengths = [np.zeros(1, np.int64)]
 
     def append(self, block: tuple[np.ndarray, np.ndarray, np.ndarray]) -> None:
@@ -38,23 +37,30 @@ class RowWriter:
         self.values.append(block[2])
 
     def arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The offsets, columns and values."""
         return np.concatenate(self._lengths).cumsum(), self.columns.finish(), self.values.finish()
 
     def matrix(self, width: int) -> Any:
-        offsets, columns, values = self.arrays()
-        if len(columns) > MAX_INDEX:  # SciPy needs one type for both kinds of index.
-            wide = spool.Spool(np.int64, 0, *self._wording)
-            for start, stop in parallel.spans(len(columns), TASK_CELLS):
-                wide.append(columns[start:stop])
-            columns = wide.finish()
-        return canonical(values, columns, offsets.astype(columns.dtype), (len(offsets) - 1, width))
+        return matrix_of(*self.arrays(), width)
 
 
-def canonical(values: np.ndarray, columns: np.ndarray, offsets: np.ndarray, shape: tuple[int, int]) -> Any:
-    """A ``csr_array`` on these arrays, whose columns rise within each row."""
-    from scipy.sparse import csr_array
+def offsets_of(lengths: np.ndarray) -> np.ndarray:
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    lengths.cumsum(out=offsets[1:])
+    return offsets
 
-    matrix = csr_array((values, columns, offsets), shape)
+
+def matrix_of(offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, width: int, *, as_array: bool = True) -> Any:
+    """A ``csr_array`` or ``csr_matrix`` on these arrays, whose columns rise within each row."""
+    from scipy import sparse
+
+    if len(columns) > MAX_INDEX and columns.dtype != np.int64:  # SciPy needs one type for both kinds of index.
+        wide = spool.Spool(np.int64, 0, "The matrix")
+        for start, stop in parallel.spans(len(columns), TASK_CELLS):
+            wide.append(columns[start:stop])
+        columns = wide.finish()
+    kind, index = sparse.csr_array if as_array else sparse.csr_matrix, np.int64 if len(columns) > MAX_INDEX else np.int32
+    matrix = kind((values, columns.astype(index, copy=False), offsets.astype(index)), (len(offsets) - 1, width))
     matrix.has_canonical_format = True
     return matrix
 

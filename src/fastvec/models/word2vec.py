@@ -1,5 +1,6 @@
 """word2vec: skip-gram and CBOW, on a Huffman tree, with negative sampling, or with both."""
 
+import copy
 import logging
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -108,7 +109,7 @@ class Word2Vec(VectorModel):
             Run(self, corpus, corpus.ids_in(self.wv.vocabulary), settings).train(placement, saving, hooks)
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_read_once": None}
+        return self.__dict__ | {"_read_once": None, "wv": copy.copy(self.wv)}
 
     def _settings(self, **changes: Any) -> Word2VecSettings:
         """The attributes as they are now, since programs change them between calls."""

@@ -74,12 +74,11 @@ class Run:
         model._check_shapes(settings)
         self._vectors, self._layer, self._losses = model.wv.vectors, model._layer, list(model.losses)
         self._weights = Weights(*map(rows.aligned_copy, (self._vectors, self._layer.nodes, self._layer.outputs)))
-        tree = self._layer.tree
-        job = Job(self._sampler, tree and tree.paths, model.wv._freedom(), len(self._corpus.ids), len(self._losses))
+        job = Job.create(self._sampler, self._layer.tree, model.wv._freedom(), len(self._corpus.ids), len(self._losses))
         try:
             with (
                 saving.open(lambda: self._identity(job, placement.lanes), self._weights._asdict()) as self._state,
-                placement.start(job, self._corpus, self._weights, tree) as backend,
+                placement.start(job, self._corpus, self._weights) as backend,
             ):
                 run_epochs(
                     backend,

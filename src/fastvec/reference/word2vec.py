@@ -138,9 +138,9 @@ def windows(
 
 
 def merge(
-    shared: np.ndarray, own: np.ndarray, merged: np.ndarray, damping: float = 1.0, share: float = 1.0
+    shared: np.ndarray, own: np.ndarray, merged: np.ndarray, damping: float = 1, share: float = 1, most: float = 1
 ) -> np.ndarray:
     """A row after one thread adds its change, less what the others have done in the same direction."""
     change, others = own - merged, shared - merged
-    repeated = np.clip(change @ others / (others @ others), 0, 1) if others.any() else 0
+    repeated = np.clip(change @ others / (others @ others), 0, most) if others.any() else 0
     return shared + share * (change - damping * repeated * others)

@@ -1,6 +1,7 @@
 """Text as flat arrays of word ids, which every method reads."""
 
 import dataclasses
+import itertools
 import os
 import warnings
 from collections.abc import Iterable, Iterator
@@ -287,3 +288,17 @@ def as_corpus(sentences: Sentences, workers: int | None = None) -> Corpus:
     if isinstance(sentences, LineSentence) and sentences.is_plain_path:
         return Corpus.from_files(sentences.source, tokenizer="whitespace", workers=workers)
     return sentences if isinstance(sentences, Corpus) else Corpus.from_tokens(sentences, workers=workers)
+
+
+def read_like(documents: Any, tokenizer: Tokenizer | None, workers: int) -> Corpus:
+    """New text for a model. A corpus and token lists keep their tokens, and strings go through the model's tokeniser."""
+    if isinstance(documents, Corpus):
+        return documents
+    items = iter(documents if getattr(documents, "ndim", 1) == 2 and isinstance(documents, np.ndarray) else sources.column(documents))
+    first = list(itertools.islice(items, 1))
+    if first and isinstance(first[0], Iterable) and not isinstance(first[0], str | bytes):
+        corpus = Corpus.from_tokens(itertools.chain(first, items), vocabulary=(), workers=workers)
+        for joins in tokenizer.phrases if tokenizer and len(corpus.ids) else ():
+            corpus = corpus._joined(joins, workers)
+        return corpus
+    return Corpus.from_texts(itertools.chain(first, items), tokenizer=tokenizer or "whitespace", vocabulary=(), workers=workers)

@@ -72,13 +72,20 @@ def file_lines(names: list[str], encoding: str) -> Iterator[str]:
             yield from files.text_lines(name, encoding)
 
 
-def checked_texts(texts: Iterable[Any]) -> Iterator[str]:
+def column(texts: Any) -> Iterable[Any]:
+    """Refuse what can be iterated over, but would not give one text at a time."""
     if isinstance(texts, str | bytes):
         raise InputTypeError("Expected a list of texts, not one string. Put it in a list, or use Corpus.from_files.")
+    if type(texts) is list:
+        return texts
     # Iterating over a table or a mapping would give its labels.
     if not isinstance(texts, Iterable) or isinstance(texts, Mapping) or getattr(texts, "ndim", 1) != 1:
         raise InputTypeError(f"Expected a list or one column of texts, not {type(texts).__name__}.")
-    for position, text in enumerate(texts):
+    return texts
+
+
+def checked_texts(texts: Iterable[Any]) -> Iterator[str]:
+    for position, text in enumerate(column(texts)):
         if not isinstance(text, str):
             hint = " For token lists, use Corpus.from_tokens." if isinstance(text, list | tuple) else ""
             raise InputTypeError(f"Text {position} is {text!r:.40}, not a string.{hint}")

@@ -10,7 +10,6 @@ from fastvec.text.corpus import Corpus
 from fastvec.training import cluster, rounds
 from fastvec.training.cpu import CpuBackend
 from fastvec.training.epochs import Backend
-from fastvec.training.huffman import HuffmanTree
 from fastvec.training.job import Job, Weights
 
 BACKENDS = ("cpu", "ray")
@@ -35,11 +34,11 @@ class Placement:
         return rounds.LANES if self.deterministic else self.workers if self.backend == "ray" else 0
 
     @contextmanager
-    def start(self, job: Job, corpus: Corpus, weights: Weights, tree: HuffmanTree | None) -> Iterator[Backend]:
+    def start(self, job: Job, corpus: Corpus, weights: Weights) -> Iterator[Backend]:
         if self.backend == "ray":
             with cluster.connection() as ray, cluster.backend(ray, job, corpus, weights, self.lanes) as backend:
                 yield backend
         elif self.deterministic:
             yield rounds.RoundsBackend(job, corpus, weights, self.workers)
         else:
-            yield CpuBackend(job, corpus, weights, tree, self.workers)
+            yield CpuBackend(job, corpus, weights, self.workers)

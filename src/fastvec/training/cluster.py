@@ -27,8 +27,9 @@ REMEMBERED_ROUNDS = 256
 class LaneWorker:
     """Methods that end in ``_for_each`` return one object for each worker."""
 
-    def __init__(self, job: Job, lane: rounds.Lane, workers: int) -> None:
+    def __init__(self, job: Job, lane: rounds.Lane, number: int, workers: int) -> None:
         self._job, self._lane, self._workers = job, lane, workers
+        self._loads = [loads[number::workers].copy() for loads in job.loads]
         self._planned: dict[tuple[int, int], rounds.Stretch] = {}
 
     def process_id(self) -> int:
@@ -66,22 +67,21 @@ class LaneWorker:
         ]
         return [*patches, (stretch.tokens, tally)]
 
-    def merged(self, shard: Weights, *patches: list[rounds.Patch]) -> Weights:
-        shard = Weights(*map(rows.aligned_copy, shard))
+    def merged(self, moment: tuple[int, int], shard: Weights, *patches: list[rounds.Patch]) -> Weights:
+        shard, stiffness = Weights(*map(rows.aligned_copy, shard)), rounds.stiffness(self._job, self._workers, *moment)
         for which, matrix in enumerate(shard):
-            rounds.apply_patches(which, matrix, [lane[which] for lane in patches], 0, len(matrix))
+            rounds.apply_patches(matrix, [lane[which] for lane in patches], (0, len(matrix)), self._loads[which], stiffness)
         return shard
 
 
 class RayBackend:
     def __init__(self, ray: Any, job: Job, corpus: Corpus, weights: Weights, workers: int) -> None:
-        self._ray, self._weights, self.size = ray, weights, job.tokens
-        self._rounds = rounds.round_count(job, workers)
+        self._ray, self._job, self._weights, self.size = ray, job, weights, job.tokens
         cores = min(1, int(100 * ray.cluster_resources().get("CPU", workers) / workers / 2) / 100 or 0.01)
         options = {"max_restarts": RESTARTS, "max_task_retries": RESTARTS, "scheduling_strategy": "SPREAD"}
         actor = ray.remote(num_cpus=cores, **options)(LaneWorker)
         self._inputs = ray.put(job), [ray.put(rounds.Lane(job, corpus, lane, workers)) for lane in range(workers)]
-        self.actors = [actor.remote(self._inputs[0], lane, workers) for lane in self._inputs[1]]
+        self.actors = [actor.remote(self._inputs[0], lane, at, workers) for at, lane in enumerate(self._inputs[1])]
 
     def wait_for_actors(self) -> None:
         self._ray.get([actor.process_id.remote() for actor in self.actors], timeout=START_SECONDS)
@@ -96,7 +96,7 @@ class RayBackend:
         *wishes, _ = self._exchange("wishes_for_each", [(moment,)] * len(shards))
         *deliveries, _ = self._exchange("rows_for_each", [(shard, *own) for shard, own in zip(shards, wishes, strict=True)])
         *patches, reports = self._exchange("patches_for_each", [(moment, *own) for own in deliveries])
-        shards = [actor.merged.remote(shard, *own) for actor, shard, own in zip(self.actors, shards, patches, strict=True)]
+        shards = [actor.merged.remote(moment, shard, *own) for actor, shard, own in zip(self.actors, shards, patches, strict=True)]
         for report in self._ray.get(list(reports)):
             work.report(*report)
         return shards
@@ -112,7 +112,7 @@ class RayBackend:
 
     def run(self, work: Pass) -> None:
         shards = self._scatter()
-        for number, _ in work.spans(self._rounds, 1):
+        for number, _ in work.spans(rounds.round_count(self._job, len(shards)), 1):
             shards = self._round(work, number, shards)
             if (number + 1) % REMEMBERED_ROUNDS == 0:
                 self._collect(shards)

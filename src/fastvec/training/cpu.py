@@ -1,12 +1,9 @@
 """Trains word2vec on this machine's cores, as fast as they go."""
 
-import numpy as np
-
 from fastvec import _kernels, parallel
 from fastvec.text.corpus import Corpus
 from fastvec.training import hot_rows, rows
 from fastvec.training.epochs import Pass, Tally
-from fastvec.training.huffman import HuffmanTree
 from fastvec.training.job import Job, Trainer, Weights
 from fastvec.training.sampling import Text
 
@@ -18,20 +15,16 @@ LEAST_TASKS = 4  # For each thread, in one epoch.
 class CpuBackend:
     """Threads take short stretches of the corpus in order, and update the same weights without locks."""
 
-    def __init__(self, job: Job, corpus: Corpus, weights: Weights, tree: HuffmanTree | None, workers: int) -> None:
+    def __init__(self, job: Job, corpus: Corpus, weights: Weights, workers: int) -> None:
         self.job, self.text, self.weights, self.size = job, Text(corpus.ids, corpus.offsets), weights, job.tokens
-        settings, sampler, centres = job.settings, job.sampler, job.sampler.centre_shares
         share = max(job.tokens // (16 * workers), LEAST_TASK_TOKENS)
         self.task_tokens = min(job.most_task_tokens(), MAX_TASK_TOKENS, share)
         # Threads run side by side at the rates of neighbouring tasks, which must be close for the rate to fall.
         self.workers = max(1, min(workers, job.tokens // (LEAST_TASKS * self.task_tokens)))
-        noise = centres + settings.negative * sampler.noise_shares if settings.negative else np.zeros(0)
-        nodes = tree.node_weights(centres) if tree else np.zeros(0)
-        loads = [sampler.context_size * centres, job.block_inputs * nodes, job.block_inputs * noise]
-        self._policies = hot_rows.SKIP_GRAM if settings.sg and self.workers > 2 else hot_rows.CBOW
+        self._policies = hot_rows.SKIP_GRAM if job.settings.sg and self.workers > 2 else hot_rows.CBOW
         self._schedules = [
             hot_rows.merge_schedule(load, self.workers, policy)
-            for load, policy in zip(loads, self._policies, strict=True)
+            for load, policy in zip(job.loads, self._policies, strict=True)
         ]
 
     def trainer(self) -> Trainer:

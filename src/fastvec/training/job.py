@@ -8,7 +8,7 @@ import numpy as np
 from fastvec import _kernels
 from fastvec.training import rows
 from fastvec.training.epochs import Tally
-from fastvec.training.huffman import Paths
+from fastvec.training.huffman import HuffmanTree, Paths
 from fastvec.training.sampling import Plan, Sampler
 from fastvec.training.settings import Word2VecSettings
 
@@ -26,13 +26,24 @@ class Weights(NamedTuple):
 
 @dataclass(frozen=True)
 class Job:
-    """``freedom`` scales each input row's updates, or is ``None``. ``past_epochs`` keeps a later run's draws new."""
+    """``loads`` has each row's expected number of updates for one position of the text.
+
+    ``freedom`` scales each input row's updates, or is ``None``. ``past_epochs`` keeps a later run's draws new.
+    """
 
     sampler: Sampler
     tree: Paths | None
+    loads: list[np.ndarray]
     freedom: np.ndarray | None
     tokens: int
     past_epochs: int
+
+    @classmethod
+    def create(cls, sampler: Sampler, tree: HuffmanTree | None, *rest: Any) -> "Job":
+        settings, centres = sampler.settings, sampler.centre_shares
+        noise = centres + settings.negative * sampler.noise_shares if settings.negative else np.zeros(0)
+        nodes, inputs = tree.node_weights(centres) if tree else np.zeros(0), sampler.block_inputs
+        return cls(sampler, tree and tree.paths, [sampler.context_size * centres, inputs * nodes, inputs * noise], *rest)
 
     @property
     def settings(self) -> Word2VecSettings:
@@ -46,16 +57,11 @@ class Job:
     def seed(self, epoch: int) -> int:
         return rows.epoch_seed(self.settings.seed, self.past_epochs + epoch)
 
-    @property
-    def block_inputs(self) -> int:
-        """How many input rows meet each output row for one position."""
-        return self.sampler.context_size if self.settings.sg else 1
-
     def most_task_tokens(self) -> int:
         settings, sampler = self.settings, self.sampler
         outputs = settings.negative and settings.negative + 1
         outputs += np.sum(sampler.centre_shares * self.tree.lengths) if self.tree else 0
-        work = (3 * self.block_inputs * outputs + 2 * sampler.context_size) * rows.padded_width(settings.vector_size)
+        work = (3 * sampler.block_inputs * outputs + 2 * sampler.context_size) * rows.padded_width(settings.vector_size)
         return max(int(TASK_WORK / work), 1)
 
 

@@ -4,6 +4,7 @@ The corpus is cut into lanes. In a round, each lane trains private copies of the
 touches. Each row's changes are then combined in the order of the lanes.
 """
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -23,7 +24,9 @@ LANES = 8
 LEAST_ROUNDS = 32  # In one epoch. Lanes know nothing of each other within a round, so few rounds learn badly.
 STRETCH_TOKENS = 1 << 15
 LEAST_STRETCH_TOKENS = 64
-CAUTION = [(1.0, 16), (1.0, 16), (1.0, 16)]
+THREADED_TOKENS = 1 << 18
+CURVATURE = 1.0
+FULL_SHARES = 16
 
 
 class Patch(NamedTuple):
@@ -55,6 +58,12 @@ def round_count(job: Job, lanes: int) -> int:
     return max(math.ceil(tokens / longest), min(LEAST_ROUNDS, math.ceil(tokens / LEAST_STRETCH_TOKENS)))
 
 
+def stiffness(job: Job, lanes: int, epoch: int, number: int) -> float:
+    """Times a row's load, about the share of that row's error that one lane corrects by itself in this round."""
+    rounds = round_count(job, lanes)
+    return CURVATURE * job.rate(epoch, number / rounds) * job.tokens / lanes / rounds
+
+
 def _used(ids: np.ndarray, size: int) -> np.ndarray:
     used = np.zeros(size, bool)
     numbering.mark(ids.reshape(-1), used.view(np.uint8))
@@ -69,7 +78,7 @@ def _renumber(arrays: Sequence[np.ndarray], ids: np.ndarray, size: int) -> None:
 
 
 class Lane:
-    """One of ``lanes`` equal parts of the corpus, cut into ``rounds`` stretches."""
+    """One of ``lanes`` equal parts of the corpus."""
 
     def __init__(self, job: Job, corpus: Corpus, lane: int, lanes: int) -> None:
         self.rounds = round_count(job, lanes)
@@ -97,13 +106,14 @@ def patch(ids: np.ndarray, values: np.ndarray) -> Patch:
     return Patch(ids[places], places, values)
 
 
-def apply_patches(which: int, matrix: np.ndarray, patches: Sequence[Patch], start: int, stop: int) -> None:
-    _kernels.vectorised("patches").apply_patches(matrix, list(patches), start, stop, *CAUTION[which])
+def apply_patches(matrix: np.ndarray, patches: Sequence[Patch], span: tuple[int, int], loads: np.ndarray, stiffness: float) -> None:
+    _kernels.vectorised("patches").apply_patches(matrix, list(patches), *span, loads, stiffness, FULL_SHARES)
 
 
 class RoundsBackend:
     def __init__(self, job: Job, corpus: Corpus, weights: Weights, workers: int) -> None:
-        self._job, self._weights, self._workers, self.size = job, weights, workers, job.tokens
+        self._job, self._weights, self.size = job, weights, job.tokens
+        self._workers = workers if job.tokens >= THREADED_TOKENS else 1
         self._lanes = [Lane(job, corpus, lane, LANES) for lane in range(LANES)]
         self._copies = [[matrix[:0] for matrix in weights] for _ in self._lanes]
 
@@ -118,17 +128,15 @@ class RoundsBackend:
     def _round(self, work: Pass, number: int) -> None:
         results: list[tuple[int, Tally, list[Patch]]] = []
         parallel.run(lambda _, lane: self._train(lane, work.epoch, number), range(LANES), self._workers, results.append)
-        tasks = []
-        for which, matrix in enumerate(self._weights):
+        tasks, stiff = [], stiffness(self._job, LANES, work.epoch, number)
+        for which, (matrix, loads) in enumerate(zip(self._weights, self._job.loads, strict=True)):
             patches = [patches[which] for _, _, patches in results]
-            cuts = [0, *patches[0].ids[:: max(len(patches[0].ids) // self._workers, 1024)][1:], len(matrix)]
-            tasks += [(which, matrix, patches, start, stop) for start, stop in zip(cuts, cuts[1:], strict=False) if start < stop]
+            cuts = [0, *patches[0].ids[:: max(len(patches[0].ids) // self._workers + 1, 1024)][1:], len(matrix)]
+            tasks += [(matrix, patches, span, loads, stiff) for span in itertools.pairwise(cuts) if len(matrix)]
         parallel.run(lambda _, task: apply_patches(*task), tasks, self._workers)
         for tokens, tally, _ in results:
             work.report(tokens, tally)
 
     def run(self, work: Pass) -> None:
-        if self._job.tokens < LANES * LEAST_ROUNDS * 1024:
-            self._workers = 1
         for number, _ in work.spans(self._lanes[0].rounds, 1):
             self._round(work, number)

@@ -77,6 +77,7 @@ class Sampler:
         self._entries[known, 1] = np.ceil(keep[model_ids[known]] * 2**31)
         window = settings.window + 1 if settings.shrink_windows else 2 * settings.window
         self.context_size = max(1, min(window, longest_sentence - 1))
+        self.block_inputs = self.context_size if settings.sg else 1  # Input rows that meet each output row.
 
     def plan(self, text: Text, seed: int, start: int, stop: int) -> Plan:
         settings = self.settings

@@ -10,6 +10,7 @@ from fastvec.text.vocabulary import Vocabulary, Word, writable_words
 from fastvec.vectors import matrices
 
 BLOCK_VALUES = 1 << 17
+PROJECTOR_FILES = ("vectors.tsv", "metadata.tsv", "projector_config.pbtxt")
 
 
 def write_vectors(path: files.PathLike, words: list[Word], vectors: Any, *, binary: bool, header: bool) -> None:
@@ -39,12 +40,13 @@ def spreadsheet_text(word: object) -> str:
 def write_projector(folder: files.PathLike, vocabulary: Vocabulary, vectors: Any) -> None:
     parser, name = _kernels.vector_file_parser(), files.path_name(folder)
     os.makedirs(name, exist_ok=True)
-    with files.replacing(os.path.join(name, "vectors.tsv")) as stream:
+    numbers, labels, configuration = (os.path.join(name, file) for file in PROJECTOR_FILES)
+    with files.replacing(numbers) as stream:
         for start, stop in parallel.spans(len(vocabulary), BLOCK_VALUES // vectors.shape[1] + 1):
             lines = bytes(parser.format_text(b" " * (stop - start), matrices.dense("vectors", vectors[start:stop])))
             stream.write(lines[1:].replace(b"\n ", b"\n").replace(b" ", b"\t"))
-    with files.replacing(os.path.join(name, "metadata.tsv")) as stream:
+    with files.replacing(labels) as stream:
         cells = map("{}\t{}\n".format, map(spreadsheet_text, vocabulary.words), vocabulary.counts.tolist())
         stream.write("".join(["word\tcount\n", *cells]).encode(errors="backslashreplace"))
-    with files.replacing(os.path.join(name, "projector_config.pbtxt")) as stream:
+    with files.replacing(configuration) as stream:
         stream.write(b'embeddings { tensor_name: "words" tensor_path: "vectors.tsv" metadata_path: "metadata.tsv" }\n')

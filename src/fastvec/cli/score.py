@@ -1,0 +1,34 @@
+import math
+import sys
+from typing import Annotated
+
+from typer import Argument, Option
+
+from fastvec import files, loading
+from fastvec.cli import options, output
+from fastvec.errors import InputError
+from fastvec.models.language import LanguageModel, perplexity_of
+
+
+def score(
+    model: Annotated[str, Argument(metavar="MODEL", help="A saved n-gram model or NNLM.")],
+    text: Annotated[str, Argument(metavar="[FILE]", help="By default stdin.")] = "-",
+    perplexity: Annotated[bool, Option("--perplexity", help="Print only the perplexity of the whole text.")] = False,
+    encoding: options.Encoding = "utf-8-sig",
+    workers: options.Workers = None,
+    as_json: options.Json = False,
+) -> None:
+    """Print the natural logarithm of each line's probability, as the lines arrive."""
+    if not isinstance(loaded := loading.load(model), LanguageModel):
+        raise InputError(f"{model} is no language model. Train one with --method ngram or --method nnlm.")
+    total, predictions = 0.0, 0
+    for lines in files.line_batches(text, encoding):
+        scores, count = loaded._scored(lines, workers)
+        total, predictions = total + scores.sum(), predictions + count
+        if not perplexity:
+            shown = ("null" if math.isinf(value) else f"{value:.4f}" for value in scores.tolist())
+            sys.stdout.writelines(map('{{"score": {}}}\n'.format, shown) if as_json else map("{:.4f}\n".format, scores.tolist()))
+            sys.stdout.flush()
+    if perplexity:
+        value = perplexity_of(total, predictions)
+        output.print_json({"perplexity": value, "predictions": predictions}) if as_json else print(f"{value:.3f}")

@@ -1,0 +1,115 @@
+"""Finds pairs of words that occur together often enough to be one word."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from fastvec import checks, parallel, storage
+from fastvec.counts import rows
+from fastvec.counts.cooccurrence import count_windows
+from fastvec.counts.pmi import margins
+from fastvec.errors import InputError, InputTypeError
+from fastvec._kernels import numbering
+from fastvec.files import PathLike
+from fastvec.text.corpus import Corpus, Sentences, as_corpus
+from fastvec.text.tokenizer import Joins
+from fastvec.text.vocabulary import Word
+
+
+class Phrases:
+    """Collocations by gensim's scores. ``phrases[corpus]`` and ``phrases[tokens]`` join them, from the left.
+
+    With counts a and b for two words and ab for the pair, a pair is a phrase if its score is above ``threshold``:
+
+    - ``"default"`` (Mikolov et al., 2013): (ab - min_count) / (a b), times the number of different words and pairs.
+    - ``"npmi"`` (Bouma, 2009), from -1 to 1, for pairs that occur ``min_count`` times.
+
+    >>> phrases = Phrases([["new", "york", "is", "new"], ["in", "new", "york"]], min_count=1, threshold=1)
+    >>> phrases[["to", "new", "york"]]
+    ['to', 'new_york']
+    """
+
+    def __init__(
+        self,
+        sentences: Sentences,
+        *,
+        min_count: int = 5,
+        threshold: float | None = None,
+        scoring: str = "default",
+        delimiter: str = "_",
+        workers: int | None = None,
+    ) -> None:
+        self.min_count, self.scoring = checks.integer("min_count", min_count), checks.choice("scoring", scoring, ("default", "npmi"))
+        is_npmi = scoring == "npmi"
+        threshold = (0.5 if is_npmi else 10.0) if threshold is None else threshold
+        self.threshold = checks.number("threshold", threshold, -1, 1) if is_npmi else checks.positive("threshold", threshold)
+        if not isinstance(delimiter, str):
+            raise InputTypeError(f"delimiter must be a string, not {delimiter!r}.")
+        self.workers = parallel.resolve_workers(workers)
+        self._hold(self._scores(as_corpus(sentences, self.workers)), delimiter)
+
+    def _hold(self, scores: dict[tuple[Word, Word], float], delimiter: str) -> None:
+        self.scores, self._joins = scores, Joins(frozenset(scores), delimiter)
+
+    def _scores(self, corpus: Corpus) -> dict[tuple[Word, Word], float]:
+        words, tokens = corpus.all_words, len(corpus.ids)
+        counts = np.zeros(len(words), np.int64)
+        numbering.count(corpus.ids, counts)
+        pairs = count_windows(corpus, np.arange(len(words)), len(words), 1, "count", False, self.workers, False)
+        different, found = np.count_nonzero(counts) + pairs.nnz, {}
+
+        def score(_: int, span: tuple[int, int]) -> tuple[np.ndarray, ...]:
+            offsets, firsts, together = rows.read(pairs, span, np.int64)
+            often = np.flatnonzero(together >= self.min_count)
+            firsts, seconds, together = firsts[often], span[0] + offsets.searchsorted(often, "right") - 1, together[often]
+            a, b = counts[firsts].astype(float), counts[seconds]
+            if self.scoring == "npmi":
+                scores = np.log(together / tokens / (a / tokens * (b / tokens))) / -np.log(together / tokens)
+            else:
+                scores = (together - self.min_count) / (a * b) * different
+            return tuple(array[scores > self.threshold].tolist() for array in (firsts, seconds, scores))
+
+        def collect(result: tuple[Any, ...]) -> None:
+            found.update({(words[first], words[second]): score for first, second, score in zip(*result, strict=True)})
+
+        rows.each_block(pairs, score, self.workers, collect)
+        return found
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def __repr__(self) -> str:
+        return f"<Phrases: {len(self):,} pairs>"
+
+    def export_phrases(self) -> dict[str, float]:
+        """Each phrase and its score, best first."""
+        return {self._joins.name(*pair): score for pair, score in sorted(self.scores.items(), key=lambda item: -item[1])}
+
+    def transform(self, sentences: Sentences) -> Corpus:
+        """A corpus with the phrases joined. Models that learn from it join them in their queries too."""
+        return as_corpus(sentences, self.workers)._joined(self._joins, self.workers)
+
+    def __getitem__(self, text: Corpus | Iterable[Any]) -> Any:
+        """For one list of tokens, a list. For a corpus or many lists, a corpus."""
+        if isinstance(text, str):
+            raise InputError("Expected a list of tokens, not a string. Tokenise it first.")
+        if isinstance(text, list | tuple) and (not text or isinstance(text[0], str | int | np.integer)):
+            return self._joins(text)
+        return self.transform(text)
+
+    def save(self, path: PathLike) -> None:
+        options = {name: getattr(self, name) for name in ("min_count", "threshold", "scoring")}
+        parts = {"pairs": [word for pair in self.scores for word in pair], "scores": np.array(list(self.scores.values()))}
+        settings = {"options": options, "delimiter": self._joins.delimiter, "phrases": len(self)}
+        storage.save(path, "Phrases", settings, parts)  # type: ignore[arg-type]
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Phrases":
+        with storage.opened(path, "Phrases", verify=True) as saved:
+            loaded, words, options = cls.__new__(cls), saved.words("pairs"), saved.settings["options"]
+            loaded.min_count, loaded.threshold, loaded.scoring = (options[name] for name in ("min_count", "threshold", "scoring"))
+            loaded.workers, pairs = parallel.resolve_workers(None), zip(words[::2], words[1::2], strict=True)
+            scores = saved.array("scores", np.float64, None).tolist()
+            loaded._hold(dict(zip(pairs, scores, strict=True)), str(saved.settings["delimiter"]))
+            return loaded

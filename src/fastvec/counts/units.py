@@ -1,0 +1,79 @@
+"""What the terms of a bag are made of: words or characters, laid out as flat text with a span for each document."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from fastvec._kernels import layout, numbering
+from fastvec.text.corpus import Corpus
+from fastvec.text.vocabulary import Vocabulary, Word
+
+ANALYZERS = ("word", "char", "char_wb")
+BATCH_DOCUMENTS = 256
+
+
+class Units(NamedTuple):
+    """Documents of sentences of units, like a corpus. The id ``i`` is the unit ``names[i]``."""
+
+    ids: np.ndarray
+    offsets: np.ndarray
+    document_offsets: np.ndarray
+    names: list[Word]
+
+    @property
+    def documents(self) -> int:
+        return len(self.document_offsets) - 1
+
+    def flat(self, first: int, last: int, new_ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The flat text of some documents, and their offsets in it."""
+        bounds = self.document_offsets[first : last + 1]
+        text, starts = layout.flatten(self.ids, self.offsets[bounds[0] : bounds[-1] + 1], new_ids, layout.Mark.END)
+        return text, starts[bounds - bounds[0]]
+
+    def ids_in(self, vocabulary: Vocabulary, stop_words: frozenset[Word]) -> np.ndarray:
+        """Each unit's id there. N-grams close over a stop word, and end at any other unknown one."""
+        new_ids = vocabulary.ids(self.names)
+        if stop_words:
+            new_ids[np.fromiter(map(stop_words.__contains__, self.names), bool, len(self.names))] = layout.Mark.DROP
+        return new_ids
+
+
+def word_units(corpus: Corpus) -> Units:
+    return Units(corpus.ids, corpus.offsets, corpus.document_offsets, corpus.all_words)
+
+
+def character_units(documents: Iterable[list[str]]) -> Units:
+    """From each document's strings. No n-gram reaches from one string into the next."""
+    codes, lengths, sizes = bytearray(), [np.zeros(1, np.int64)], [0]
+    waiting: list[str] = []
+
+    def take_waiting() -> None:
+        codes.extend("".join(waiting).encode("utf-32-le", "surrogatepass"))
+        lengths.append(np.fromiter(map(len, waiting), np.int64, len(waiting)))
+        waiting.clear()
+
+    for strings in documents:
+        waiting += strings
+        sizes.append(len(strings))
+        if len(sizes) % BATCH_DOCUMENTS == 0:
+            take_waiting()
+    take_waiting()
+    ids = np.frombuffer(codes, "<i4")
+    places, order = np.full(int(ids.max(initial=0)) + 1, -1, np.int32), np.empty(min(len(ids), 0x110000), np.int32)
+    names: list[Word] = list(map(chr, order[: numbering.number_ids(ids, places, order, 0)].tolist()))
+    return Units(ids, np.concatenate(lengths).cumsum(), np.cumsum(sizes), names)
+
+
+def padded_words(words: list[str]) -> list[str]:
+    return [f" {word} " for word in words]
+
+
+def units_of(corpus: Corpus, analyzer: str, stop_words: frozenset[Word]) -> Units:
+    """``char`` reads each sentence with a space between its words, and ``char_wb`` each word between two spaces."""
+    if analyzer == "word":
+        return word_units(corpus)
+    strings: Callable[[list[str]], list[str]] = padded_words if analyzer == "char_wb" else lambda words: [" ".join(words)]
+    sentences = (strings([str(word) for word in sentence if word not in stop_words]) for sentence in corpus)
+    sizes = np.diff(corpus.document_offsets).tolist()
+    return character_units([string for _ in range(size) for string in next(sentences)] for size in sizes)

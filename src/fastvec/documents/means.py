@@ -1,0 +1,32 @@
+"""A vector for each document: the mean of its words' vectors."""
+
+import numpy as np
+
+from fastvec import _kernels, parallel
+from fastvec._kernels import layout
+from fastvec.counts.units import word_units
+from fastvec.text.corpus import Corpus
+from fastvec.training import rows
+from fastvec.vectors import matrices
+from fastvec.vectors.keyed_vectors import KeyedVectors
+
+TASK_TOKENS = 1 << 14
+
+
+def mean_vectors(corpus: Corpus, vectors: KeyedVectors, normalize: bool, workers: int) -> np.ndarray:
+    """Unknown words are left out, and a document without a known word gets zeros."""
+    source, kernel = word_units(corpus), _kernels.vectorised("factors")
+    ids = vectors.vocabulary.ids(source.names)
+    table = rows.aligned_copy(vectors._rows(ids[ids >= 0]))
+    new_ids = np.where(ids >= 0, (ids >= 0).cumsum() - 1, layout.Mark.DROP).astype(np.int32)
+    means = np.empty((source.documents, vectors.vector_size), np.float32)
+
+    def average(_: int, span: tuple[int, int]) -> None:
+        text, starts = source.flat(*span, new_ids)
+        offsets = np.concatenate([[0], (text >= 0).cumsum()])[starts]
+        lengths, sums = np.diff(offsets), rows.aligned_zeros(len(offsets) - 1, vectors.vector_size)
+        kernel.multiply(offsets, text[text >= 0], (1 / np.maximum(lengths, 1)).astype(np.float32).repeat(lengths), table, sums)
+        means[slice(*span)] = sums[:, : vectors.vector_size]
+
+    parallel.run(average, parallel.balanced(source.offsets[source.document_offsets], TASK_TOKENS), workers)
+    return matrices.unit_rows("vectors", means) if normalize else means

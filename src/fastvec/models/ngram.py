@@ -1,0 +1,106 @@
+"""Language models that count n-grams."""
+
+import numpy as np
+
+from fastvec import checks, parallel, storage
+from fastvec._kernels import backoff
+from fastvec.counts.trie import MAX_ORDER, Trie, check_size, count_ngrams
+from fastvec.files import PathLike
+from fastvec.models import language
+from fastvec.models.arpa import write_arpa
+from fastvec.models.smoothing import Backoff, estimate
+from fastvec.text.corpus import Sentences, as_corpus
+from fastvec.text.tokenizer import load_tokenizer, saved_tokenizer
+from fastvec.text.vocabulary import Vocabulary
+
+SMOOTHINGS = ("kneser-ney", "add-k", "mle")
+
+
+class NgramModel(language.LanguageModel):
+    """Predicts each word from the ``order - 1`` before it.
+
+    ``smoothing`` is interpolated modified ``"kneser-ney"``, ``"add-k"``, or ``"mle"``, which gives an unseen word no
+    chance and reads an unseen context as its longest seen end.
+
+    >>> model = NgramModel([["we", "drink", "tea"], ["we", "drink", "beer"], ["we", "eat"]], order=2, smoothing="mle")
+    >>> [(word, round(chance, 2)) for word, chance in model.predict(["we"])]
+    [('drink', 0.67), ('eat', 0.33)]
+    """
+
+    def __init__(
+        self,
+        corpus: Sentences,
+        *,
+        order: int = 3,
+        smoothing: str = "kneser-ney",
+        k: float = 1.0,
+        min_count: int = 1,
+        workers: int | None = None,
+    ) -> None:
+        self._set(order, smoothing, k, min_count)
+        workers = parallel.resolve_workers(workers)
+        corpus = as_corpus(corpus, workers)
+        check_size(len(corpus.ids) + 3 * len(corpus), self.order)
+        self.vocabulary, self.tokenizer = language.language_vocabulary(corpus, self.min_count), corpus.tokenizer
+        text = language.marked_text(corpus, language.marked_ids(corpus, self.vocabulary), 0, len(corpus))[0]
+        self._trie, counts = count_ngrams(text, len(self.vocabulary), self.order, workers)
+        del text
+        self._model = estimate(self._trie, counts, smoothing, self.k, workers)
+
+    def _set(self, order: int, smoothing: str, k: float, min_count: int) -> None:
+        self.order, self.min_count = checks.integer("order", order, 1, MAX_ORDER), checks.integer("min_count", min_count, 0)
+        self.smoothing, self.k = checks.choice("smoothing", smoothing, SMOOTHINGS), checks.number("k", k, 1e-15, 1e15)
+
+    @property
+    def sizes(self) -> list[int]:
+        """The number of different n-grams of each length."""
+        return [len(nodes) for nodes in self._trie.words]
+
+    def __repr__(self) -> str:
+        return f"<NgramModel of order {self.order}, {len(self.vocabulary):,} words and {sum(self.sizes):,} n-grams>"
+
+    def _log_probabilities(self, text: np.ndarray) -> np.ndarray:
+        scores, contexts = self._model.logs[0][text], text
+        for level, nodes in enumerate(self._trie.walk(text)):
+            if level:
+                backoff.back_off(scores[level:], nodes, contexts, self._model.logs[level], self._model.weights[level - 1])
+            contexts = nodes
+        return scores
+
+    def _distribution(self, text: np.ndarray) -> np.ndarray:
+        context, logs = text[max(len(text) - self.order + 1, 0) :], self._model.logs[0].astype(np.float64)
+        for level, nodes in zip(range(min(self.order - 1, len(context))), self._trie.walk(context), strict=False):
+            if (node := nodes[-1]) >= 0:
+                children = slice(*self._trie.children[level][node : node + 2])
+                logs += self._model.weights[level][node]
+                logs[self._trie.words[level + 1][children].clip(0, len(logs) - 1)] = self._model.logs[level + 1][children]
+        return np.exp(logs)
+
+    def save_arpa(self, path: PathLike) -> None:
+        """Write the text format of KenLM and SRILM, compressed as the suffix says."""
+        write_arpa(path, self.vocabulary.words, self._trie, self._model)
+
+    def save(self, path: PathLike) -> None:
+        settings, parts = saved_tokenizer(self.tokenizer)
+        settings["options"] = {name: getattr(self, name) for name in ("order", "smoothing", "k", "min_count")}
+        parts |= {"words": self.vocabulary.words, "counts": self.vocabulary.counts}
+        arrays = {"last_words": self._trie.words, "children": self._trie.children, **self._model._asdict()}
+        parts |= {f"{name}{level + 1}": array for name, levels in arrays.items() for level, array in enumerate(levels)}
+        storage.save(path, "NgramModel", settings | {"ngrams": self.sizes}, parts)
+
+    @classmethod
+    def load(cls, path: PathLike) -> "NgramModel":
+        """Open a saved model by memory map."""
+        with storage.opened(path, "NgramModel") as saved:
+            model = cls.__new__(cls)
+            model._set(**saved.settings["options"])
+            model.vocabulary = language.checked(Vocabulary(saved.words("words"), saved.array("counts", np.int64, None)))
+            sizes = [len(model.vocabulary), *(saved.settings["ngrams"][level] for level in range(1, model.order))]
+
+            def levels(name: str, dtype: type, lengths: list[int]) -> list[np.ndarray]:
+                return [saved.array(f"{name}{at + 1}", dtype, checks.integer("ngrams", size, 0)) for at, size in enumerate(lengths)]
+
+            children = levels("children", np.int32, [size + 1 for size in sizes[:-1]])
+            model._trie, model.tokenizer = Trie(levels("last_words", np.int32, sizes), children), load_tokenizer(saved)
+            model._model = Backoff(levels("logs", np.float32, sizes), levels("weights", np.float32, sizes[:-1]))
+            return model

@@ -1,0 +1,66 @@
+"""Co-occurrence, PPMI, bags of words, TF-IDF and phrases, in dense arrays."""
+
+import itertools
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+Sentences = Sequence[Sequence[Any]]
+
+
+def cooccurrence(
+    sentences: Sentences, words: int, window: int = 5, weighting: str = "count", symmetric: bool = True
+) -> np.ndarray:
+    """Sentences of ids. Those from ``words`` on are dropped first."""
+    counts = np.zeros((words, words))
+    for sentence in sentences:
+        kept = [word for word in sentence if word < words]
+        for at, centre in enumerate(kept):
+            for distance in range(1, min(window, at) + 1):
+                weight = {"count": 1, "harmonic": 1 / distance, "linear": (window - distance + 1) / window}[weighting]
+                counts[centre, kept[at - distance]] += weight
+    return counts + counts.T if symmetric else counts
+
+
+def ppmi(counts: np.ndarray, smoothing: float = 0.75, shift: float = 1.0) -> np.ndarray:
+    contexts = counts.sum(axis=0) ** smoothing * counts.any(axis=0)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        pmi = np.log(counts / counts.sum(axis=1, keepdims=True) / (contexts / contexts.sum()) / shift)
+    return np.where(counts > 0, np.maximum(pmi, 0), 0)
+
+
+def ngram_counts(sentences: Sentences, shortest: int, longest: int) -> Counter[tuple[Any, ...]]:
+    return Counter(
+        tuple(sentence[start : start + length])
+        for sentence in sentences
+        for length in range(shortest, longest + 1)
+        for start in range(len(sentence) - length + 1)
+    )
+
+
+def bag_of_words(documents: Sequence[Sentences], terms: Sequence[tuple[Any, ...]]) -> np.ndarray:
+    counts = [ngram_counts(document, 1, max(map(len, terms))) for document in documents]
+    return np.array([[own[term] for term in terms] for own in counts])
+
+
+def tfidf(counts: np.ndarray, idf: str = "log1p", norm: str | None = None, sublinear_tf: bool = False) -> np.ndarray:
+    documents, having = len(counts), np.maximum((counts > 0).sum(axis=0), 1)
+    weights = {
+        "log1p": np.log(1 + documents / having),
+        "smooth": np.log((1 + documents) / (1 + having)) + 1,
+        "plain": np.log(documents / having) + 1,
+    }[idf]
+    values = (np.log(np.maximum(counts, 1)) + (counts > 0) if sublinear_tf else counts) * weights
+    sizes = np.linalg.norm(values, int(norm[1]), axis=1, keepdims=True) if norm else np.ones(1)
+    return values / np.where(sizes > 0, sizes, 1)
+
+
+def phrase_scores(sentences: Sentences, min_count: int, scoring: str) -> dict[tuple[Any, ...], float]:
+    words, pairs = Counter(itertools.chain(*sentences)), ngram_counts(sentences, 2, 2)
+    total, often = words.total(), [(a, b, count) for (a, b), count in pairs.items() if count >= min_count]
+    if scoring == "npmi":
+        return {(a, b): math.log(n * total / (words[a] * words[b])) / -math.log(n / total) for a, b, n in often}
+    return {(a, b): (n - min_count) / (words[a] * words[b]) * (len(words) + len(pairs)) for a, b, n in often}

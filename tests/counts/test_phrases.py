@@ -1,0 +1,37 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import fastvec
+from fastvec import Corpus, InputError, Phrases, Word2Vec, reference
+from tests.strategies import sentences
+
+
+@given(sentences(["a", "b", "c", "a_b"]), st.integers(1, 3), st.sampled_from([("default", 0.3137), ("npmi", -0.2137)]))
+def test_scores_match_the_reference_and_ids_join_as_tokens_do(text, min_count, scoring):
+    phrases = Phrases(text, min_count=min_count, scoring=scoring[0], threshold=scoring[1])
+    expected = reference.counts.phrase_scores(text, min_count, scoring[0])
+    assert phrases.scores == pytest.approx({pair: score for pair, score in expected.items() if score > scoring[1]})
+    joined, expected = phrases.transform(text), Corpus.from_tokens([phrases[sentence] for sentence in text])
+    assert (list(joined), joined.vocabulary.words) == (list(expected), expected.vocabulary.words)
+    assert joined.vocabulary.counts.tolist() == expected.vocabulary.counts.tolist()
+
+
+def test_a_saved_model_applies_its_phrases(tmp_path):
+    texts = [f"W{n} học sinh giỏi x{n} y{n % 7} New York z{n % 5} v{n}" for n in range(60)]
+    corpus = Corpus.from_texts(texts)
+    for _ in range(2):
+        Phrases(corpus, threshold=0.9, scoring="npmi").save(tmp_path / "phrases")
+        corpus = fastvec.load(tmp_path / "phrases")[corpus]
+    Word2Vec(corpus, sample=0).save(tmp_path / "model")
+    wv = fastvec.load(tmp_path / "model").wv
+    assert (wv.find_word("New York"), wv.find_word("Học sinh giỏi")) == ("new_york", "học_sinh_giỏi")
+    assert wv.most_similar("new york") == wv.most_similar("new_york")
+    assert "york new" not in wv
+    assert list(Corpus.from_texts(["In NEW york"], tokenizer=wv.tokenizer)) == [["in", "new_york"]]
+
+
+@pytest.mark.parametrize("options", [{"threshold": 0}, {"threshold": 2, "scoring": "npmi"}, {"scoring": "x"}], ids=str)
+def test_bad_options(options):
+    with pytest.raises(InputError, match=next(iter(options))):
+        Phrases([["a", "b"]], **options)

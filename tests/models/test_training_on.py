@@ -1,0 +1,125 @@
+import copy
+import io
+import pickle
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+
+import joblib
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import fastvec
+from fastvec import InputError, KeyedVectors, LineSentence, NotReadyError, Word2Vec
+from fastvec.reference import word2vec as reference
+from fastvec.training.huffman import HuffmanTree
+
+losses = pytest.mark.parametrize("loss", [{"hs": 1, "negative": 0}, {}], ids=["tree", "noise"])
+
+
+@losses
+def test_new_words_find_their_neighbours_and_nothing_learnt_is_lost(drinks, tmp_path, loss):
+    Word2Vec(drinks, sg=1, sample=0, vector_size=24, workers=1, **loss).save(tmp_path / "model")
+    model = Word2Vec.load(tmp_path / "model")
+    before, more = copy.deepcopy(model), [["sip" if word == "drink" else word for word in line] for line in drinks]
+    model.build_vocab(once := iter(more), update=True)
+    for old, new in [(before.wv.vectors, model.wv.vectors), (before.syn1, model.syn1), (before.syn1neg, model.syn1neg)]:
+        np.testing.assert_array_equal(new[: len(old)], old)
+    assert model.wv.get_vecattr("guzzle", "count") == 2 * before.wv.get_vecattr("guzzle", "count")
+    assert model.train(once, total_examples=model.corpus_count, epochs=3) == (36_000, 36_000)
+    assert {word for word, _ in model.wv.most_similar("sip", topn=2)} == {"drink", "guzzle"}
+
+
+@given(st.lists(st.integers(1, 10**6), min_size=3, max_size=50), st.integers(2, 10))
+def test_a_grown_tree_keeps_each_old_path_and_sums_to_one(weights, old):
+    weights, rng = np.array(weights, float), np.random.default_rng(0)
+    small = HuffmanTree.from_weights(weights[:old])
+    paths = [
+        [(list(nodes[:size]), [int(code) >> bit & 1 for bit in range(size)]) for nodes, size, code in zip(*tree.paths, strict=True)]
+        for tree in (small, small.grown(weights))
+    ]
+    for (nodes, branches), (new_nodes, new_branches) in zip(*paths, strict=False):
+        assert (new_nodes[-len(nodes) :], new_branches[-len(nodes) :]) == (nodes, branches)
+    assert reference.leaf_probabilities(rng.normal(size=3), rng.normal(size=(49, 3)), paths[1]).sum() == pytest.approx(1)
+
+
+def test_a_thousand_updates_keep_the_tree_within_its_depth():
+    tree, weights = HuffmanTree.from_weights(np.array([1e9, 1])), np.array([1e9, 1, *[1e-3] * 1000])
+    for size in range(3, len(weights)):
+        tree = tree.grown(weights[:size])
+    assert tree.paths.lengths.max() <= 64
+
+
+@pytest.mark.parametrize("options", [{"sg": 0}, {"sg": 1}, {"sg": 1, "deterministic": True}], ids=str)
+@pytest.mark.parametrize("freeze", [True, False, ["beer"]], ids=str)
+def test_starting_from_other_vectors_and_freezing_them(drinks, rng, tmp_path, freeze, options):
+    given = KeyedVectors.from_matrix(["beer", "absent", "wine"], rng.normal(size=(3, 8)))
+    model = Word2Vec(vector_size=8, workers=4, **options)
+    model.build_vocab(drinks)
+    model.start_from(given, freeze=freeze)
+    np.testing.assert_array_equal(model.wv["wine"], given["wine"])
+    model.save(tmp_path / "model")
+    model, tea = fastvec.load(tmp_path / "model"), model.wv["tea"]
+    model.train(drinks * 9)
+    unchanged = [np.array_equal(model.wv[word], old) for word, old in [("beer", given["beer"]), ("wine", given["wine"]), ("tea", tea)]]
+    assert unchanged == [bool(freeze), freeze is True, False]
+
+
+def test_mistakes_leave_the_model_usable(drinks):
+    model = Word2Vec(vector_size=8)
+    with pytest.raises(NotReadyError, match="update=True"):
+        model.build_vocab(drinks, update=True)
+    model.build_vocab(drinks)
+    with pytest.raises(InputError, match="widths differ"):
+        model.start_from(KeyedVectors.from_matrix(["beer"], [[1, 2]]))
+    model.train(drinks)
+    assert len(model.losses) == 5
+
+
+def test_gensims_options_are_accepted_or_refused(drinks):
+    assert len(Word2Vec(drinks, batch_words=5, compute_loss=True, max_vocab_size=None, max_final_vocab=10, sample=0).wv) == 10
+    assert Word2Vec(drinks, trim_rule=lambda word, *_: 0 if word in ("we", "tea") else 1, sample=0).wv.index_to_key == ["we", "tea"]
+    with pytest.raises(InputError, match="max_final_vocab"):
+        Word2Vec(max_vocab_size=10)
+    with pytest.raises(TypeError, match="'size'"):
+        Word2Vec(size=10)
+
+
+def test_a_vocabulary_from_counts():
+    model = Word2Vec(min_count=2)
+    model.build_vocab_from_freq({"b": 2, "a": 9, "rare": 1})
+    model.build_vocab_from_freq({"b": 1, "c": 3}, update=True)
+    assert (model.wv.index_to_key, model.wv.expandos["count"].tolist()) == (["a", "b", "c"], [9, 3, 3])
+
+
+@pytest.mark.parametrize("sg", [0, 1])
+def test_scores_and_predictions_match_the_reference(drinks, sg):
+    model = Word2Vec(drinks, sg=sg, hs=1, sample=0, vector_size=9)
+    (nodes, size, code), inputs = (array[model.wv.get_index("beer")] for array in model._layer.tree.paths), model.wv[["we", "drink"]]
+    path = model.syn1[nodes[:size]], [int(code) >> bit & 1 for bit in range(size)]
+    whole, empty = model.score([["beer", "unknown", "beer"], []])
+    assert (whole, empty) == pytest.approx((-2 * reference.loss(model.wv[["beer"]], *path), 0), rel=1e-4)
+    chances = np.exp(model.syn1neg @ inputs.mean(axis=0))
+    expected = model.wv.index_to_key[chances.argmax()], pytest.approx(chances.max() / chances.sum(), rel=1e-4)
+    assert model.predict_output_word(["we", "drink", "unknown"], topn=1) == [expected]
+    assert model.predict_output_word(["unknown"]) is None
+
+
+def test_line_sentences(write):
+    path = write("\ufeffa B c\r\n\nd\n")
+    assert list(LineSentence(path)) == list(LineSentence(io.BytesIO(path.read_bytes()))) == [["a", "B", "c"], ["d"]]
+    assert list(LineSentence(path, max_sentence_length=2, limit=1)) == [["a", "B"], ["c"]]
+    assert Word2Vec(LineSentence(path), min_count=1, sample=0).wv.index_to_key == ["a", "B", "c", "d"]
+
+
+def test_models_survive_copy_joblib_and_processes(drinks, tmp_path):
+    model = Word2Vec(drinks, hs=1, workers=1)
+    expected = model.wv.most_similar("drink")
+    joblib.dump(model, tmp_path / "model")
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        assert pool.submit(model.wv.most_similar, "drink").result() == expected
+    for twin in (copy.copy(model), copy.deepcopy(model), pickle.loads(pickle.dumps(model)), joblib.load(tmp_path / "model", "r")):
+        assert twin.wv.most_similar("drink") == expected
+        twin.train(drinks)
+        assert twin.wv.most_similar("drink") != expected == model.wv.most_similar("drink")

@@ -1,0 +1,152 @@
+import io
+import pickle
+import unicodedata
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.feature_extraction import text as peer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+
+from fastvec import InputError, KeyedVectors, Tokenizer
+from fastvec.sklearn import CountVectorizer, MeanVectorizer, TfidfVectorizer
+
+PIECES = ["a", "A", "b", "ab", "the", "é", "zz", "北", " ", " ", " ", "  ", ",", "\t", "\n"]
+texts = st.lists(st.lists(st.sampled_from(PIECES), max_size=16).map("".join), min_size=1, max_size=6)
+cutting = st.sampled_from(
+    [
+        {},
+        {"token_pattern": r"(?u)\b\w\w+\b"},
+        {"token_pattern": "[^,]+"},
+        {"tokenizer": lambda text: text.split(",")},
+        {"analyzer": "char"},
+        {"analyzer": "char_wb"},
+        {"analyzer": str.split},
+    ]
+)
+counting = st.fixed_dictionaries(
+    {"ngram_range": st.sampled_from([(1, 1), (1, 2), (2, 2), (1, 3), (4, 5)])},
+    optional={
+        "lowercase": st.just(False),
+        "strip_accents": st.sampled_from(["ascii", "unicode"]),
+        "preprocessor": st.just(str.swapcase),
+        "stop_words": st.sampled_from(["english", ["b"]]),
+        "min_df": st.sampled_from([2, 0.3]),
+        "max_df": st.sampled_from([2, 0.8]),
+        "binary": st.just(True),
+        "vocabulary": st.sampled_from([None, None, ["b", "a b", "a", " a ", "ab"], {"é": 1, "a": 0}]),
+    },
+)
+weighting = st.none() | st.fixed_dictionaries(
+    {name: st.booleans() for name in ("use_idf", "smooth_idf", "sublinear_tf")}
+    | {"norm": st.sampled_from([None, "l1", "l2"]), "dtype": st.sampled_from([np.float32, np.float64])}
+)
+
+
+@settings(max_examples=max(settings().max_examples, 400))
+@given(texts, texts, cutting, counting, weighting)
+def test_matrices_and_names_equal_scikit_learns(documents, others, cut, options, weights):
+    options = cut | options | (weights or {})
+    own, other = (TfidfVectorizer, peer.TfidfVectorizer) if weights else (CountVectorizer, peer.CountVectorizer)
+    own, other = own(**options), other(**options | ({} if cut else {"tokenizer": Tokenizer.create("words", False)}))
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        try:
+            expected = other.fit_transform(documents)
+        except ValueError:
+            if "vocabulary" not in options or weights is None:
+                with pytest.raises(ValueError, match=r"no words|no terms|pruning|min_df"):
+                    own.fit_transform(documents)
+            return
+        if not np.isfinite(getattr(other, "idf_", 0)).all():
+            return
+        pairs = [(own.fit_transform(iter(documents)), expected), (own.transform(others), other.transform(others))]
+    assert own.get_feature_names_out().tolist() == other.get_feature_names_out().tolist()
+    assert own.vocabulary_ == other.vocabulary_
+    for actual, wanted in pairs:
+        assert (type(actual), actual.dtype, actual.indices.dtype) == (type(wanted), wanted.dtype, np.int32)
+        np.testing.assert_allclose(actual.toarray(), wanted.toarray(), rtol=1e-6, atol=1e-6)
+
+
+def test_max_features_keeps_the_most_frequent_and_breaks_ties_alphabetically():
+    assert CountVectorizer(max_features=2).fit(["z z y x w"]).get_feature_names_out().tolist() == ["w", "z"]
+
+
+@pytest.mark.parametrize("column", [list, np.array, pd.Series, lambda texts: pd.Series(texts, dtype="string")])
+def test_pipelines_and_grid_search(drinks, column):
+    documents, labels = column([" ".join(s) for s in drinks[:60]]), [s[1] in ("drink", "guzzle") for s in drinks[:60]]
+    search = GridSearchCV(make_pipeline(TfidfVectorizer(), LinearSVC()), {"tfidfvectorizer__ngram_range": [(1, 1), (1, 2)]})
+    assert pickle.loads(pickle.dumps(search.fit(documents, labels))).score(documents, labels) == 1
+
+
+def test_parameters_and_attributes_are_scikit_learns():
+    for own, other in [(CountVectorizer, peer.CountVectorizer), (TfidfVectorizer, peer.TfidfVectorizer)]:
+        assert clone(own()).get_params() == other().get_params() | {"token_pattern": None, "workers": None}
+    fitted, twin = TfidfVectorizer().fit(["I am", "am"]), TfidfVectorizer()
+    twin.vocabulary_, twin.idf_ = fitted.vocabulary_, fitted.idf_
+    assert (twin.transform(["am I"]) != fitted.transform(["am I"])).nnz == 0
+    assert fitted.inverse_transform(fitted.transform(["I"]))[0].tolist() == ["i"]
+    assert fitted.build_analyzer()("I’m A") == ["i'm", "a"]
+
+
+@pytest.mark.parametrize("analyzer", ["word", "char", "char_wb"])
+def test_text_as_people_save_it_gives_the_clean_result(write, analyzer):
+    clean = "Tiếng Việt\ncó dấu"
+    variants = [clean, "\ufeff" + clean.replace("\n", "\r\n"), unicodedata.normalize("NFD", clean)]
+    paths = [write(text, str(at)) for at, text in enumerate(variants)]
+    counts = CountVectorizer(input="filename", analyzer=analyzer, ngram_range=(1, 2)).fit_transform(paths).toarray()
+    assert (counts == counts[0]).all()
+
+
+def test_files_are_read_once_even_where_tokens_hold_spaces():
+    vectorizer = CountVectorizer(input="file", token_pattern="[^,]+", ngram_range=(1, 2))
+    assert vectorizer.fit_transform([io.StringIO("a b,a,b")]).toarray().tolist() == [[1, 2, 1, 1]]
+
+
+def test_jieba_by_name():
+    assert CountVectorizer(tokenizer="jieba").fit(["我爱北京天安门"]).vocabulary_.keys() == {"我", "爱", "北京", "天安门"}
+
+
+@pytest.mark.parametrize("options", [{}, {"analyzer": "char"}, {"token_pattern": "a"}], ids=str)
+@pytest.mark.parametrize(
+    ("documents", "message"),
+    [
+        (["a", None], "Text 1 is None"),
+        (pd.Series(["a", "b", np.nan]), "Text 2 is nan"),
+        (pd.Series(["a", None], dtype="string"), "Text 1 is <NA>"),
+        ("a text", "one string"),
+        (pd.DataFrame({"text": ["a"]}), "one column"),
+    ],
+)
+def test_bad_documents(documents, message, options):
+    with pytest.raises(InputError, match=message):
+        TfidfVectorizer(**options).fit(documents)
+
+
+def test_counts_never_wrap():
+    with pytest.raises(InputError, match="int8 cannot hold"):
+        CountVectorizer(dtype=np.int8).fit_transform(["a " * 200])
+
+
+@pytest.mark.parametrize("vectorizer", [CountVectorizer(), TfidfVectorizer(vocabulary=["a"]), MeanVectorizer(None)], ids=str)
+def test_transform_before_fit(vectorizer):
+    with pytest.raises(NotFittedError):
+        vectorizer.transform(["a"])
+
+
+@pytest.mark.usefixtures("float_isa")
+def test_mean_vectors(rng):
+    vectors = KeyedVectors.from_matrix(["a", "b"], rng.normal(size=(2, 37)))
+    documents, (a, b) = ["A b, b unknown", "", "a"], vectors.vectors
+    np.testing.assert_allclose(MeanVectorizer(vectors).fit_transform(documents), [(a + 2 * b) / 3, 0 * a, a], atol=1e-6)
+    np.testing.assert_allclose(MeanVectorizer(vectors, normalize=True).fit_transform([["b"]])[0], b / np.linalg.norm(b), atol=1e-6)
+    pipeline = clone(make_pipeline(MeanVectorizer(vectors), LogisticRegression()))
+    assert pipeline.fit(["a", "b"], [0, 1]).predict(["b"]) == [1]

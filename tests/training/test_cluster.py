@@ -1,0 +1,62 @@
+import os
+import signal
+import sys
+
+import numpy as np
+import pytest
+
+from fastvec import InputError, MissingExtraError, Word2Vec
+from fastvec.training import cluster, rounds
+
+pytestmark = pytest.mark.filterwarnings("ignore")  # Ray leaves files and sockets to the garbage collector.
+OPTIONS = {"sg": 1, "hs": 1, "vector_size": 16, "sample": 0, "epochs": 2}
+
+
+@pytest.fixture(scope="module")
+def ray():
+    """Three nodes on loopback, of which the first runs no workers."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+        patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+        ray = pytest.importorskip("ray")
+        from ray.cluster_utils import Cluster
+
+        nodes = Cluster()
+        for cores in (0, 2, 2):
+            nodes.add_node(num_cpus=cores, node_ip_address="127.0.0.1", include_dashboard=False, object_store_memory=10**8)
+        ray.init(nodes.address, _node_ip_address="127.0.0.1", log_to_driver=False)
+        yield ray
+        ray.shutdown()
+        nodes.shutdown()
+
+
+def test_a_killed_worker_is_replaced_and_the_bits_are_those_of_one_machine(ray, drinks, monkeypatch):
+    monkeypatch.setattr(rounds, "LANES", 3)
+    run_round, killed = cluster.RayBackend._round, []
+
+    def disturbed(self, work, number, shards):
+        if number == 5:
+            killed.append(ray.get(self.actors[work.epoch].process_id.remote()))
+        shards = run_round(self, work, number, shards)
+        if number == 5:
+            os.kill(killed[-1], signal.SIGKILL)
+        return shards
+
+    monkeypatch.setattr(cluster.RayBackend, "_round", disturbed)
+    model, alone = Word2Vec(drinks, backend="ray", workers=3, **OPTIONS), Word2Vec(drinks, deterministic=True, **OPTIONS)
+    assert len(set(killed)) == 2
+    np.testing.assert_array_equal(model.wv.vectors, alone.wv.vectors)
+    assert model.losses == alone.losses
+    assert ray.is_initialized()
+
+
+def test_a_cluster_that_gives_no_workers_is_a_clear_error(ray, drinks, monkeypatch):
+    monkeypatch.setattr(cluster, "START_SECONDS", 0.001)
+    with pytest.raises(InputError, match="did not start the workers"):
+        Word2Vec(drinks, backend="ray", workers=1)
+
+
+def test_without_ray_the_error_gives_the_install_command(monkeypatch):
+    monkeypatch.setitem(sys.modules, "ray", None)
+    with pytest.raises(MissingExtraError, match=r"pip install \"\.\[ray\]\""):
+        Word2Vec(corpus_file="missing.txt", backend="ray")
