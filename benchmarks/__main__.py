@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 import fastvec
-from benchmarks import inputs, search, word2vec
+from benchmarks import counts, documents, harness, inputs, language, scale, search, sweep, word2vec
 from fastvec import machine
 
 SUITES = {
@@ -16,8 +16,25 @@ SUITES = {
     "search": search.dense,
     "sparse": search.sparse,
     "vectors": search.keyed_vectors,
+    "cooccurrence": counts.cooccurrence,
+    "factors": counts.factors,
+    "documents": documents.vectorisers,
+    "phrases": documents.phrases,
+    "ngrams": language.ngrams,
+    "nnlm": language.nnlm,
 }
-LONG_SUITES = {"shapes": word2vec.shapes, "many-threads": word2vec.many_threads, "grid": search.grid}
+LONG_SUITES = {
+    "sweep": sweep.everything,
+    "shapes": word2vec.shapes,
+    "many-threads": word2vec.many_threads,
+    "rounds": word2vec.rounds,
+    "ray": word2vec.ray,
+    "grid": search.grid,
+    "treebank": language.treebank,
+    "growth": scale.growth,
+    "huge": scale.huge,
+    "kills": scale.kills,
+}
 
 
 def main():
@@ -33,6 +50,8 @@ def main():
     parser.add_argument("--workers", type=int, default=machine.cores())
     parser.add_argument("--epochs", type=int, default=5)
     parser.add_argument("--only", default="", metavar="REGEX", help="run only the jobs whose names match")
+    parser.add_argument("--treebank", metavar="PATTERN", help="the Penn Treebank's files, such as ptb.{}.txt")
+    parser.add_argument("--chart", metavar="FILE", help="draw the ratios; of the sweep, those on the whole corpus")
     options = parser.parse_args()
     if unknown := set(options.suites) - set(suites):
         parser.error(f"no such suite: {', '.join(unknown)}")
@@ -41,11 +60,16 @@ def main():
     print(f"fastvec {fastvec.__version__} on {fastvec.instruction_set()}, {options.workers} threads")
     with tempfile.TemporaryDirectory() as folder:
         settings = {"workers": options.workers, "epochs": options.epochs, "only": options.only}
+        settings["treebank"] = options.treebank
         prepared = inputs.prepare(
             Path(folder), options.corpus, options.tokenizer, sets=(*options.evaluate,), **settings
         )
         for name in options.suites or SUITES:
             suites[name](prepared)
+    if harness.RATIOS:
+        harness.print_ratios()
+        if options.chart:
+            harness.draw_ratios(options.chart, ", whole$" if "sweep" in options.suites else "$")
 
 
 if __name__ == "__main__":

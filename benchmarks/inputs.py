@@ -1,7 +1,7 @@
 """The text that every tool reads, and how the vectors that they learn from it are scored."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -26,9 +26,23 @@ class Inputs:
     workers: int
     epochs: int
     only: str
+    treebank: str | None = None
 
     def wants(self, job):
         return re.search(self.only, job) is not None
+
+    def lines(self, raw=False):
+        return [line for line in files.text_lines(self.raw if raw else self.tokens) if line]
+
+    def corpus(self, min_count=1):
+        return fastvec.Corpus.from_files(self.tokens, tokenizer="whitespace", min_count=min_count, workers=self.workers)
+
+    def head(self, name, lines):
+        """The same with only the first lines of each text."""
+        paths = {"raw": self.folder / f"{name}-raw.txt", "tokens": self.folder / f"{name}-tokens.txt"}
+        for kind, path in paths.items():
+            path.write_text("".join(f"{line}\n" for line in self.lines(kind == "raw")[:lines]), "utf-8")
+        return replace(self, **paths)
 
     def quality(self, words, vectors):
         wv = fastvec.KeyedVectors.from_matrix(words, vectors)

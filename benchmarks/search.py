@@ -25,7 +25,7 @@ def _time(job, budget=1.0):
     return best_time(job, budget)
 
 
-def _random(rows, width, seed=0):
+def random_rows(rows, width, seed=0):
     return np.random.default_rng(seed).standard_normal((rows, width), np.float32)
 
 
@@ -35,13 +35,13 @@ def _trained(inputs):
     return fastvec.Word2Vec(corpus_file=inputs.tokens, **options).wv
 
 
-def _unit(rows):
+def unit(rows):
     return rows / np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
 
 
 def _numpy_topk(queries, rows, k, scales=None):
     found = []
-    for block in np.array_split(_unit(queries), -(-len(queries) // max(NUMPY_SCORES // len(rows), 64))):
+    for block in np.array_split(unit(queries), -(-len(queries) // max(NUMPY_SCORES // len(rows), 64))):
         scores = block @ rows.T
         if scales is not None:
             scores *= scales
@@ -50,11 +50,11 @@ def _numpy_topk(queries, rows, k, scales=None):
     return np.concatenate(found)
 
 
-def _numpy_once(queries, rows, k):
+def numpy_once(queries, rows, k):
     """With few queries it is quicker to scale the scores than the rows."""
     if len(queries) < rows.shape[1]:
         return _numpy_topk(queries, rows, k, 1 / np.sqrt(np.einsum("ij,ij->i", rows, rows)))
-    return _numpy_topk(queries, _unit(rows), k)
+    return _numpy_topk(queries, unit(rows), k)
 
 
 @functools.cache
@@ -64,7 +64,7 @@ def _faiss():
         return importlib.import_module("faiss")
 
 
-def _faiss_index(rows, workers):
+def faiss_index(rows, workers):
     faiss = _faiss()
     faiss.omp_set_num_threads(workers)
     index, units = faiss.IndexFlatIP(rows.shape[1]), rows.copy()
@@ -91,10 +91,10 @@ def _agreement(ids, expected):
 
 
 def _indexed(inputs, rows, queries):
-    index, units = fastvec.CosineIndex(rows), _unit(rows)
+    index, units = fastvec.CosineIndex(rows), unit(rows)
     times = {"fastvec": _time(lambda: index.search(queries, 10, workers=inputs.workers)[1], 2)}
     if installed("faiss"):
-        flat, unit_queries = _faiss_index(rows, inputs.workers), _unit(queries)
+        flat, unit_queries = faiss_index(rows, inputs.workers), unit(queries)
         times["faiss"] = _faiss_best(lambda: flat.search(unit_queries, 10)[1], len(queries), 2, tune_blocks=True)
     times["NumPy"] = _time(lambda: _numpy_topk(queries, units, 10), 2)
     expected = fastvec.reference.cosine_topk(queries[:32], rows)[1]
@@ -108,7 +108,7 @@ def dense(inputs):
     own_rows = trained[np.random.default_rng(0).integers(len(trained), size=2048)]
     for name, rows, queries in [
         ("trained", trained, own_rows),
-        ("random", _random(400_000, 300), _random(2048, 300, 1)),
+        ("random", random_rows(400_000, 300), random_rows(2048, 300, 1)),
     ]:
         for count in (2048, 1):
             if inputs.wants(job := f"{rows.shape[0]:,} × {rows.shape[1]} {name}, {count:,} queries"):
@@ -123,9 +123,9 @@ def grid(inputs):
     for size, width in itertools.product((10**3, 10**4, 10**5, 10**6), (16, 128, 500, 1024)):
         if size * width > 5e8 or not inputs.wants(name := f"{size:,} × {width:,}"):
             continue
-        rows, cells = _random(size, width), []
+        rows, cells = random_rows(size, width), []
         for count in counts:
-            cell = [_grid_ratio(inputs, _random(count, width, 1), rows, k) for k in ks]
+            cell = [_grid_ratio(inputs, random_rows(count, width, 1), rows, k) for k in ks]
             ratios += zip(cell, [f"{name}, {count:,} queries, k = {k:,}" for k in ks], strict=True)
             cells.append(" ".join(f"{ratio:.1f}" for ratio in cell))
         print("|", name, "|", " | ".join(cells), "|", flush=True)
@@ -136,9 +136,9 @@ def _grid_ratio(inputs, queries, rows, k, budget=0.1):
     # The largest jobs take the peers minutes. Their time is linear in the queries, so all tools get the same fewer.
     queries = queries[: max(int(3e10 / rows.size), int(5e8 / len(rows)) if rows.shape[1] < 60 else 0, 500)]
     own = _time(lambda: fastvec.cosine_topk(queries, rows, k, workers=inputs.workers), budget)[0]
-    peers = [_time(lambda: _numpy_once(queries, rows, k), budget)[0]]
+    peers = [_time(lambda: numpy_once(queries, rows, k), budget)[0]]
     if installed("faiss"):
-        search = lambda: _faiss_index(rows, inputs.workers).search(_unit(queries), k)  # noqa: E731
+        search = lambda: faiss_index(rows, inputs.workers).search(unit(queries), k)  # noqa: E731
         peers.append(_faiss_best(search, len(queries), budget)[0])
     return min(peers) / own
 
@@ -192,6 +192,8 @@ def keyed_vectors(inputs):
     for job in filter(inputs.wants, jobs):
         times = {tool: _time(functools.partial(jobs[job], kv), 2) for tool, kv in tools.items()}
         report(job, {tool: Result(seconds, None, value) for tool, (seconds, value) in times.items()})
-    fastvec.KeyedVectors.from_matrix([f"w{n}" for n in range(10**6)], _random(10**6, 100)).save(inputs.folder / "big")
+    fastvec.KeyedVectors.from_matrix([f"w{n}" for n in range(10**6)], random_rows(10**6, 100)).save(
+        inputs.folder / "big"
+    )
     seconds = _time(lambda: fastvec.load(inputs.folder / "big")["w999999"])[0]
     print(f"\nA native folder of 1,000,000 vectors gives its first one in {duration(seconds)}.")

@@ -1,13 +1,15 @@
 """Reading a corpus and training word2vec, beside gensim and the NumPy reference."""
 
 import itertools
+import os
+import signal
 
 import numpy as np
 
 import fastvec
 from benchmarks.harness import Result, best_time, heading, installed, isolated, measured, report
 from fastvec.reference import word2vec as reference
-from fastvec.training import cpu, sampling
+from fastvec.training import cluster, cpu, sampling
 
 MODES = {
     "skip-gram, Huffman": {"sg": 1, "hs": 1, "negative": 0, "alpha": 0.025},
@@ -24,7 +26,7 @@ def _token_lists(inputs, count=None):
         return [line.split() for line in itertools.islice(lines, count)]
 
 
-def _word2vec(tool):
+def word2vec_class(tool):
     if tool == "fastvec":
         return fastvec.Word2Vec
     from gensim.models import Word2Vec
@@ -33,7 +35,7 @@ def _word2vec(tool):
 
 
 def _train(inputs, tool, options):
-    word2vec, options = _word2vec(tool), {"workers": inputs.workers, "epochs": inputs.epochs} | options
+    word2vec, options = word2vec_class(tool), {"workers": inputs.workers, "epochs": inputs.epochs} | options
     if options.pop("isa", None):
         fastvec._kernels.isa = "avx2"
     if options.pop("in_turns", None):
@@ -77,6 +79,41 @@ def training(inputs):
         report(mode, results | {"NumPy reference": isolated(_reference, inputs, MODES[mode])})
 
 
+def rounds(inputs):
+    """Deterministic training and checkpoints, beside the default."""
+    heading(f"word2vec in rounds, and with checkpoints: {inputs.epochs} epochs")
+    for number, mode in enumerate(filter(inputs.wants, MODES)):
+        runs = {"fastvec": {}, "fastvec, deterministic": {"deterministic": True}}
+        runs["fastvec, checkpoints"] = {"checkpoint": inputs.folder / f"checkpoint{number}"}
+        report(mode, {name: isolated(_train, inputs, "fastvec", MODES[mode] | run) for name, run in runs.items()})
+
+
+def _kill_a_worker(run_round):
+    def disturbed(backend, work, number, shards):
+        victim = (work.epoch, number) == (1, 3) and backend._ray.get(backend.actors[-1].process_id.remote())
+        shards = run_round(backend, work, number, shards)
+        if victim:
+            os.kill(victim, signal.SIGKILL)
+        return shards
+
+    return disturbed
+
+
+def _train_on_ray(inputs, options):
+    cluster.RayBackend._round = _kill_a_worker(cluster.RayBackend._round)
+    return _train(inputs, "fastvec", options | {"backend": "ray"})
+
+
+def ray(inputs):
+    """2 and 8 workers on a local Ray cluster. One of them is killed in the second epoch."""
+    heading(f"word2vec on Ray: {inputs.epochs} epochs")
+    for mode in filter(inputs.wants, MODES):
+        report(
+            mode,
+            {f"fastvec, {n} workers": isolated(_train_on_ray, inputs, MODES[mode] | {"workers": n}) for n in (2, 8)},
+        )
+
+
 def shapes(inputs):
     """The four modes at other widths and windows, on AVX2, from token lists, and on 100 sentences."""
     heading(f"word2vec at other settings: {inputs.epochs} epochs")
@@ -91,7 +128,7 @@ def shapes(inputs):
     for mode, options in MODES.items():
         if inputs.wants(job := f"{mode}, 100 sentences"):
             tools = ["fastvec", "gensim"] if installed("gensim") else ["fastvec"]
-            report(job, {tool: _tiny(_word2vec(tool), sentences, options, inputs.workers) for tool in tools})
+            report(job, {tool: _tiny(word2vec_class(tool), sentences, options, inputs.workers) for tool in tools})
 
 
 def _tiny(word2vec, sentences, options, workers):
@@ -122,7 +159,9 @@ def many_threads(inputs):
     heading("word2vec with many threads' states stepped in turn")
     for mode in filter(inputs.wants, MODES):
         runs = {count: MODES[mode] | {"workers": count, "in_turns": True} for count in (16, 32, 64)}
-        report(mode, {f"{count} states": isolated(_train, inputs, "fastvec", run) for count, run in runs.items()})
+        report(
+            mode, {f"fastvec, {count} states": isolated(_train, inputs, "fastvec", run) for count, run in runs.items()}
+        )
 
 
 def _read(inputs, path, tokenizer):
@@ -133,7 +172,7 @@ def _read(inputs, path, tokenizer):
 
 
 def _build_vocab(inputs):
-    model = _word2vec("gensim")(workers=inputs.workers)
+    model = word2vec_class("gensim")(workers=inputs.workers)
     with measured() as result:
         model.build_vocab(corpus_file=str(inputs.tokens))
     result.quality = f"{model.corpus_total_words:,} tokens"

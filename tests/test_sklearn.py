@@ -83,7 +83,9 @@ def test_max_features_keeps_the_most_frequent_and_breaks_ties_alphabetically():
 @pytest.mark.parametrize("column", [list, np.array, pd.Series, lambda texts: pd.Series(texts, dtype="string")])
 def test_pipelines_and_grid_search(drinks, column):
     documents, labels = column([" ".join(s) for s in drinks[:60]]), [s[1] in ("drink", "guzzle") for s in drinks[:60]]
-    search = GridSearchCV(make_pipeline(TfidfVectorizer(), LinearSVC()), {"tfidfvectorizer__ngram_range": [(1, 1), (1, 2)]})
+    search = GridSearchCV(
+        make_pipeline(TfidfVectorizer(), LinearSVC()), {"tfidfvectorizer__ngram_range": [(1, 1), (1, 2)]}
+    )
     assert pickle.loads(pickle.dumps(search.fit(documents, labels))).score(documents, labels) == 1
 
 
@@ -112,7 +114,12 @@ def test_files_are_read_once_even_where_tokens_hold_spaces():
 
 
 def test_jieba_by_name():
-    assert CountVectorizer(tokenizer="jieba").fit(["我爱北京天安门"]).vocabulary_.keys() == {"我", "爱", "北京", "天安门"}
+    assert CountVectorizer(tokenizer="jieba").fit(["我爱北京天安门"]).vocabulary_.keys() == {
+        "我",
+        "爱",
+        "北京",
+        "天安门",
+    }
 
 
 @pytest.mark.parametrize("options", [{}, {"analyzer": "char"}, {"token_pattern": "a"}], ids=str)
@@ -136,7 +143,9 @@ def test_counts_never_wrap():
         CountVectorizer(dtype=np.int8).fit_transform(["a " * 200])
 
 
-@pytest.mark.parametrize("vectorizer", [CountVectorizer(), TfidfVectorizer(vocabulary=["a"]), MeanVectorizer(None)], ids=str)
+@pytest.mark.parametrize(
+    "vectorizer", [CountVectorizer(), TfidfVectorizer(vocabulary=["a"]), MeanVectorizer(None)], ids=str
+)
 def test_transform_before_fit(vectorizer):
     with pytest.raises(NotFittedError):
         vectorizer.transform(["a"])
@@ -147,6 +156,8 @@ def test_mean_vectors(rng):
     vectors = KeyedVectors.from_matrix(["a", "b"], rng.normal(size=(2, 37)))
     documents, (a, b) = ["A b, b unknown", "", "a"], vectors.vectors
     np.testing.assert_allclose(MeanVectorizer(vectors).fit_transform(documents), [(a + 2 * b) / 3, 0 * a, a], atol=1e-6)
-    np.testing.assert_allclose(MeanVectorizer(vectors, normalize=True).fit_transform([["b"]])[0], b / np.linalg.norm(b), atol=1e-6)
+    np.testing.assert_allclose(
+        MeanVectorizer(vectors, normalize=True).fit_transform([["b"]])[0], b / np.linalg.norm(b), atol=1e-6
+    )
     pipeline = clone(make_pipeline(MeanVectorizer(vectors), LogisticRegression()))
     assert pipeline.fit(["a", "b"], [0, 1]).predict(["b"]) == [1]

@@ -52,7 +52,9 @@ def is_in_memory(folder: str) -> bool:
     """Whether files in this folder would take RAM, as in a tmpfs."""
     path, kinds = Path(folder).resolve(), {}
     with suppress(OSError):
-        kinds = {Path(fields[1]): fields[2] for fields in map(str.split, MOUNTS.read_text(errors="replace").splitlines())}
+        kinds = {
+            Path(fields[1]): fields[2] for fields in map(str.split, MOUNTS.read_text(errors="replace").splitlines())
+        }
     return next((kinds[place] for place in (path, *path.parents) if place in kinds), "") in ("tmpfs", "ramfs")
 
 
@@ -63,4 +65,6 @@ def size_text(size: float) -> str:
 def require_memory(size: float, what: str, advice: str) -> None:
     """Refuse a job before the system would kill the process for it."""
     if size > memory():
-        raise TooLargeError(f"{what} would take {size_text(size)}, and this machine has {size_text(memory())}. {advice}")
+        raise TooLargeError(
+            f"{what} would take {size_text(size)}, and this machine has {size_text(memory())}. {advice}"
+        )

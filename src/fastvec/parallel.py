@@ -37,7 +37,7 @@ def balanced(offsets: np.ndarray, size: int, most: int | None = None) -> list[tu
     items, most = len(offsets) - 1, most or size
     if items <= most and offsets[-1] - offsets[0] <= size:
         return [(0, items)] * (items > 0)
-    cuts = np.searchsorted(offsets, np.arange(offsets[0], offsets[-1], size, offsets.dtype))
+    cuts = np.searchsorted(offsets, np.arange(offsets[0], offsets[-1], size, dtype=offsets.dtype))
     return list(itertools.pairwise(np.union1d(cuts, [*range(0, items, most), items]).tolist()))
 
 

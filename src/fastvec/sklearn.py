@@ -5,7 +5,7 @@ import functools
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -65,7 +65,7 @@ class CountVectorizer(text.CountVectorizer):
         dtype: Any = np.int64,
         workers: int | None = None,
     ) -> None:
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
 
     def _own_tokenizer(self, lowercase: bool) -> Tokenizer | None:
         if isinstance(self.tokenizer, str) or (self.tokenizer is None and self.token_pattern is None):
@@ -81,8 +81,13 @@ class CountVectorizer(text.CountVectorizer):
         is_plain = self.analyzer == "word" or self.preprocessor is not None
         return preprocess if is_plain else functools.partial(_evened_out, preprocess)
 
-    def _decoded(self, documents: Any) -> Iterator[Any]:
-        for position, document in enumerate(sources.column(documents)):
+    def _decoded(self, documents: Any) -> Iterable[Any]:
+        documents = sources.column(documents)
+        is_plain = type(documents) is list and self.input == "content" and set(map(type, documents)) <= {str}
+        return documents if is_plain else self._each_decoded(documents)
+
+    def _each_decoded(self, documents: Iterable[Any]) -> Iterator[Any]:
+        for position, document in enumerate(documents):
             if type(document) is str and self.input == "content":
                 yield document
             elif document is None or (isinstance(document, float) and document != document):
@@ -99,7 +104,9 @@ class CountVectorizer(text.CountVectorizer):
         has_preprocessor = self.analyzer != "word" or self.preprocessor is not None or self.strip_accents
         tokenizer = self._own_tokenizer(self.lowercase and not has_preprocessor) if self.analyzer == "word" else None
         if has_preprocessor or tokenizer is None:
-            is_text = self.preprocessor is None and (self.analyzer != "word" or self.tokenizer is None or self.lowercase)
+            is_text = self.preprocessor is None and (
+                self.analyzer != "word" or self.tokenizer is None or self.lowercase
+            )
             documents = map(self.build_preprocessor(), sources.checked_texts(documents) if is_text else documents)
         if self.analyzer == "char":
             return character_units([SPACES.sub(" ", document)] for document in documents)
@@ -136,8 +143,8 @@ class CountVectorizer(text.CountVectorizer):
         if may_be_odd and (not all(source.names) or BELOW_LETTERS.search("".join(source.names))):
             is_spelled, rules = True, self._rules(True)
             source = decoded._units(documents, True, workers, order="first-seen")
-        units = rules.units(sorted(source.names))
-        self._keep(learn_terms(source, units, rules, pruning, self.binary, workers, interleaved=True), is_spelled, False)
+        source = source.numbered(source.alphabetical(), rules.dropped)
+        self._keep(learn_terms(source, rules, pruning, self.binary, workers, interleaved=True), is_spelled, False)
         return source
 
     def _keep(self, terms: Terms, is_spelled: bool, is_fixed: bool) -> None:
@@ -196,7 +203,9 @@ SPELLING = ("strip_accents", "lowercase", "preprocessor", "stop_words", "ngram_r
 
 
 def _evened_out(preprocess: Callable[[str], str], document: str) -> str:
-    return preprocess(unicodedata.normalize("NFC", document.removeprefix(BOM).replace("\r\n", "\n").replace("\r", "\n")))
+    return preprocess(
+        unicodedata.normalize("NFC", document.removeprefix(BOM).replace("\r\n", "\n").replace("\r", "\n"))
+    )
 
 
 def _for_content(vectorizer: CountVectorizer) -> CountVectorizer:
@@ -242,7 +251,7 @@ class TfidfVectorizer(CountVectorizer):
         sublinear_tf: bool = False,
         workers: int | None = None,
     ) -> None:
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
 
     @property
     def _float(self) -> Any:
@@ -293,7 +302,9 @@ class MeanVectorizer(TransformerMixin, BaseEstimator):
     ``tokenizer`` is given. With ``normalize``, each mean has length 1.
     """
 
-    def __init__(self, vectors: Any, *, tokenizer: Any = None, normalize: bool = False, workers: int | None = None) -> None:
+    def __init__(
+        self, vectors: Any, *, tokenizer: Any = None, normalize: bool = False, workers: int | None = None
+    ) -> None:
         self.vectors, self.tokenizer, self.normalize, self.workers = vectors, tokenizer, normalize, workers
 
     def fit(self, documents: Any = None, y: Any = None) -> "MeanVectorizer":
@@ -308,5 +319,8 @@ class MeanVectorizer(TransformerMixin, BaseEstimator):
         if not hasattr(self, "vectors_"):
             raise NotFittedError("This MeanVectorizer is not fitted yet. Call fit first.")
         own = self.vectors_.tokenizer or Tokenizer.create("words")
-        tokenizer, workers = Tokenizer.create(self.tokenizer) if self.tokenizer else own, parallel.resolve_workers(self.workers)
+        tokenizer, workers = (
+            Tokenizer.create(self.tokenizer) if self.tokenizer else own,
+            parallel.resolve_workers(self.workers),
+        )
         return mean_vectors(read_like(documents, tokenizer, workers), self.vectors_, self.normalize, workers)

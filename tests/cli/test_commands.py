@@ -137,7 +137,7 @@ def test_on_wikipedia_the_neighbours_of_france_are_countries(run, data):
 
 @pytest.mark.usefixtures("text")
 class TestOtherMethods:
-    @pytest.mark.parametrize("method", ["glove --epochs 100", "svd --smoothing 0.8", "nnlm --loss softmax --valid text.txt"])
+    @pytest.mark.parametrize("method", ["glove", "svd --smoothing 0.8", "nnlm --loss softmax --valid text.txt"])
     def test_vectors(self, run, method):
         run(f"train text.txt -o model --vector-size 12 --method {method}")
         assert run("similar model drink -n 1").split()[2] == "guzzle"
@@ -146,14 +146,21 @@ class TestOtherMethods:
     def test_scores_line_up_with_the_lines(self, run):
         run("train text.txt -o model --method ngram --order 2")
         expected = fastvec.load("model").score_batch(["we drink", "", "zebra"])
-        np.testing.assert_allclose(list(map(float, run("score model", "We drink.\r\n\nzebra").split())), expected, atol=1e-4)
+        np.testing.assert_allclose(
+            list(map(float, run("score model", "We drink.\r\n\nzebra").split())), expected, atol=1e-4
+        )
         assert json.loads(run("score model --json", "we drink"))["score"] == pytest.approx(expected[0], abs=1e-4)
         assert float(run("score model --perplexity", "we drink")) == pytest.approx(np.exp(-expected[0] / 3), abs=1e-3)
         assert "not word vectors" in run("similar model we", status=1)
 
     @pytest.mark.parametrize(
         ("options", "message"),
-        [("--method svd --epochs 3", "--epochs does not go"), ("--loss softmax", "--loss"), ("--method glove --window 0", "window"), ("--checkpoint model/saved", "of their own")],
+        [
+            ("--method svd --epochs 3", "--epochs does not go"),
+            ("--loss softmax", "--loss"),
+            ("--method glove --window 0", "window"),
+            ("--checkpoint model/saved", "of their own"),
+        ],
     )
     def test_options_are_refused_before_reading(self, run, options, message):
         assert message in run(f"train missing.txt -o model {options}", status=1)
@@ -173,10 +180,15 @@ class TestOtherMethods:
         with np.load("counts.npz") as saved:
             assert saved["words"].tobytes().decode().split("\n") == corpus.vocabulary.words
         records = np.fromfile("glove/cooccurrence.bin", "<i4,<i4,<f8")
-        np.testing.assert_array_equal(sparse.coo_array((records["f2"], (records["f1"] - 1, records["f0"] - 1))).toarray(), expected)
+        np.testing.assert_array_equal(
+            sparse.coo_array((records["f2"], (records["f1"] - 1, records["f0"] - 1))).toarray(), expected
+        )
 
     def test_keywords_stay_text_in_a_spreadsheet(self, run):
-        assert run("keywords - --tokenizer whitespace --csv -n 1", "=cmd a\n\na b\n").splitlines()[1:] == ["1,'=cmd,1.38629", "3,b,1.38629"]
+        assert run("keywords - --tokenizer whitespace --csv -n 1", "=cmd a\n\na b\n").splitlines()[1:] == [
+            "1,'=cmd,1.38629",
+            "3,b,1.38629",
+        ]
         assert run("keywords - -n 1", "tea a\n\na b\n") == "1\ttea\n2\n3\tb\n"
         assert json.loads(run("keywords - --query B --json", "tea a\n\na b\n"))["neighbours"][0]["document"] == 3
 

@@ -37,8 +37,13 @@ def test_example_a():
 
 
 def test_example_b():
-    texts, words = ["I like deep learning.", "I like NLP.", "I enjoy flying."], "I like enjoy deep learning NLP flying ."
-    counts = cooccurrence(Corpus.from_texts(texts, tokenizer="words+punct", lowercase=False, vocabulary=words.split()), 1)
+    texts, words = (
+        ["I like deep learning.", "I like NLP.", "I enjoy flying."],
+        "I like enjoy deep learning NLP flying .",
+    )
+    counts = cooccurrence(
+        Corpus.from_texts(texts, tokenizer="words+punct", lowercase=False, vocabulary=words.split()), 1
+    )
     assert counts.toarray()[0].tolist() == [0, 2, 1, 0, 0, 0, 0, 0]
     assert (counts != counts.T).nnz == 0
 
@@ -49,7 +54,9 @@ def test_counts_match_the_reference_under_any_budget(text, window, weighting, sy
     fastvec.configure(memory=memory)
     counts = cooccurrence(corpus, window, weighting=weighting, symmetric=symmetric, workers=workers)
     fastvec.configure()
-    np.testing.assert_allclose(counts.toarray(), reference.cooccurrence(ids_of(corpus), 5, window, weighting, symmetric))
+    np.testing.assert_allclose(
+        counts.toarray(), reference.cooccurrence(ids_of(corpus), 5, window, weighting, symmetric)
+    )
     assert isinstance(counts, sparse.csr_array)
     assert counts.indices.dtype == np.int32
     assert counts.data.all()
@@ -104,7 +111,12 @@ def test_a_result_that_fits_nowhere_gives_its_size_and_names_min_count(rng, full
         cooccurrence(corpus)
 
 
-@given(sentences(), st.sampled_from([0, 0.75, 1]), st.sampled_from([0.5, 1, 2]), st.sampled_from([np.array, sparse.coo_matrix]))
+@given(
+    sentences(),
+    st.sampled_from([0, 0.75, 1]),
+    st.sampled_from([0.5, 1, 2]),
+    st.sampled_from([np.array, sparse.coo_matrix]),
+)
 def test_ppmi_matches_the_reference(text, smoothing, shift, form):
     counts = cooccurrence(text, 2, symmetric=False).toarray()
     weights = ppmi(form(counts), smoothing=smoothing, shift=shift)

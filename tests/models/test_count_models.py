@@ -16,7 +16,7 @@ def ppmi_vectors(text):
 
 
 @pytest.mark.parametrize(
-    "method", [ppmi_vectors, lambda text: PpmiSvd(text, vector_size=12).wv, lambda text: GloVe(text, vector_size=12, epochs=100).wv]
+    "method", [ppmi_vectors, lambda text: PpmiSvd(text, vector_size=12).wv, lambda text: GloVe(text, vector_size=12).wv]
 )
 def test_example_e(drinks, method):
     assert [found[0][0] for found in method(drinks).most_similar_batch(["drink", "guzzle"])] == ["guzzle", "drink"]
@@ -25,7 +25,7 @@ def test_example_e(drinks, method):
 @pytest.mark.usefixtures("float_isa")
 @pytest.mark.parametrize("width", [1, 7, 16, 33, 100, 300])
 def test_glove_steps_match_the_reference(rng, width):
-    settings = glove.GloVeSettings(width, 5, 1, "count", 10, 0.75, 0.05, 1, 1)
+    settings = glove.GloVeSettings(width, 5, 1, "count", 10, 0.75, 1, 0.05, 1, 1)
     backend = glove.GloVeBackend(sparse.csr_array(np.eye(6)), settings, 1)
     backend.vectors[:, :, 0] *= width**0.75
     vectors, biases = backend.vectors.astype(float), backend.biases.astype(float)
@@ -42,7 +42,10 @@ def test_the_reference_step_follows_the_gradient(rng):
     vectors, biases = np.ones((2, 1, 2, 3)), np.ones((2, 1, 2))
     word, context = vectors[:, 0, 0] = rng.normal(size=(2, 3))
     reference.step(vectors, biases, 0, 0, 5, 0.3, 0.1)
-    slopes = [(reference.loss(word + h, context, 2, 5, 0.3) - reference.loss(word - h, context, 2, 5, 0.3)) / 2e-6 for h in np.eye(3) * 1e-6]
+    slopes = [
+        (reference.loss(word + h, context, 2, 5, 0.3) - reference.loss(word - h, context, 2, 5, 0.3)) / 2e-6
+        for h in np.eye(3) * 1e-6
+    ]
     np.testing.assert_allclose((word - vectors[0, 0, 0]) / 0.1, slopes, rtol=1e-6)
 
 
@@ -60,8 +63,10 @@ def test_runs_hold_every_cell_above_zero_once(rng, dtype, run):
     dense = (rng.integers(9, size=(12, 12)) * (rng.random((12, 1)) < 0.7)).astype(dtype)
     counts = sparse.csr_array(dense)
     counts.data[0] = 0
-    backend = glove.GloVeBackend(counts, glove.GloVeSettings(4, 5, 1, "count", 10, 0.75, 0.05, 1, 1), 1)
-    *places, values = _kernels.vectorised("factors").gather_runs(*backend.cells, np.arange(0, counts.nnz, run)[::-1].copy(), run)
+    backend = glove.GloVeBackend(counts, glove.GloVeSettings(4, 5, 1, "count", 10, 0.75, 1, 0.05, 1, 1), 1)
+    *places, values = _kernels.vectorised("factors").gather_runs(
+        *backend.cells, np.arange(0, counts.nnz, run)[::-1].copy(), run
+    )
     assert values.all()
     np.testing.assert_array_equal(sparse.coo_array((values, places), (12, 12)).toarray(), counts.toarray())
 

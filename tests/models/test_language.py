@@ -19,12 +19,19 @@ contexts = st.lists(st.sampled_from([*WORDS[:3], "unseen"]), max_size=6)
 outputs = pytest.mark.parametrize("output", ["huffman", "softmax"])
 SMALL = {"vector_size": 8, "hidden_size": 16, "min_count": 1, "epochs": 2}
 models = pytest.mark.parametrize(
-    "build", [NgramModel, lambda text: NNLM(text, **SMALL), lambda text: NNLM(text, output="softmax", **SMALL)], ids=["ngram", "tree", "softmax"]
+    "build",
+    [NgramModel, lambda text: NNLM(text, **SMALL), lambda text: NNLM(text, output="softmax", **SMALL)],
+    ids=["ngram", "tree", "softmax"],
 )
 
 
 @settings(max_examples=max(settings().max_examples, 150))
-@given(sentences([*WORDS[:3], "<unk>"], most=30), st.integers(1, 5), st.sampled_from(["kneser-ney", "add-k", "mle"]), contexts)
+@given(
+    sentences([*WORDS[:3], "<unk>"], most=30),
+    st.integers(1, 5),
+    st.sampled_from(["kneser-ney", "add-k", "mle"]),
+    contexts,
+)
 def test_ngram_models_match_the_reference_and_sum_to_one(text, order, smoothing, context):
     model = NgramModel(text, order=order, smoothing=smoothing, k=0.3)
     expected = reference.NgramModel(text, model.vocabulary.words[1:], order, smoothing, 0.3)
@@ -63,7 +70,15 @@ def test_sentence_marks_strings_batches_and_saving(drinks, tmp_path, build):
     build(Corpus.from_texts(map(" ".join, drinks[:300]), split_sentences=True)).save(tmp_path / "model")
     model = pickle.loads(pickle.dumps(loaded := fastvec.load(tmp_path / "model")))
     one, empty = loaded.score(["we", "drink"]), model.score([])
-    texts = ["We drink!", "<s> we drink </s>", "", "<s> </s>", "We drink. We drink.", "we drink </s> <s> we drink", "we drink <s> we drink"]
+    texts = [
+        "We drink!",
+        "<s> we drink </s>",
+        "",
+        "<s> </s>",
+        "We drink. We drink.",
+        "we drink </s> <s> we drink",
+        "we drink <s> we drink",
+    ]
     np.testing.assert_allclose(model.score_batch(texts), [one, one, empty, empty, *[2 * one] * 3], rtol=1e-5)
     assert model.score("we <unk>") == model.score("we zebra")
     assert model.perplexity(["we drink", ""]) == pytest.approx(math.exp(-(one + empty) / 4), rel=1e-5)
@@ -107,12 +122,16 @@ def plain_layers(layers, settings, outputs):
 def test_a_step_matches_the_reference(rng, output, width, units, dropout):
     options, counts = NnlmSettings(3, width, units, 1, output, 1, dropout, 0, 9, 1, 1), rng.integers(1, 50, size=21)
     tree = HuffmanTree.from_weights(counts[1:]) if output == "huffman" else None
-    paths = tree and [(n[:size], [int(code) >> bit & 1 for bit in range(size)]) for n, size, code in zip(*tree.paths, strict=True)]
+    paths = tree and [
+        (n[:size], [int(code) >> bit & 1 for bit in range(size)]) for n, size, code in zip(*tree.paths, strict=True)
+    ]
     layers, size = Layers.start(counts, tree, options), 19 if tree else 20
     layers.outputs[:size, :units] = rng.normal(size=(size, units)) / units**0.5
     network, before = Network(layers, tree, options, 9), plain_layers(layers, options, size)
     contexts, words = rng.integers(21, size=(9, 3), dtype=np.int32), rng.integers(1, 21, size=9, dtype=np.int32)
-    np.testing.assert_allclose(-network.log_probabilities(contexts, words), reference.nnlm(before, contexts, words - 1, paths)[0], rtol=1e-4)
+    np.testing.assert_allclose(
+        -network.log_probabilities(contexts, words), reference.nnlm(before, contexts, words - 1, paths)[0], rtol=1e-4
+    )
 
     rate = 1e-3  # The tree's nodes move after every few examples, which a low rate hides.
     loss = network.step(contexts, words, rate, seed=5)

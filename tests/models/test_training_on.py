@@ -36,12 +36,17 @@ def test_a_grown_tree_keeps_each_old_path_and_sums_to_one(weights, old):
     weights, rng = np.array(weights, float), np.random.default_rng(0)
     small = HuffmanTree.from_weights(weights[:old])
     paths = [
-        [(list(nodes[:size]), [int(code) >> bit & 1 for bit in range(size)]) for nodes, size, code in zip(*tree.paths, strict=True)]
+        [
+            (list(nodes[:size]), [int(code) >> bit & 1 for bit in range(size)])
+            for nodes, size, code in zip(*tree.paths, strict=True)
+        ]
         for tree in (small, small.grown(weights))
     ]
     for (nodes, branches), (new_nodes, new_branches) in zip(*paths, strict=False):
         assert (new_nodes[-len(nodes) :], new_branches[-len(nodes) :]) == (nodes, branches)
-    assert reference.leaf_probabilities(rng.normal(size=3), rng.normal(size=(49, 3)), paths[1]).sum() == pytest.approx(1)
+    assert reference.leaf_probabilities(rng.normal(size=3), rng.normal(size=(49, 3)), paths[1]).sum() == pytest.approx(
+        1
+    )
 
 
 def test_a_thousand_updates_keep_the_tree_within_its_depth():
@@ -62,7 +67,10 @@ def test_starting_from_other_vectors_and_freezing_them(drinks, rng, tmp_path, fr
     model.save(tmp_path / "model")
     model, tea = fastvec.load(tmp_path / "model"), model.wv["tea"]
     model.train(drinks * 9)
-    unchanged = [np.array_equal(model.wv[word], old) for word, old in [("beer", given["beer"]), ("wine", given["wine"]), ("tea", tea)]]
+    unchanged = [
+        np.array_equal(model.wv[word], old)
+        for word, old in [("beer", given["beer"]), ("wine", given["wine"]), ("tea", tea)]
+    ]
     assert unchanged == [bool(freeze), freeze is True, False]
 
 
@@ -78,8 +86,14 @@ def test_mistakes_leave_the_model_usable(drinks):
 
 
 def test_gensims_options_are_accepted_or_refused(drinks):
-    assert len(Word2Vec(drinks, batch_words=5, compute_loss=True, max_vocab_size=None, max_final_vocab=10, sample=0).wv) == 10
-    assert Word2Vec(drinks, trim_rule=lambda word, *_: 0 if word in ("we", "tea") else 1, sample=0).wv.index_to_key == ["we", "tea"]
+    assert (
+        len(Word2Vec(drinks, batch_words=5, compute_loss=True, max_vocab_size=None, max_final_vocab=10, sample=0).wv)
+        == 10
+    )
+    assert Word2Vec(drinks, trim_rule=lambda word, *_: 0 if word in ("we", "tea") else 1, sample=0).wv.index_to_key == [
+        "we",
+        "tea",
+    ]
     with pytest.raises(InputError, match="max_final_vocab"):
         Word2Vec(max_vocab_size=10)
     with pytest.raises(TypeError, match="'size'"):
@@ -96,7 +110,10 @@ def test_a_vocabulary_from_counts():
 @pytest.mark.parametrize("sg", [0, 1])
 def test_scores_and_predictions_match_the_reference(drinks, sg):
     model = Word2Vec(drinks, sg=sg, hs=1, sample=0, vector_size=9)
-    (nodes, size, code), inputs = (array[model.wv.get_index("beer")] for array in model._layer.tree.paths), model.wv[["we", "drink"]]
+    (nodes, size, code), inputs = (
+        (array[model.wv.get_index("beer")] for array in model._layer.tree.paths),
+        model.wv[["we", "drink"]],
+    )
     path = model.syn1[nodes[:size]], [int(code) >> bit & 1 for bit in range(size)]
     whole, empty = model.score([["beer", "unknown", "beer"], []])
     assert (whole, empty) == pytest.approx((-2 * reference.loss(model.wv[["beer"]], *path), 0), rel=1e-4)
@@ -119,7 +136,12 @@ def test_models_survive_copy_joblib_and_processes(drinks, tmp_path):
     joblib.dump(model, tmp_path / "model")
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         assert pool.submit(model.wv.most_similar, "drink").result() == expected
-    for twin in (copy.copy(model), copy.deepcopy(model), pickle.loads(pickle.dumps(model)), joblib.load(tmp_path / "model", "r")):
+    for twin in (
+        copy.copy(model),
+        copy.deepcopy(model),
+        pickle.loads(pickle.dumps(model)),
+        joblib.load(tmp_path / "model", "r"),
+    ):
         assert twin.wv.most_similar("drink") == expected
         twin.train(drinks)
         assert twin.wv.most_similar("drink") != expected == model.wv.most_similar("drink")

@@ -84,7 +84,9 @@ def test_any_altered_file_is_reported(drinks, folder):
     Word2Vec(drinks, checkpoint=folder)
     for path in folder.glob("state-*/*"):
         content = path.read_bytes()
-        altered = content.replace(b'"epoch": 5', b'"epoch": 4') if path.suffix == ".json" else content[:-9] + b"\x77" * 9
+        altered = (
+            content.replace(b'"epoch": 5', b'"epoch": 4') if path.suffix == ".json" else content[:-9] + b"\x77" * 9
+        )
         for damaged in (altered, content[:-4]):
             path.write_bytes(damaged)
             with pytest.raises(InputError, match="damaged"):
@@ -122,8 +124,15 @@ def test_the_command_resumes_after_each_kind_of_signal(drinks, write, tmp_path, 
     text = write("\n".join(map(" ".join, drinks)))
     command = ["train", text, "-o", tmp_path / "model", "--deterministic", "--checkpoint", folder]
     states = []
-    for number, rounds, status in [(signal.SIGINT, 5, 130), (signal.SIGTERM, 5, -15), (signal.SIGKILL, 90, -9), (0, 0, 0)]:
-        ended = subprocess.run([sys.executable, "-c", KILLED, str(int(number)), str(rounds), *command], capture_output=True)
+    for number, rounds, status in [
+        (signal.SIGINT, 5, 130),
+        (signal.SIGTERM, 5, -15),
+        (signal.SIGKILL, 90, -9),
+        (0, 0, 0),
+    ]:
+        ended = subprocess.run(
+            [sys.executable, "-c", KILLED, str(int(number)), str(rounds), *command], capture_output=True
+        )
         assert (ended.returncode, ended.stderr.strip()) == (status, b"")
         states.append(max(folder.glob("state-*")).name)
     assert states[:2] == ["state-1", "state-2"]

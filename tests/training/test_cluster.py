@@ -23,7 +23,9 @@ def ray():
 
         nodes = Cluster()
         for cores in (0, 2, 2):
-            nodes.add_node(num_cpus=cores, node_ip_address="127.0.0.1", include_dashboard=False, object_store_memory=10**8)
+            nodes.add_node(
+                num_cpus=cores, node_ip_address="127.0.0.1", include_dashboard=False, object_store_memory=10**8
+            )
         ray.init(nodes.address, _node_ip_address="127.0.0.1", log_to_driver=False)
         yield ray
         ray.shutdown()
@@ -43,7 +45,10 @@ def test_a_killed_worker_is_replaced_and_the_bits_are_those_of_one_machine(ray, 
         return shards
 
     monkeypatch.setattr(cluster.RayBackend, "_round", disturbed)
-    model, alone = Word2Vec(drinks, backend="ray", workers=3, **OPTIONS), Word2Vec(drinks, deterministic=True, **OPTIONS)
+    model, alone = (
+        Word2Vec(drinks, backend="ray", workers=3, **OPTIONS),
+        Word2Vec(drinks, deterministic=True, **OPTIONS),
+    )
     assert len(set(killed)) == 2
     np.testing.assert_array_equal(model.wv.vectors, alone.wv.vectors)
     assert model.losses == alone.losses

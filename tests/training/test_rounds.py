@@ -20,7 +20,9 @@ def test_any_number_of_threads_gives_the_same_bits_and_learns(drinks, monkeypatc
 def test_every_pair_of_one_long_line_is_trained_once(rng, monkeypatch, tokens):
     monkeypatch.setattr(sampling, "MARGIN_TOKENS", 0)
     options = {"sg": 1, "hs": 1, "negative": 0, "window": 2, "shrink_windows": False, "sample": 0, "min_count": 1}
-    model = Word2Vec(Corpus.from_ids(np.arange(tokens) % 2), alpha=1e-12, min_alpha=0, epochs=2, deterministic=True, **options)
+    model = Word2Vec(
+        Corpus.from_ids(np.arange(tokens) % 2), alpha=1e-12, min_alpha=0, epochs=2, deterministic=True, **options
+    )
     assert model.get_latest_training_loss() == pytest.approx(2 * (4 * tokens - 6) * np.log(2))
 
 

@@ -172,6 +172,12 @@ def test_attributes_are_kept_and_change_no_other_object(tmp_path):
     wv["c"] = [1, 1]
     wv.save(tmp_path / "vectors")
     wv.save_word2vec_format(tmp_path / "vectors.txt", tmp_path / "counts.txt")
-    assert {name: list(values) for name, values in fastvec.load(tmp_path / "vectors").expandos.items()} == {"count": [7, 1, 0], "weight": [3, 0.5, 0]}
-    assert KeyedVectors.load_word2vec_format(tmp_path / "vectors.txt", tmp_path / "counts.txt").get_vecattr("a", "count") == 7
+    assert {name: list(values) for name, values in fastvec.load(tmp_path / "vectors").expandos.items()} == {
+        "count": [7, 1, 0],
+        "weight": [3, 0.5, 0],
+    }
+    assert (
+        KeyedVectors.load_word2vec_format(tmp_path / "vectors.txt", tmp_path / "counts.txt").get_vecattr("a", "count")
+        == 7
+    )
     assert vocabulary.counts.tolist() == [2, 1]

@@ -6,6 +6,7 @@ from libc.math cimport fabs, sqrt
 from libc.stdint cimport int64_t
 
 from fastvec._kernels.domain cimport word_t
+from fastvec._kernels.simd cimport prefetch_to_write
 
 
 def add_margins(
@@ -108,3 +109,34 @@ def largest(const int64_t[::1] offsets, const word_t[::1] columns, const double[
             end += size
             ends[row] = end
     return arrays[0], arrays[1][:end], arrays[2][:end]
+
+
+def squared_lengths(const int64_t[::1] offsets, const float[::1] values):
+    sums_array = np.empty(offsets.shape[0] - 1)
+    cdef double[::1] sums = sums_array
+    cdef int64_t row, at
+    cdef double total
+    with nogil:
+        for row in range(sums.shape[0]):
+            total = 0
+            for at in range(offsets[row], offsets[row + 1]):
+                total += <double>values[at] * values[at]
+            sums[row] = total
+    return sums_array
+
+
+def transpose(
+    const int64_t[::1] offsets, const word_t[::1] columns, const float[::1] values, int64_t first, int64_t last,
+    int64_t[::1] cursors, word_t[::1] new_rows, float[::1] new_values,
+):
+    """One part of a counting sort: write the cells of some rows at their columns' cursors."""
+    cdef int64_t row, at, place, end = offsets[last] - 1
+    with nogil:
+        for row in range(first, last):
+            for at in range(offsets[row], offsets[row + 1]):
+                prefetch_to_write(&cursors[columns[min(at + 32, end)]])
+                place = cursors[columns[min(at + 12, end)]]
+                prefetch_to_write(&new_rows[place])
+                prefetch_to_write(&new_values[place])
+                place = cursors[columns[at]]
+                new_rows[place], new_values[place], cursors[columns[at]] = row, values[at], place + 1

@@ -65,7 +65,7 @@ def glove_steps(
 
     Both arrays are indexed by side (word or context), by word, and by 0 for the value or 1 for its summed squares.
     """
-    cdef int64_t width = vectors.shape[3], last = rows.shape[0] - 1, at, column, ahead
+    cdef int64_t width = vectors.shape[3], last = rows.shape[0] - 1, at, column, _column, ahead
     cdef float* word
     cdef float* context
     cdef float error, weighted
@@ -85,7 +85,7 @@ def glove_steps(
             weighted = weights[at] * error
             loss += 0.5 * weighted * error
             step = vsplat(rate * weighted)
-            for column in range(width // LANES):
+            for _column in range(width // LANES):
                 before = vload(word)
                 adagrad(word, word + width, step * vload(context))
                 adagrad(context, context + width, step * before)

@@ -1,8 +1,9 @@
-"""Counts and finds n-grams in sorted arrays. The sorting itself is NumPy's: these pack its keys and read them back."""
+"""Counts and finds n-grams in sorted arrays. Each count packs keys, sorts them, and reads the runs back."""
 
 import numpy as np
 
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from libc.string cimport memset
 
 from fastvec._kernels.domain cimport word_t
 from fastvec._kernels.simd cimport prefetch
@@ -10,6 +11,8 @@ from fastvec._kernels.simd cimport prefetch
 cdef enum:
     AHEAD = 32
     SEARCHES = 256
+    DIGIT_BITS = 11
+    FEW_KEYS = 200
 
 ctypedef struct Search:
     int32_t low, span, place
@@ -18,6 +21,40 @@ ctypedef struct Search:
 ctypedef fused key_t:
     uint32_t
     uint64_t
+
+
+def sort_keys(key_t[::1] keys, int low_bit, int high_bit):
+    """The keys, which this may overwrite, in the order of some of their bits. Ties keep their order or sort too.
+
+    A radix sort, because NumPy's is four times slower on some CPUs with AVX-512.
+    """
+    cdef int64_t size = keys.shape[0], at, total
+    if size < FEW_KEYS or high_bit <= low_bit:
+        return np.sort(keys)
+    arrays = [np.asarray(keys), np.empty_like(keys)]
+    cdef key_t[::1] spare = arrays[1]
+    cdef key_t* source = &keys[0]
+    cdef key_t* target = &spare[0]
+    cdef int passes = (high_bit - low_bit + DIGIT_BITS - 1) // DIGIT_BITS, turn, shift
+    cdef int bits = (high_bit - low_bit + passes - 1) // passes, mask = (1 << bits) - 1
+    cdef int64_t counts[1 << DIGIT_BITS]
+    cdef int64_t cursors[1 << DIGIT_BITS]
+    cdef key_t key
+    with nogil:
+        memset(counts, 0, sizeof(counts))
+        for at in range(size):
+            counts[source[at] >> low_bit & mask] += 1
+        for turn in range(passes):
+            total, shift = 0, low_bit + turn * bits
+            for at in range(mask + 1):
+                cursors[at], total, counts[at] = total, total + counts[at], 0
+            for at in range(size):
+                key = source[at]
+                target[cursors[key >> shift & mask]] = key
+                cursors[key >> shift & mask] += 1
+                counts[<uint64_t>key >> shift >> bits & mask] += 1
+            source, target = target, source
+    return arrays[passes % 2]
 
 
 def pack_extensions(

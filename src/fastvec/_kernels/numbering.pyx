@@ -2,7 +2,7 @@
 
 from cpython.dict cimport PyDict_GetItemWithError
 from cpython.object cimport PyObject
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
 from fastvec._kernels.domain cimport offset_t, word_t
 
@@ -128,3 +128,21 @@ cdef class SentenceEnds:
         self.tokens += tokens
         self.sentences += ends
         return arrays[0][:ends], arrays[1][:document_ends]
+
+
+def prefix_keys(list words):
+    """For each string, a number that rises with its first eight characters. Anything else gets 0."""
+    keys = np.zeros(len(words), np.uint64)
+    cdef uint64_t[::1] view = keys
+    cdef Py_ssize_t at, place
+    cdef uint64_t code
+    cdef str word
+    for at in range(view.shape[0]):
+        if type(words[at]) is str:
+            word = words[at]
+            for place in range(min(len(word), 8)):
+                code = min(<uint32_t><Py_UCS4>word[place], 255)
+                view[at] |= code << 56 - 8 * place
+                if code == 255:
+                    break
+    return keys

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cpython.unicode cimport PyUnicode_AsUTF8String, PyUnicode_DATA, PyUnicode_GET_LENGTH
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy, memset, strlen
@@ -12,6 +13,9 @@ from fastvec._kernels.simd cimport byte_ranges, leading_bytes_in, prefetch, set_
 from fastvec._kernels.wordtable cimport (
     FIRST_SLOT_BITS, Key, WordTable, free_table, key_of, number_word, resize_table, slot_of, word_at
 )
+
+cdef extern from "Python.h":
+    bint PyUnicode_IS_ASCII(object text)
 
 cpdef enum Role:
     UNSEEN = 0
@@ -80,6 +84,32 @@ cdef object to_array(const Buffer* buffer, dtype):
     if buffer.size:
         memcpy(&view[0], buffer.data, buffer.size)
     return array.view(dtype)
+
+
+def as_lines(list texts):
+    """The strings in UTF-8, a line each, with spaces for their own line breaks and NULs."""
+    cdef Buffer lines = Buffer(NULL, 0, 0)
+    cdef const uint8_t* source
+    cdef uint8_t* target
+    cdef int64_t size, at
+    cdef uint8_t byte
+    try:
+        for text in texts:
+            if not isinstance(text, str):
+                raise TypeError
+            if PyUnicode_IS_ASCII(text):
+                source, size = <uint8_t*>PyUnicode_DATA(text), PyUnicode_GET_LENGTH(text)
+            else:
+                encoded = PyUnicode_AsUTF8String(text)
+                source, size = encoded, len(encoded)
+            target = <uint8_t*>append(&lines, size + 1)
+            for at in range(size):
+                byte = source[at]
+                target[at] = 32 if (byte == 10) | (byte == 13) | (byte == 0) else byte
+            target[size] = 10
+        return lines.data[:lines.size]
+    finally:
+        free(lines.data)
 
 
 cdef class Scanner:

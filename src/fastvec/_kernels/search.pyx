@@ -6,7 +6,7 @@ from libc.stdlib cimport calloc, free, malloc
 
 from fastvec._kernels.candidates cimport add_candidate
 from fastvec._kernels.exact cimport GROUP, cosine, exact_dots, find_inverse_norms, group_at
-from fastvec._kernels.postings cimport SPARSE_GROUP, Postings, add_column, offer_sums
+from fastvec._kernels.postings cimport Postings, add_column, offer_all, offer_touched
 from fastvec._kernels.ranking cimport Query, Ranking, conclude, set_limit, thin_out
 from fastvec._kernels.screen cimport (
     MAX_PANELS, MAX_WIDTH, TILE_QUERIES, Coded, code_offset, encode, multiply_tile, padded, panels, query_words,
@@ -286,16 +286,23 @@ cdef class Search:
         cdef const int32_t[::1] terms = queries[1], rows = columns[1]
         cdef const float[::1] weights = queries[2], values = columns[2]
         cdef Postings postings = Postings(&rows[0], &values[0], &inverse_norms[start], start, stop - start, NULL, NULL)
-        cdef int64_t groups = (stop - start) // SPARSE_GROUP + 9, at, term
+        cdef int64_t words = (stop - start) // 64 + 1, at, term, visits
         cdef double squares
-        postings.sums = <double*>allocated(calloc(groups, SPARSE_GROUP * sizeof(double) + 1))
-        postings.touched = <uint8_t*>(postings.sums + groups * SPARSE_GROUP)
+        cdef bint touches_few
+        postings.sums = <double*>allocated(calloc(words, 65 * sizeof(double)))
+        postings.touched = <uint64_t*>(postings.sums + 64 * words)
         with nogil:
             for at in range(self.ranking.count):
-                squares = 0
+                squares = visits = 0
                 for term in range(query_offsets[at], query_offsets[at + 1]):
                     squares += <double>weights[term] * weights[term]
-                    add_column(&postings, offsets[terms[term]], offsets[terms[term] + 1], weights[term])
+                    visits += offsets[terms[term] + 1] - offsets[terms[term]]
+                touches_few = 4 * visits < inverse_norms.shape[0]
+                for term in range(query_offsets[at], query_offsets[at + 1]):
+                    add_column(&postings, offsets[terms[term]], offsets[terms[term] + 1], weights[term], touches_few)
                 self.ranking.queries[at].inverse_norm = 1 / sqrt(squares) if squares > 0 else 0
-                offer_sums(&self.ranking, self.ranking.queries + at, &postings)
+                if touches_few:
+                    offer_touched(&self.ranking, self.ranking.queries + at, &postings)
+                else:
+                    offer_all(&self.ranking, self.ranking.queries + at, &postings)
         free(postings.sums)

@@ -32,7 +32,7 @@ def convert(
     encoding: options.Encoding = "utf-8-sig",
     unicode_errors: options.UnicodeErrors = "strict",
 ) -> None:
-    """Write vectors in another format: native, word2vec text or binary, GloVe text, or a TensorBoard projector folder."""
+    """Write vectors in another format: native, word2vec text or binary, GloVe text, or TensorBoard's projector."""
     suffixes = [suffix.lower() for suffix in Path(target).suffixes]
     compressed = bool(suffixes) and suffixes[-1] in files.COMPRESSED
     to = to or SUFFIXES.get("".join(suffixes[: len(suffixes) - compressed][-1:]), Format.native)

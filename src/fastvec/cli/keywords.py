@@ -35,7 +35,9 @@ def keywords(
         raise InputError("--csv does not go with --json or --query.")
     corpus = reading.corpus(files)
     unwanted = reading.more(stop_words, corpus.tokenizer).all_words if stop_words else None
-    index = DocumentIndex(corpus, ngrams=(1, ngrams), min_df=min_df, max_df=max_df, stop_words=unwanted, workers=workers)
+    index = DocumentIndex(
+        corpus, ngrams=(1, ngrams), min_df=min_df, max_df=max_df, stop_words=unwanted, workers=workers
+    )
     for text, found in zip(query or [], index.search_batch(query, topn) if query else [], strict=True):
         output.print_neighbours(text, [(document + 1, score) for document, score in found], as_json, "document")
     if query:
@@ -45,7 +47,9 @@ def keywords(
         writer.writerow(["document", "term", "weight"])
     for number, terms in enumerate(index.keywords(topn), 1):
         if as_json:
-            output.print_json({"document": number, "keywords": [{"term": term, "weight": weight} for term, weight in terms]})
+            output.print_json(
+                {"document": number, "keywords": [{"term": term, "weight": weight} for term, weight in terms]}
+            )
         elif as_csv:
             writer.writerows([number, spreadsheet_text(term), f"{weight:.6g}"] for term, weight in terms)
         else:

@@ -27,7 +27,9 @@ def score(
         total, predictions = total + scores.sum(), predictions + count
         if not perplexity:
             shown = ("null" if math.isinf(value) else f"{value:.4f}" for value in scores.tolist())
-            sys.stdout.writelines(map('{{"score": {}}}\n'.format, shown) if as_json else map("{:.4f}\n".format, scores.tolist()))
+            sys.stdout.writelines(
+                map('{{"score": {}}}\n'.format, shown) if as_json else map("{:.4f}\n".format, scores.tolist())
+            )
             sys.stdout.flush()
     if perplexity:
         value = perplexity_of(total, predictions)

@@ -33,7 +33,8 @@ class Loss(str, Enum):
 
 
 MODELS: dict[str, Any] = {"glove": GloVe, "svd": PpmiSvd, "nnlm": NNLM, "ngram": NgramModel}
-Count, Number = int | None, float | None
+Count = int | None
+Number = float | None
 
 
 def _loss_options(method: Method, loss: Loss | None, negative: int | None) -> dict[str, Any]:
@@ -41,7 +42,11 @@ def _loss_options(method: Method, loss: Loss | None, negative: int | None) -> di
         loss = loss or (Loss.ns if negative else Loss.hs)
         if loss is Loss.hs and negative:
             raise InputError("--negative does not go with --loss hs. Use --loss ns or --loss both.")
-        return {"sg": method is Method.skipgram, "hs": loss is not Loss.ns, "negative": 0 if loss is Loss.hs else negative or 5}
+        return {
+            "sg": method is Method.skipgram,
+            "hs": loss is not Loss.ns,
+            "negative": 0 if loss is Loss.hs else negative or 5,
+        }
     if method is Method.nnlm and loss in (Loss.hs, Loss.softmax):
         return {"output": "huffman" if loss is Loss.hs else "softmax"}
     if loss is not None:
@@ -53,33 +58,45 @@ def train(
     files: options.Files,
     model: Annotated[str, Option("--output", "-o", metavar="MODEL", help="The folder to save the model as.")],
     method: Annotated[Method, Option(help="The model.")] = Method.skipgram,
-    loss: Annotated[Loss | None, Option(help="The Huffman tree (the default), negative sampling, both, or for nnlm softmax.")] = None,
+    loss: Annotated[
+        Loss | None, Option(help="The Huffman tree (the default), negative sampling, both, or for nnlm softmax.")
+    ] = None,
     vector_size: Annotated[Count, Option(help="Dimensions. By default 100.")] = None,
     window: Annotated[Count, Option(help="Words of context on each side. By default 5, or 15 for glove.")] = None,
     min_count: Annotated[Count, Option(help="Leave out rarer words. By default 5, or 1 for ngram.")] = None,
     epochs: Annotated[Count, Option(help="Passes over the text. By default 5, 15 for glove and 10 for nnlm.")] = None,
     alpha: Annotated[Number, Option(help="The first learning rate.")] = None,
     seed: Annotated[Count, Option(help="With --deterministic or --workers 1, a seed gives one result.")] = None,
-    negative: Annotated[Count, Option(min=1, help="word2vec: noise words for each prediction. Implies --loss ns.")] = None,
+    negative: Annotated[
+        Count, Option(min=1, help="word2vec: noise words for each prediction. Implies --loss ns.")
+    ] = None,
     sample: Annotated[Number, Option(help="word2vec: thin out words above this share. 0 keeps all.")] = None,
     min_alpha: Annotated[Number, Option(help="word2vec: the last rate.")] = None,
     cbow_mean: Annotated[bool | None, Option("--cbow-mean/--cbow-sum", help="How CBOW pools its context.")] = None,
-    deterministic: Annotated[bool | None, Option("--deterministic", help="word2vec: the same bits on any threads.")] = None,
+    deterministic: Annotated[
+        bool | None, Option("--deterministic", help="word2vec: the same bits on any threads.")
+    ] = None,
     backend: Annotated[str | None, Option(help="word2vec: cpu or ray.")] = None,
     weighting: Annotated[str | None, Option(help="glove, svd: count, harmonic or linear.")] = None,
     x_max: Annotated[Number, Option(help="glove: the count from which a cell has full weight.")] = None,
     exponent: Annotated[Number, Option(help="glove: of the cells' weights. svd: of the singular values.")] = None,
     shift: Annotated[Number, Option(help="svd: subtract its logarithm from the PMI.")] = None,
     order: Annotated[Count, Option(help="ngram: the longest n-grams. By default 3.")] = None,
-    smoothing: Annotated[str | None, Option(help="ngram: kneser-ney, add-k or mle. svd: the contexts' exponent.")] = None,
+    smoothing: Annotated[
+        str | None, Option(help="ngram: kneser-ney, add-k or mle. svd: the contexts' exponent.")
+    ] = None,
     k: Annotated[Number, Option(help="ngram: what add-k adds.")] = None,
     context: Annotated[Count, Option(help="nnlm: words before the predicted one. By default 4.")] = None,
     hidden_size: Annotated[Count, Option(help="nnlm: hidden units. By default 100.")] = None,
     dropout: Annotated[Number, Option(help="nnlm: the share of inputs and hidden units left out.")] = None,
     weight_decay: Annotated[Number, Option(help="nnlm: the L2 penalty for one example.")] = None,
     batch_size: Annotated[Count, Option(help="nnlm: examples in one step.")] = None,
-    valid: Annotated[str | None, Option(metavar="FILE", help="nnlm: text that lowers the rate and stops early.")] = None,
-    checkpoint: Annotated[str | None, Option(metavar="FOLDER", help="Save progress here. The same command resumes.")] = None,
+    valid: Annotated[
+        str | None, Option(metavar="FILE", help="nnlm: text that lowers the rate and stops early.")
+    ] = None,
+    checkpoint: Annotated[
+        str | None, Option(metavar="FOLDER", help="Save progress here. The same command resumes.")
+    ] = None,
     checkpoint_interval: Annotated[Number, Option(help="Seconds between checkpoints. By default 300.")] = None,
     tokenizer: options.TokenizerName = None,
     lowercase: options.Lowercase = None,
@@ -116,10 +133,11 @@ def train(
     trained.save(model)
     words, tokens = len(getattr(trained, "wv", trained).vocabulary), len(corpus.ids)
     facts = {"model": model, "words": words, "tokens": tokens, "losses": getattr(trained, "losses", [])}
+    seconds = time.perf_counter() - started
     if as_json:
-        output.print_json(facts | {"seconds": time.perf_counter() - started})
+        output.print_json(facts | {"seconds": seconds})
     else:
-        print(f"Saved {output.inert(model)}: {words:,} words from {tokens:,} tokens, in {time.perf_counter() - started:.1f} s.")
+        print(f"Saved {output.inert(model)}: {words:,} words from {tokens:,} tokens, in {seconds:.1f} s.")
 
 
 def _check(kind: Any, given: dict[str, Any]) -> None:

@@ -51,14 +51,21 @@ class Pruning:
             checks.integer("max_features", self.max_features)
 
     def limits(self, documents: int) -> tuple[float, float]:
-        low, high = (value if isinstance(value, Integral) else value * documents for value in (self.min_df, self.max_df))
+        low, high = (
+            value if isinstance(value, Integral) else value * documents for value in (self.min_df, self.max_df)
+        )
         if low > high and documents:
             raise InputError(f"min_df ({low:g} documents) is above max_df ({high:g} documents).")
         return low, high
 
 
 def count_terms(
-    terms: Terms, source: Units, binary: bool, dtype: Any, workers: int, finish: Callable[[rows.Block], Any] | None = None
+    terms: Terms,
+    source: Units,
+    binary: bool,
+    dtype: Any,
+    workers: int,
+    finish: Callable[[rows.Block], Any] | None = None,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The offsets, columns and values of the matrix. ``finish`` gives each block's values from its counts."""
 
@@ -87,11 +94,11 @@ def _frequencies(terms: Terms, source: Units, wants_totals: bool, workers: int) 
 
 
 def learn_terms(
-    source: Units, units: Vocabulary, rules: TermRules, pruning: Pruning, binary: bool, workers: int, *, interleaved: bool
+    source: Units, rules: TermRules, pruning: Pruning, binary: bool, workers: int, *, interleaved: bool
 ) -> Terms:
     """The terms that pruning leaves. At the cut of ``max_features``, ties go to the earlier column."""
     low, high = pruning.limits(source.documents)
-    terms = Terms.found_in(source, units, rules, workers, interleaved=interleaved)
+    terms = Terms.found_in(source, rules, workers, interleaved=interleaved)
     if not terms.size:
         raise NoWordsError("The documents hold no terms: only stop words, or too few words for such n-grams.")
     most = pruning.max_features or terms.size
@@ -142,7 +149,7 @@ def bag_of_words(
     vocabulary: Iterable[Word] | None = None,
     workers: int | None = None,
 ) -> BagOfWords:
-    """Count each document's n-grams of words, of characters (``"char"``), or of characters within words (``"char_wb"``).
+    """Count each document's n-grams of words, characters (``"char"``), or characters within words (``"char_wb"``).
 
     Shorter n-grams come first, in the order of the corpus's vocabulary. ``vocabulary`` fixes the terms instead.
 
@@ -155,13 +162,18 @@ def bag_of_words(
     workers = parallel.resolve_workers(workers)
     if vocabulary is not None and pruning != Pruning(1, 1.0, None):
         raise InputError("A given vocabulary is used whole: pass either it, or min_df, max_df and max_features.")
-    text = as_corpus(corpus, workers) if vocabulary is None or isinstance(corpus, Corpus) else Corpus.from_tokens(corpus, vocabulary=())
+    text = (
+        as_corpus(corpus, workers)
+        if vocabulary is None or isinstance(corpus, Corpus)
+        else Corpus.from_tokens(corpus, vocabulary=())
+    )
     if text.tokenizer is not None:
         rules = rules.spelled_by(text.tokenizer)
     source = units_of(text, analyzer, rules.stop_words)
     if vocabulary is not None:
         terms = Terms.fixed(vocabulary, rules)
     else:
-        names = text.vocabulary.words if analyzer == "word" else sorted(source.names)
-        terms = learn_terms(source, rules.units(names), rules, pruning, binary, workers, interleaved=False)
+        order = np.arange(len(text.vocabulary)) if analyzer == "word" else source.alphabetical()
+        source = source.numbered(order, rules.dropped)
+        terms = learn_terms(source, rules, pruning, binary, workers, interleaved=False)
     return BagOfWords(terms, source, binary, text.tokenizer, workers)

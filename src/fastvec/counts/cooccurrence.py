@@ -51,7 +51,10 @@ class _Counting:
         """Count the windows around ``ids[start:stop]``, and hand over the rows block by block."""
         ids, offsets = self._corpus.ids, self._corpus.offsets
         offsets = offsets[np.searchsorted(offsets, start, "right") - 1 : np.searchsorted(offsets, stop) + 1]
-        (left, before), (right, after) = self._margin(ids[offsets[0] : start][::-1]), self._margin(ids[stop : offsets[-1]])
+        (left, before), (right, after) = (
+            self._margin(ids[offsets[0] : start][::-1]),
+            self._margin(ids[stop : offsets[-1]]),
+        )
         text = layout.flatten(ids, offsets.clip(start - left, stop + right), self._new_ids, layout.Mark.DROP)[0]
         positions, starts = index_positions(text, self._words, workers, 1 + before, len(text) - 1 - after)
         size = max(TASK_PAIRS // (len(self._weights) * (1 + self._symmetric)), 1)

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 
 from fastvec import checks, parallel, storage
+from fastvec._kernels import numbering
 from fastvec.counts import rows
 from fastvec.counts.cooccurrence import count_windows
-from fastvec.counts.pmi import margins
 from fastvec.errors import InputError, InputTypeError
-from fastvec._kernels import numbering
 from fastvec.files import PathLike
 from fastvec.text.corpus import Corpus, Sentences, as_corpus
 from fastvec.text.tokenizer import Joins
@@ -40,10 +39,15 @@ class Phrases:
         delimiter: str = "_",
         workers: int | None = None,
     ) -> None:
-        self.min_count, self.scoring = checks.integer("min_count", min_count), checks.choice("scoring", scoring, ("default", "npmi"))
+        self.min_count, self.scoring = (
+            checks.integer("min_count", min_count),
+            checks.choice("scoring", scoring, ("default", "npmi")),
+        )
         is_npmi = scoring == "npmi"
         threshold = (0.5 if is_npmi else 10.0) if threshold is None else threshold
-        self.threshold = checks.number("threshold", threshold, -1, 1) if is_npmi else checks.positive("threshold", threshold)
+        self.threshold = (
+            checks.number("threshold", threshold, -1, 1) if is_npmi else checks.positive("threshold", threshold)
+        )
         if not isinstance(delimiter, str):
             raise InputTypeError(f"delimiter must be a string, not {delimiter!r}.")
         self.workers = parallel.resolve_workers(workers)
@@ -62,7 +66,11 @@ class Phrases:
         def score(_: int, span: tuple[int, int]) -> tuple[np.ndarray, ...]:
             offsets, firsts, together = rows.read(pairs, span, np.int64)
             often = np.flatnonzero(together >= self.min_count)
-            firsts, seconds, together = firsts[often], span[0] + offsets.searchsorted(often, "right") - 1, together[often]
+            firsts, seconds, together = (
+                firsts[often],
+                span[0] + offsets.searchsorted(often, "right") - 1,
+                together[often],
+            )
             a, b = counts[firsts].astype(float), counts[seconds]
             if self.scoring == "npmi":
                 scores = np.log(together / tokens / (a / tokens * (b / tokens))) / -np.log(together / tokens)
@@ -84,7 +92,9 @@ class Phrases:
 
     def export_phrases(self) -> dict[str, float]:
         """Each phrase and its score, best first."""
-        return {self._joins.name(*pair): score for pair, score in sorted(self.scores.items(), key=lambda item: -item[1])}
+        return {
+            self._joins.name(*pair): score for pair, score in sorted(self.scores.items(), key=lambda item: -item[1])
+        }
 
     def transform(self, sentences: Sentences) -> Corpus:
         """A corpus with the phrases joined. Models that learn from it join them in their queries too."""
@@ -100,7 +110,10 @@ class Phrases:
 
     def save(self, path: PathLike) -> None:
         options = {name: getattr(self, name) for name in ("min_count", "threshold", "scoring")}
-        parts = {"pairs": [word for pair in self.scores for word in pair], "scores": np.array(list(self.scores.values()))}
+        parts = {
+            "pairs": [word for pair in self.scores for word in pair],
+            "scores": np.array(list(self.scores.values())),
+        }
         settings = {"options": options, "delimiter": self._joins.delimiter, "phrases": len(self)}
         storage.save(path, "Phrases", settings, parts)  # type: ignore[arg-type]
 
@@ -108,7 +121,9 @@ class Phrases:
     def load(cls, path: PathLike) -> "Phrases":
         with storage.opened(path, "Phrases", verify=True) as saved:
             loaded, words, options = cls.__new__(cls), saved.words("pairs"), saved.settings["options"]
-            loaded.min_count, loaded.threshold, loaded.scoring = (options[name] for name in ("min_count", "threshold", "scoring"))
+            loaded.min_count, loaded.threshold, loaded.scoring = (
+                options[name] for name in ("min_count", "threshold", "scoring")
+            )
             loaded.workers, pairs = parallel.resolve_workers(None), zip(words[::2], words[1::2], strict=True)
             scores = saved.array("scores", np.float64, None).tolist()
             loaded._hold(dict(zip(pairs, scores, strict=True)), str(saved.settings["delimiter"]))

@@ -17,7 +17,9 @@ def _inverse(values: np.ndarray) -> np.ndarray:
 def margins(matrix: Any) -> tuple[np.ndarray, np.ndarray]:
     """The sums of the rows and of the columns, in float64."""
     row_sums, column_sums = np.zeros(matrix.shape[0]), np.zeros(matrix.shape[1])
-    rows.each_block(matrix, lambda _, span: cells.add_margins(*rows.read(matrix, span), row_sums[span[0] :], column_sums), 1)
+    rows.each_block(
+        matrix, lambda _, span: cells.add_margins(*rows.read(matrix, span), row_sums[span[0] :], column_sums), 1
+    )
     return row_sums, column_sums
 
 
@@ -31,7 +33,9 @@ def reweight(counts: Any, smoothing: float, shift: float, workers: int) -> Any:
     result = rows.RowWriter(np.float32, "The PPMI matrix", "Raise min_count or shift. ")
 
     def weigh(_: int, span: tuple[int, int]) -> rows.Block:
-        lengths, columns, ratios = cells.ratios_above_one(*rows.read(counts, span), row_scales[span[0] :], column_scales)
+        lengths, columns, ratios = cells.ratios_above_one(
+            *rows.read(counts, span), row_scales[span[0] :], column_scales
+        )
         return rows.Block(lengths, columns, np.log(ratios, out=ratios))
 
     rows.each_block(counts, weigh, workers, result.append)

@@ -50,7 +50,9 @@ def offsets_of(lengths: np.ndarray) -> np.ndarray:
     return offsets
 
 
-def matrix_of(offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, width: int, *, as_array: bool = True) -> Any:
+def matrix_of(
+    offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, width: int, *, as_array: bool = True
+) -> Any:
     """A ``csr_array`` or ``csr_matrix`` on these arrays, whose columns rise within each row."""
     from scipy import sparse
 
@@ -59,7 +61,10 @@ def matrix_of(offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, widt
         for start, stop in parallel.spans(len(columns), TASK_CELLS):
             wide.append(columns[start:stop])
         columns = wide.finish()
-    kind, index = sparse.csr_array if as_array else sparse.csr_matrix, np.int64 if len(columns) > MAX_INDEX else np.int32
+    kind, index = (
+        sparse.csr_array if as_array else sparse.csr_matrix,
+        np.int64 if len(columns) > MAX_INDEX else np.int32,
+    )
     matrix = kind((values, columns.astype(index, copy=False), offsets.astype(index)), (len(offsets) - 1, width))
     matrix.has_canonical_format = True
     return matrix

@@ -47,10 +47,6 @@ class TermRules:
         spellings = {tokenizer.normalise(word) for word in self.stop_words if isinstance(word, str)}
         return replace(self, stop_words=self.stop_words | spellings)
 
-    def units(self, names: list[Word]) -> Vocabulary:
-        kept = [name for name in names if name not in self.dropped] if self.dropped else names
-        return Vocabulary.unchecked(kept, np.zeros(len(kept), np.int64))
-
     def admits(self, trie: Trie, units: Vocabulary, level: int) -> np.ndarray:
         """Which nodes of a level are terms. With ``char_wb``, so is a whole word that is shorter than the n-grams."""
         admitted = np.full(len(trie.words[level]), level + 1 >= self.shortest)
@@ -87,11 +83,12 @@ class Terms:
     given: list[Word] | None = None
 
     @classmethod
-    def found_in(cls, source: Units, units: Vocabulary, rules: TermRules, workers: int, *, interleaved: bool) -> "Terms":
-        """Every n-gram of these units, in the order of their ids: shorter ones first, or else as in a dictionary."""
+    def found_in(cls, source: Units, rules: TermRules, workers: int, *, interleaved: bool) -> "Terms":
+        """Every n-gram of numbered units, in the order of their ids: shorter ones first, or as in a dictionary."""
+        units = source.units
         trie = Trie([np.arange(len(units), dtype=np.int32)], [])
         if rules.longest > 1:
-            text = source.flat(0, source.documents, source.ids_in(units, rules.dropped))[0]
+            text = source.flat(0, source.documents)[0]
             trie = count_ngrams(text, len(units), rules.longest, workers)[0]
         admitted = [rules.admits(trie, units, level) for level in range(rules.longest)]
         sizes = [int(np.count_nonzero(mask)) for mask in admitted]
@@ -115,8 +112,8 @@ class Terms:
             is_split = rules.longest > 1
             pieces = [term.split(" ") if is_split and isinstance(term, str) else [term] for term in given]
             source = word_units(Corpus.from_tokens(pieces, vocabulary=()))
-        units = Vocabulary.unchecked(source.names, np.zeros(len(source.names), np.int64))
-        text, starts = source.flat(0, len(given), np.arange(len(units), dtype=np.int32))
+        source = source.numbered(np.arange(len(source.names)), frozenset())
+        units, (text, starts) = source.units, source.flat(0, len(given))
         trie, columns = count_ngrams(text, len(units), rules.longest, 1)[0], []
         for level, nodes in enumerate(trie.walk(text)):
             whole = np.flatnonzero(np.diff(source.offsets) == level + 1)
@@ -146,30 +143,38 @@ class Terms:
         for level, columns in enumerate(self.columns):
             nodes = np.flatnonzero(columns >= 0)
             spelled = [texts[ids].tolist() for ids in self.trie.spell(level, nodes)] if level else []
-            names[columns[nodes]] = np.fromiter(map(join, zip(*spelled, strict=True)), object) if level else words[nodes]
+            names[columns[nodes]] = (
+                np.fromiter(map(join, zip(*spelled, strict=True)), object) if level else words[nodes]
+            )
         return names.tolist()
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in self.__dict__.items() if name != "names"}
 
-    def _block(self, source: Units, new_ids: np.ndarray, first: int, last: int) -> rows.Block:
-        text, starts = source.flat(first, last, new_ids)
+    def _block(self, source: Units, first: int, last: int) -> rows.Block:
+        text, starts = source.flat(first, last)
         bits = self.size.bit_length()
-        keys, size = np.empty(len(text) * len(self.columns), np.uint32 if (last - first) << bits <= 2**32 else np.uint64), 0
+        keys, size = (
+            np.empty(len(text) * len(self.columns), np.uint32 if (last - first) << bits <= 2**32 else np.uint64),
+            0,
+        )
         for nodes, columns in zip(self.trie.walk(text), self.columns, strict=True):
             size = ngrams.pack_terms(nodes, columns, starts, bits, keys, size)
-        keys = keys[:size]
-        keys.sort()
+        keys = ngrams.sort_keys(keys[:size], 0, bits + (last - first - 1).bit_length())
         return rows.Block(*ngrams.unpack_terms(keys, last - first, bits))
 
     def each_block(
-        self, source: Units, workers: int, finish: Callable[[rows.Block], rows.Block], collect: Callable[[rows.Block], Any]
+        self,
+        source: Units,
+        workers: int,
+        finish: Callable[[rows.Block], rows.Block],
+        collect: Callable[[rows.Block], Any],
     ) -> None:
         """Count the terms in each block of documents, and ``finish`` it on the same thread."""
-        new_ids = source.ids_in(self.units, self.rules.dropped)
+        source = source.numbered_by(self.units, self.rules.dropped)
         is_plain = len(source.offsets) == len(source.document_offsets)
         bounds = source.offsets if is_plain else source.offsets[source.document_offsets]
         # Sorting is twice as quick where a key's document and column fit in 32 bits.
         most = min(max(2 ** (32 - self.size.bit_length()), 256), TASK_DOCUMENTS)
         tasks = parallel.balanced(bounds, TASK_UNITS, most)
-        parallel.run(lambda _, span: finish(self._block(source, new_ids, *span)), tasks, workers, collect)
+        parallel.run(lambda _, span: finish(self._block(source, *span)), tasks, workers, collect)

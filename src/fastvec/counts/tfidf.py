@@ -35,7 +35,9 @@ def inverse_frequencies(form: str | None, documents: int, having: np.ndarray) ->
     return weights
 
 
-def weighted(offsets: np.ndarray, columns: np.ndarray, counts: np.ndarray, weights: np.ndarray, norm: str | None, sublinear: bool) -> np.ndarray:
+def weighted(
+    offsets: np.ndarray, columns: np.ndarray, counts: np.ndarray, weights: np.ndarray, norm: str | None, sublinear: bool
+) -> np.ndarray:
     """The new values of some rows."""
     values = counts.astype(np.float64)
     if sublinear:
@@ -45,7 +47,9 @@ def weighted(offsets: np.ndarray, columns: np.ndarray, counts: np.ndarray, weigh
     return values
 
 
-def weigh_rows(matrix: Any, target: np.ndarray, weights: np.ndarray, norm: str | None, sublinear: bool, workers: int) -> None:
+def weigh_rows(
+    matrix: Any, target: np.ndarray, weights: np.ndarray, norm: str | None, sublinear: bool, workers: int
+) -> None:
     """Write the matrix's new values to ``target``, which may be its own."""
 
     def work(_: int, span: tuple[int, int]) -> None:
@@ -59,7 +63,7 @@ class Tfidf:
     """Learns each term's weight from one matrix of counts, and applies it to any with the same columns.
 
     With N documents, of which Nt have the term, ``idf`` is ``"log1p"`` for ln(1 + N/Nt), scikit-learn's ``"smooth"``
-    for ln((1 + N)/(1 + Nt)) + 1, or its ``"plain"`` for ln(N/Nt) + 1. ``sublinear_tf`` turns a count into 1 + ln(count).
+    for ln((1 + N)/(1 + Nt)) + 1, or its ``"plain"`` for ln(N/Nt) + 1. ``sublinear_tf`` turns a count c into 1 + ln c.
     """
 
     def __init__(self, *, idf: str | None = "log1p", norm: str | None = None, sublinear_tf: bool = False) -> None:
@@ -113,7 +117,12 @@ def _counts(matrix: Any) -> Any:
 
 
 def tfidf(
-    matrix: Any, *, idf: str | None = "log1p", norm: str | None = None, sublinear_tf: bool = False, workers: int | None = None
+    matrix: Any,
+    *,
+    idf: str | None = "log1p",
+    norm: str | None = None,
+    sublinear_tf: bool = False,
+    workers: int | None = None,
 ) -> Any:
     """Weight a document-term matrix, or a bag of words, by its own document frequencies. See :class:`Tfidf`."""
     return Tfidf(idf=idf, norm=norm, sublinear_tf=sublinear_tf).fit_transform(matrix, workers=workers)

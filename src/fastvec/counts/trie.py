@@ -11,7 +11,7 @@ from fastvec.counts.positions import MAX_TEXT, index_positions
 from fastvec.errors import InputError
 
 MAX_ORDER = 32
-TASK_TOKENS = 1 << 16
+TASK_TOKENS = 1 << 15
 
 
 @dataclass
@@ -46,7 +46,8 @@ class Trie:
 
     def pruned(self, wanted: list[np.ndarray]) -> tuple["Trie", list[np.ndarray]]:
         """The trie of the wanted nodes and of what they need, and a mask of the nodes that stay in each level."""
-        kept, children = [mask.copy() for mask in wanted], []
+        kept = [mask.copy() for mask in wanted]
+        children: list[np.ndarray] = []
         for level in reversed(range(len(self.children))):
             offsets = np.concatenate([[0], kept[level + 1].cumsum()]).astype(np.int32)[self.children[level]]
             kept[level] |= offsets[1:] > offsets[:-1]
@@ -54,7 +55,9 @@ class Trie:
             children.insert(0, offsets)
         new_words = kept[0].cumsum(dtype=np.int32) - 1
         words = [new_words[old[mask]] for old, mask in zip(self.words, kept, strict=True)]
-        return Trie(words, [offsets[np.append(mask, True)] for offsets, mask in zip(children, kept, strict=False)]), kept
+        return Trie(
+            words, [offsets[np.append(mask, True)] for offsets, mask in zip(children, kept, strict=False)]
+        ), kept
 
 
 def check_size(tokens: int, order: int) -> None:
@@ -90,7 +93,7 @@ def _extend(trie: Trie, text: np.ndarray, positions: np.ndarray, starts: np.ndar
 
     def sort(_: int, span: tuple[int, int]) -> tuple[np.ndarray, ...]:
         keys = ngrams.pack_extensions(text, positions, starts[span[0] : span[1] + 1], len(trie.words), *bits)
-        keys.sort()
+        keys = ngrams.sort_keys(keys, bits[1], sum(bits) + (span[1] - span[0] - 1).bit_length())
         children[span[0] + 1 : span[1] + 1], *rest = ngrams.unpack_extensions(keys, span[1] - span[0], *bits)
         return tuple(rest)
 

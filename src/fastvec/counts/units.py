@@ -1,7 +1,7 @@
 """What the terms of a bag are made of: words or characters, laid out as flat text with a span for each document."""
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,29 +14,59 @@ BATCH_DOCUMENTS = 256
 
 
 class Units(NamedTuple):
-    """Documents of sentences of units, like a corpus. The id ``i`` is the unit ``names[i]``."""
+    """Documents of sentences of units, like a corpus. The id ``i`` is the unit ``names[i]``.
+
+    Once they are numbered, its id in ``units`` is ``new_ids[i]``. N-grams close over a stop word, and end at any
+    other unit that has no number.
+    """
 
     ids: np.ndarray
     offsets: np.ndarray
     document_offsets: np.ndarray
-    names: list[Word]
+    names: list[Any]
+    units: Any = None
+    new_ids: Any = None
 
     @property
     def documents(self) -> int:
         return len(self.document_offsets) - 1
 
-    def flat(self, first: int, last: int, new_ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _among(self, stop_words: frozenset[Word]) -> np.ndarray:
+        return np.fromiter(map(stop_words.__contains__, self.names), bool, len(self.names))
+
+    def numbered(self, order: np.ndarray, stop_words: frozenset[Word]) -> "Units":
+        """With the names at these places as the units."""
+        new_ids = np.full(len(self.names), layout.Mark.END, np.int32)
+        if stop_words:
+            new_ids[self._among(stop_words)] = layout.Mark.DROP
+            order = order[new_ids[order] != layout.Mark.DROP]
+        new_ids[order] = np.arange(len(order))
+        units = Vocabulary.unchecked(self.names, np.zeros(len(self.names), np.int64)).take(order)
+        return self._replace(units=units, new_ids=new_ids)
+
+    def numbered_by(self, units: Vocabulary, stop_words: frozenset[Word]) -> "Units":
+        if units is self.units:
+            return self
+        new_ids = units.ids(self.names)
+        if stop_words:
+            new_ids[self._among(stop_words)] = layout.Mark.DROP
+        return self._replace(units=units, new_ids=new_ids)
+
+    def alphabetical(self) -> np.ndarray:
+        """The places of the names in sorted order. Python's sort sees only those whose first letters are alike."""
+        keys = numbering.prefix_keys(self.names)
+        order = np.argsort(keys)
+        is_alike = np.diff(keys[order]) == 0
+        tied = np.flatnonzero(np.append(is_alike, False) | np.append(False, is_alike))
+        order[tied] = sorted(order[tied].tolist(), key=self.names.__getitem__)
+        return order
+
+    def flat(self, first: int, last: int) -> tuple[np.ndarray, np.ndarray]:
         """The flat text of some documents, and their offsets in it."""
         bounds = self.document_offsets[first : last + 1]
-        text, starts = layout.flatten(self.ids, self.offsets[bounds[0] : bounds[-1] + 1], new_ids, layout.Mark.END)
+        offsets = self.offsets[bounds[0] : bounds[-1] + 1]
+        text, starts = layout.flatten(self.ids, offsets, self.new_ids, layout.Mark.END)
         return text, starts[bounds - bounds[0]]
-
-    def ids_in(self, vocabulary: Vocabulary, stop_words: frozenset[Word]) -> np.ndarray:
-        """Each unit's id there. N-grams close over a stop word, and end at any other unknown one."""
-        new_ids = vocabulary.ids(self.names)
-        if stop_words:
-            new_ids[np.fromiter(map(stop_words.__contains__, self.names), bool, len(self.names))] = layout.Mark.DROP
-        return new_ids
 
 
 def word_units(corpus: Corpus) -> Units:
@@ -73,7 +103,9 @@ def units_of(corpus: Corpus, analyzer: str, stop_words: frozenset[Word]) -> Unit
     """``char`` reads each sentence with a space between its words, and ``char_wb`` each word between two spaces."""
     if analyzer == "word":
         return word_units(corpus)
-    strings: Callable[[list[str]], list[str]] = padded_words if analyzer == "char_wb" else lambda words: [" ".join(words)]
+    strings: Callable[[list[str]], list[str]] = (
+        padded_words if analyzer == "char_wb" else lambda words: [" ".join(words)]
+    )
     sentences = (strings([str(word) for word in sentence if word not in stop_words]) for sentence in corpus)
     sizes = np.diff(corpus.document_offsets).tolist()
     return character_units([string for _ in range(size) for string in next(sentences)] for size in sizes)

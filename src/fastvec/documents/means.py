@@ -22,10 +22,12 @@ def mean_vectors(corpus: Corpus, vectors: KeyedVectors, normalize: bool, workers
     means = np.empty((source.documents, vectors.vector_size), np.float32)
 
     def average(_: int, span: tuple[int, int]) -> None:
-        text, starts = source.flat(*span, new_ids)
+        text, starts = source._replace(new_ids=new_ids).flat(*span)
         offsets = np.concatenate([[0], (text >= 0).cumsum()])[starts]
         lengths, sums = np.diff(offsets), rows.aligned_zeros(len(offsets) - 1, vectors.vector_size)
-        kernel.multiply(offsets, text[text >= 0], (1 / np.maximum(lengths, 1)).astype(np.float32).repeat(lengths), table, sums)
+        kernel.multiply(
+            offsets, text[text >= 0], (1 / np.maximum(lengths, 1)).astype(np.float32).repeat(lengths), table, sums
+        )
         means[slice(*span)] = sums[:, : vectors.vector_size]
 
     parallel.run(average, parallel.balanced(source.offsets[source.document_offsets], TASK_TOKENS), workers)

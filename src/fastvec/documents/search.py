@@ -19,13 +19,17 @@ Keywords = list[tuple[Any, float]]
 
 def top_terms(weights: Any, terms: Sequence[Any], topn: int, workers: int | None = None) -> list[Keywords]:
     """Each row's heaviest terms. Ties go to the lower column."""
-    topn, found = min(checks.integer("topn", topn), max(len(terms), 1)), []
+    topn = min(checks.integer("topn", topn), max(len(terms), 1))
+    found: list[Keywords] = []
 
     def choose(_: int, span: tuple[int, int]) -> tuple[np.ndarray, ...]:
         return cells.largest(*rows.read(weights, span), topn)
 
     def collect(result: tuple[np.ndarray, ...]) -> None:
-        ends, pairs = result[0].tolist(), list(zip(map(terms.__getitem__, result[1].tolist()), result[2].tolist(), strict=True))
+        ends, pairs = (
+            result[0].tolist(),
+            list(zip(map(terms.__getitem__, result[1].tolist()), result[2].tolist(), strict=True)),
+        )
         found.extend(pairs[start:end] for start, end in zip([0, *ends], ends, strict=False))
 
     rows.each_block(weights, choose, parallel.resolve_workers(workers), collect)

@@ -68,7 +68,9 @@ def counts_of(
     tokenizer = None
     if words is not None or matrices.is_sparse(source):
         counts = rows.checked_counts("counts", source)
-        vocabulary = words if isinstance(words, Vocabulary) else Vocabulary(range(counts.shape[0]) if words is None else words)
+        vocabulary = (
+            words if isinstance(words, Vocabulary) else Vocabulary(range(counts.shape[0]) if words is None else words)
+        )
         if counts.shape != (len(vocabulary),) * 2:
             raise InputError(f"For {len(vocabulary):,} words, the counts must be that square, not {counts.shape}.")
     elif isinstance(source, np.ndarray) and source.dtype.kind in "fiu":

@@ -34,6 +34,7 @@ class GloVeSettings(Settings):
     weighting: str
     x_max: float
     exponent: float
+    context_weight: float
     alpha: float
     epochs: int
     seed: int
@@ -45,14 +46,18 @@ class GloVeBackend:
     def __init__(self, counts: Any, settings: GloVeSettings, workers: int) -> None:
         words, width = counts.shape[0], settings.vector_size
         size = 4 * words * (4 * rows.padded_width(width) + 3 * width)
-        machine.require_memory(size, f"{words:,} words of {width:,} dimensions", "Raise min_count or lower vector_size.")
+        machine.require_memory(
+            size, f"{words:,} words of {width:,} dimensions", "Raise min_count or lower vector_size."
+        )
         self.vectors = rows.aligned_zeros(4 * words, width).reshape(2, words, 2, -1)
         self.biases = np.zeros((2, words, 2), np.float32)
         start = rows.uniform(settings.seed, 2 * words, width + 1, 0.5 / width).reshape(2, words, -1)
         self.vectors[:, :, 0, :width], self.biases[:, :, 0] = start[:, :, :width], start[:, :, width]
         self.vectors[:, :, 1], self.biases[:, :, 1] = 1, 1
 
-        values = counts.data if counts.dtype in (np.int32, np.int64, np.float32) else counts.data.astype(float, copy=False)
+        values = (
+            counts.data if counts.dtype in (np.int32, np.int64, np.float32) else counts.data.astype(float, copy=False)
+        )
         self.cells = counts.indptr.astype(np.int64), np.ascontiguousarray(counts.indices), np.ascontiguousarray(values)
         self.size, self._settings, self._workers = len(values), settings, workers
         self._run = max(min(RUN_CELLS, self.size // LEAST_RUNS), -(-self.size // MOST_RUNS))
@@ -70,7 +75,9 @@ class GloVeBackend:
             starts = sampling.shuffled(runs, *span, seed) * self._run
             words, contexts, counts = kernel.gather_runs(*self.cells, starts, self._run)
             weights = np.minimum(counts / np.float32(settings.x_max), 1) ** np.float32(settings.exponent)
-            loss = kernel.glove_steps(self.vectors, self.biases, words, contexts, np.log(counts), weights, settings.alpha)
+            loss = kernel.glove_steps(
+                self.vectors, self.biases, words, contexts, np.log(counts), weights, settings.alpha
+            )
             return len(counts), Tally(loss, len(counts), len(counts))
 
         parallel.run(train, work.spans(runs, self._task_runs), self._workers, lambda result: work.report(*result))
@@ -80,7 +87,8 @@ class GloVe(VectorModel):
     """Trains GloVe on a corpus, or on a square matrix of counts with its ``words``.
 
     A cell with the count x weighs ``min(x / x_max, 1) ** exponent``, and ``alpha`` is AdaGrad's rate. ``wv`` holds
-    the sum of each word's two vectors.
+    each word's vector plus ``context_weight`` times its context vector. At 1, as in Stanford's program, words that
+    occur together come out as near as words that stand in for each other.
     """
 
     KIND, SETTINGS = "GloVe", GloVeSettings
@@ -96,6 +104,7 @@ class GloVe(VectorModel):
         weighting: str = "harmonic",
         x_max: float = 10.0,
         exponent: float = 0.75,
+        context_weight: float = 0.5,
         alpha: float = 0.05,
         epochs: int = 15,
         seed: int = 1,
@@ -105,7 +114,9 @@ class GloVe(VectorModel):
         checkpoint_interval: float = checkpoints.INTERVAL,
         progress: bool | None = None,
     ) -> None:
-        self.settings = GloVeSettings(vector_size, window, min_count, weighting, x_max, exponent, alpha, epochs, seed)
+        self.settings = GloVeSettings(
+            vector_size, window, min_count, weighting, x_max, exponent, context_weight, alpha, epochs, seed
+        )
         workers, hooks = parallel.resolve_workers(workers), Callbacks(callbacks)
         saving = checkpoints.Checkpointing.create(checkpoint, checkpoint_interval)
         counts, vocabulary, tokenizer = counts_of(corpus, words, self.settings, workers, progress)
@@ -115,7 +126,10 @@ class GloVe(VectorModel):
             return {"model": self.KIND, **self.settings.as_dict(), "corpus": storage.digest(*backend.cells)}
 
         def publish() -> None:
-            vectors = backend.vectors[0, :, 0, :vector_size] + backend.vectors[1, :, 0, :vector_size]
+            vectors = (
+                backend.vectors[0, :, 0, :vector_size]
+                + np.float32(context_weight) * backend.vectors[1, :, 0, :vector_size]
+            )
             if not rows.is_finite(vectors):
                 raise diverged(alpha)
             self.wv = KeyedVectors._holding(vocabulary, vectors, tokenizer)

@@ -73,7 +73,8 @@ class LanguageModel:
         """Each document's log-probability, and the number of predictions in all."""
         workers = parallel.resolve_workers(workers)
         corpus = read_like(sentences, self.tokenizer, workers)
-        new_ids, scores, predictions = marked_ids(corpus, self.vocabulary), np.zeros(len(corpus)), []
+        new_ids, scores = marked_ids(corpus, self.vocabulary), np.zeros(len(corpus))
+        predictions: list[int] = []
 
         def score(_: int, span: tuple[int, int]) -> int:
             text, starts = marked_text(corpus, new_ids, *span)

@@ -48,7 +48,10 @@ class NgramModel(language.LanguageModel):
         self._model = estimate(self._trie, counts, smoothing, self.k, workers)
 
     def _set(self, order: int, smoothing: str, k: float, min_count: int) -> None:
-        self.order, self.min_count = checks.integer("order", order, 1, MAX_ORDER), checks.integer("min_count", min_count, 0)
+        self.order, self.min_count = (
+            checks.integer("order", order, 1, MAX_ORDER),
+            checks.integer("min_count", min_count, 0),
+        )
         self.smoothing, self.k = checks.choice("smoothing", smoothing, SMOOTHINGS), checks.number("k", k, 1e-15, 1e15)
 
     @property
@@ -63,7 +66,9 @@ class NgramModel(language.LanguageModel):
         scores, contexts = self._model.logs[0][text], text
         for level, nodes in enumerate(self._trie.walk(text)):
             if level:
-                backoff.back_off(scores[level:], nodes, contexts, self._model.logs[level], self._model.weights[level - 1])
+                backoff.back_off(
+                    scores[level:], nodes, contexts, self._model.logs[level], self._model.weights[level - 1]
+                )
             contexts = nodes
         return scores
 
@@ -73,7 +78,9 @@ class NgramModel(language.LanguageModel):
             if (node := nodes[-1]) >= 0:
                 children = slice(*self._trie.children[level][node : node + 2])
                 logs += self._model.weights[level][node]
-                logs[self._trie.words[level + 1][children].clip(0, len(logs) - 1)] = self._model.logs[level + 1][children]
+                logs[self._trie.words[level + 1][children].clip(0, len(logs) - 1)] = self._model.logs[level + 1][
+                    children
+                ]
         return np.exp(logs)
 
     def save_arpa(self, path: PathLike) -> None:
@@ -98,7 +105,10 @@ class NgramModel(language.LanguageModel):
             sizes = [len(model.vocabulary), *(saved.settings["ngrams"][level] for level in range(1, model.order))]
 
             def levels(name: str, dtype: type, lengths: list[int]) -> list[np.ndarray]:
-                return [saved.array(f"{name}{at + 1}", dtype, checks.integer("ngrams", size, 0)) for at, size in enumerate(lengths)]
+                return [
+                    saved.array(f"{name}{at + 1}", dtype, checks.integer("ngrams", size, 0))
+                    for at, size in enumerate(lengths)
+                ]
 
             children = levels("children", np.int32, [size + 1 for size in sizes[:-1]])
             model._trie, model.tokenizer = Trie(levels("last_words", np.int32, sizes), children), load_tokenizer(saved)

@@ -48,7 +48,10 @@ class _Backend:
         layers = network.layers
         work = 3 * (layers.hidden.size + (layers.outputs.size if settings.output == "softmax" else 0))
         # Decay touches every weight once a task, which a large vocabulary repays with longer tasks.
-        self._task = max(min(int(TASK_WORK / work), max(MAX_TASK_TOKENS, len(layers.vectors)), len(text) // 16), 8 * settings.batch_size)
+        self._task = max(
+            min(int(TASK_WORK / work), max(MAX_TASK_TOKENS, len(layers.vectors)), len(text) // 16),
+            8 * settings.batch_size,
+        )
 
     def run(self, work: Pass) -> None:
         settings, seed = self._settings, rows.epoch_seed(self._settings.seed, work.epoch)
@@ -87,7 +90,7 @@ class NNLM(VectorModel, language.LanguageModel):
         min_count: int = 5,
         output: str = "huffman",
         valid: Any = None,
-        alpha: float = 0.02,
+        alpha: float = 0.015,
         dropout: float = 0.125,
         weight_decay: float = 1e-5,
         batch_size: int = 128,
@@ -119,7 +122,13 @@ class NNLM(VectorModel, language.LanguageModel):
         return text.finish()
 
     def _train(
-        self, corpus: Corpus, valid: Corpus | None, saving: Checkpointing, hooks: Callbacks, workers: int, progress: bool | None
+        self,
+        corpus: Corpus,
+        valid: Corpus | None,
+        saving: Checkpointing,
+        hooks: Callbacks,
+        workers: int,
+        progress: bool | None,
     ) -> None:
         settings, layers, text = self.settings, self._layers, self._whole_text(corpus)
         backend = _Backend(Network(layers, self._tree, settings, settings.batch_size), text, settings)
@@ -150,7 +159,9 @@ class NNLM(VectorModel, language.LanguageModel):
                         kept[...] = current
             call("on_epoch_end")
 
-        arrays = layers._asdict() | {f"best_{name}": array for name, array in best._asdict().items() if valid is not None}
+        arrays = layers._asdict() | {
+            f"best_{name}": array for name, array in best._asdict().items() if valid is not None
+        }
         with saving.open(identity, arrays) as state:
             backend.progress = state.progress
             call("on_train_begin")

@@ -12,6 +12,7 @@ from fastvec.counts import rows as sparse_rows
 from fastvec.errors import InputError
 from fastvec.models.base import VectorModel, counts_of
 from fastvec.progress import progress_bar
+from fastvec.sparse import by_column
 from fastvec.text.vocabulary import Word
 from fastvec.training import rows
 from fastvec.training.settings import Settings
@@ -70,7 +71,8 @@ def truncated_svd(
     machine.require_memory(needed, "The SVD", "Raise min_count or lower vector_size.")
     left, right = rows.aligned_zeros(words, width), rows.aligned_zeros(words, width)
     np.random.default_rng(seed).standard_normal(dtype=np.float32, out=left)
-    products = [(matrix.T.tocsr(), left, right), (matrix, right, left)] * (iterations + 1)
+    transposed = sparse_rows.matrix_of(*by_column(matrix, workers), words)
+    products = [(transposed, left, right), (matrix, right, left)] * (iterations + 1)
     with parallel.blas_threads(1), progress_bar("Factorising", len(products), "products", progress) as advance:
         for sparse, dense, result in products:
             multiply(sparse, dense, result, workers)
@@ -110,7 +112,8 @@ class PpmiSvd(VectorModel):
         matrix, vocabulary, tokenizer = counts_of(corpus, words, self.settings, workers, progress)
         if vector_size > len(vocabulary):
             raise InputError(
-                f"An SVD of {len(vocabulary):,} words has no {vector_size:,} dimensions. Lower vector_size or min_count."
+                f"An SVD of {len(vocabulary):,} words has no {vector_size:,} dimensions. "
+                "Lower vector_size or min_count."
             )
         matrix = pmi.reweight(matrix, smoothing, shift, workers)
         if not matrix.nnz:

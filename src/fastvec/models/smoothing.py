@@ -1,7 +1,7 @@
 """From a trie's counts to probabilities in back-off form, which all three kinds of smoothing can be put in."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,7 +26,7 @@ def _each_span(children: np.ndarray, work: Callable[[int, int], object], workers
 
 
 def _suffixes(trie: Trie, level: int, parents: np.ndarray, workers: int) -> np.ndarray:
-    """For each node of a level from 2 on, the node without its first word. ``parents`` is the same for the level below."""
+    """For each node of a level from 2 on, the node without its first word. ``parents`` has those of the one below."""
     children, suffixes = trie.children[level - 1], np.empty(len(trie.words[level]), np.int32)
 
     def find(first: int, last: int) -> None:
@@ -78,13 +78,20 @@ def estimate(trie: Trie, counts: list[np.ndarray], smoothing: str, k: float, wor
         if not is_last:
             opening = slice(trie.children[level][opening.start], trie.children[level][opening.stop])
     result.logs[0][START] = 0
-    pieces = [array[slice(*span)] for array in (*result.logs, *result.weights) for span in parallel.spans(len(array), 1 << 20)]
+    pieces = [
+        array[slice(*span)] for array in (*result.logs, *result.weights) for span in parallel.spans(len(array), 1 << 20)
+    ]
     parallel.run(lambda _, piece: _take_logs(piece), pieces, workers)
     return result
 
 
-def _interpolate(children: np.ndarray, arguments: tuple, weights: np.ndarray, workers: int) -> None:
-    _each_span(children, lambda first, last: backoff.interpolate(children[first : last + 1], *arguments, weights[first:]), workers)
+def _interpolate(
+    children: np.ndarray, arguments: tuple[Any, Any, Any, Any, float, Any], weights: np.ndarray, workers: int
+) -> None:
+    def work(first: int, last: int) -> None:
+        backoff.interpolate(children[first : last + 1], *arguments, weights[first:])
+
+    _each_span(children, work, workers)
 
 
 def _take_logs(values: np.ndarray) -> None:

@@ -93,7 +93,12 @@ class Word2Vec(VectorModel):
         self.min_alpha, self.epochs, self.max_final_vocab = min_alpha, epochs, max_final_vocab
         self.seed = int(np.random.default_rng().integers(2**63)) if seed is None else seed
         placement = Placement.create(backend, deterministic, workers)
-        self.backend, self.deterministic, self.workers, self.progress = backend, deterministic, placement.workers, progress
+        self.backend, self.deterministic, self.workers, self.progress = (
+            backend,
+            deterministic,
+            placement.workers,
+            progress,
+        )
         settings, hooks = self.settings, Callbacks(callbacks)
         saving = Checkpointing.create(checkpoint, checkpoint_interval)
 
@@ -177,10 +182,14 @@ class Word2Vec(VectorModel):
         else:
             vocabulary, layer = seen.take(ids), OutputLayer.empty(width)
             if settings.hs and settings.negative:
-                logger.warning("hs=1 with negative=%d trains both losses. For the tree alone: negative=0.", self.negative)
+                logger.warning(
+                    "hs=1 with negative=%d trains both losses. For the tree alone: negative=0.", self.negative
+                )
         words = len(vocabulary)
         size = 4 * words * rows.padded_width(width) * (3 + settings.hs + bool(settings.negative))
-        machine.require_memory(size, f"{words:,} words of {width:,} dimensions", "Raise min_count or lower vector_size.")
+        machine.require_memory(
+            size, f"{words:,} words of {width:,} dimensions", "Raise min_count or lower vector_size."
+        )
         vectors = rows.uniform(settings.seed + known, words - known, width, 1 / width)
         self._layer = layer.grown(vocabulary.counts, settings)
         if update:
@@ -230,14 +239,18 @@ class Word2Vec(VectorModel):
         """The loss of the latest call of ``train``, summed over its finished epochs."""
         return self.running_training_loss
 
-    def predict_output_word(self, context_words_list: Iterable[Word], topn: int = 10) -> list[tuple[Word, float]] | None:
+    def predict_output_word(
+        self, context_words_list: Iterable[Word], topn: int = 10
+    ) -> list[tuple[Word, float]] | None:
         """The likeliest centre words by a softmax over ``syn1neg``, or ``None`` if no word of the context is known."""
         if not self.negative or len(self._layer.outputs) != len(self.wv) or not len(self.wv):
             raise NotReadyError("predict_output_word needs a model that was trained with negative above 0.")
         if not (known := [word for word in context_words_list if word in self.wv]):
             logger.warning("No word of the context is in the vocabulary.")
             return None
-        scores = (self._layer.outputs @ (self.wv[known].sum(axis=0) / (len(known) if self.cbow_mean else 1))).astype(float)
+        scores = (self._layer.outputs @ (self.wv[known].sum(axis=0) / (len(known) if self.cbow_mean else 1))).astype(
+            float
+        )
         chances = np.exp(scores - scores.max())
         return self.wv._best(chances / chances.sum(), (), topn)
 
@@ -254,7 +267,10 @@ class Word2Vec(VectorModel):
 
     def _saved(self) -> tuple[dict[str, Any], dict[str, Any]]:
         facts = {"sentences": self.corpus_count, "tokens": self.corpus_total_words}
-        return facts | {"deterministic": bool(self.deterministic), "max_final_vocab": self.max_final_vocab}, self._layer.parts()
+        return facts | {
+            "deterministic": bool(self.deterministic),
+            "max_final_vocab": self.max_final_vocab,
+        }, self._layer.parts()
 
     @classmethod
     def _empty(cls, options: dict[str, Any]) -> "Word2Vec":

@@ -110,7 +110,10 @@ class Run:
 
     def word_counts(self) -> tuple[int, int]:
         """How many tokens subsampling is expected to leave over all epochs, and how many there were."""
-        seen, keep = self._corpus.vocabulary.counts, keep_probabilities(self._model.wv.vocabulary.counts, self._settings.sample)
+        seen, keep = (
+            self._corpus.vocabulary.counts,
+            keep_probabilities(self._model.wv.vocabulary.counts, self._settings.sample),
+        )
         ids = self._model_ids[: len(seen)]
         kept = float(np.sum(seen[ids >= 0] * keep[ids[ids >= 0]]))
         return round(kept * self._settings.epochs), len(self._corpus.ids) * self._settings.epochs

@@ -8,4 +8,18 @@ from fastvec.reference.counts import bag_of_words, cooccurrence, ppmi, tfidf
 from fastvec.reference.search import cosine_similarity, cosine_topk
 from fastvec.reference.text import tokenize
 
-__all__ = ["bag_of_words", "cooccurrence", "cosine_similarity", "cosine_topk", "counts", "glove", "language", "ppmi", "search", "text", "tfidf", "tokenize", "word2vec"]
+__all__ = [
+    "bag_of_words",
+    "cooccurrence",
+    "cosine_similarity",
+    "cosine_topk",
+    "counts",
+    "glove",
+    "language",
+    "ppmi",
+    "search",
+    "text",
+    "tfidf",
+    "tokenize",
+    "word2vec",
+]

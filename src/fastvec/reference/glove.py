@@ -7,7 +7,9 @@ def loss(word: np.ndarray, context: np.ndarray, biases: float, count: float, wei
     return float(weight * (word @ context + biases - np.log(count)) ** 2 / 2)
 
 
-def step(vectors: np.ndarray, biases: np.ndarray, row: int, column: int, count: float, weight: float, rate: float) -> float:
+def step(
+    vectors: np.ndarray, biases: np.ndarray, row: int, column: int, count: float, weight: float, rate: float
+) -> float:
     """Update one cell's two words in place, and return its loss.
 
     Both arrays are indexed by side (word or context), by word, and by 0 for the value or 1 for its summed squares.

@@ -24,7 +24,9 @@ class NgramModel:
         del self.counts["<s>",]
         if smoothing == "kneser-ney":  # A shorter n-gram counts the different words that come before it.
             before = Counter(ngram[1:] for ngram in self.counts)
-            self.counts = Counter({g: n if len(g) == order or g[0] == "<s>" else before[g] for g, n in self.counts.items()})
+            self.counts = Counter(
+                {g: n if len(g) == order or g[0] == "<s>" else before[g] for g, n in self.counts.items()}
+            )
 
     def _discounts(self, length: int) -> list[float]:
         n = Counter(count for ngram, count in self.counts.items() if len(ngram) == length)

@@ -163,6 +163,6 @@ class CorpusBuilder:
         parallel.run(scan, blocks, workers, merge)
 
     def finish(self) -> Numbered:
-        words = plain_words(self._numbers) or self._lexicon.words()
+        words: list[Any] = plain_words(self._numbers) or self._lexicon.words()
         arrays = self._ids.finish(), self._offsets.finish(), self._documents.finish()
         return Numbered(*arrays, Vocabulary.unchecked(words, self._counts[: len(words)]))

@@ -20,8 +20,11 @@ CLAUSE_SHARE = 0.25
 
 def unsegmented_example(words: Sequence[Any], counts: np.ndarray) -> str | None:
     """One of the clauses, if a good share of the text's characters are in "words" that are really clauses."""
-    clauses = [at for at, word in enumerate(words) if type(word) is str and not word.isascii() and CLAUSE.search(word)]
+    is_ascii = np.fromiter(map(str.isascii, words), bool, len(words))
+    clauses = [at for at in np.flatnonzero(~is_ascii).tolist() if CLAUSE.search(words[at])]
     if not clauses:
+        return None
+    if len(max(map(words.__getitem__, clauses), key=len)) * counts[clauses].sum() <= CLAUSE_SHARE * counts.sum():
         return None
     characters = np.fromiter(map(len, words), np.int64, len(words)) * counts
     return words[clauses[0]][:20] if characters[clauses].sum() > CLAUSE_SHARE * characters.sum() else None

@@ -291,14 +291,20 @@ def as_corpus(sentences: Sentences, workers: int | None = None) -> Corpus:
 
 
 def read_like(documents: Any, tokenizer: Tokenizer | None, workers: int) -> Corpus:
-    """New text for a model. A corpus and token lists keep their tokens, and strings go through the model's tokeniser."""
+    """New text for a model. A corpus and token lists keep their tokens, and strings go through its tokeniser."""
     if isinstance(documents, Corpus):
         return documents
-    items = iter(documents if getattr(documents, "ndim", 1) == 2 and isinstance(documents, np.ndarray) else sources.column(documents))
+    items = iter(
+        documents
+        if getattr(documents, "ndim", 1) == 2 and isinstance(documents, np.ndarray)
+        else sources.column(documents)
+    )
     first = list(itertools.islice(items, 1))
     if first and isinstance(first[0], Iterable) and not isinstance(first[0], str | bytes):
         corpus = Corpus.from_tokens(itertools.chain(first, items), vocabulary=(), workers=workers)
         for joins in tokenizer.phrases if tokenizer and len(corpus.ids) else ():
             corpus = corpus._joined(joins, workers)
         return corpus
-    return Corpus.from_texts(itertools.chain(first, items), tokenizer=tokenizer or "whitespace", vocabulary=(), workers=workers)
+    return Corpus.from_texts(
+        itertools.chain(first, items), tokenizer=tokenizer or "whitespace", vocabulary=(), workers=workers
+    )

@@ -1,13 +1,19 @@
 """Where text comes from: paths and strings, as blocks of UTF-8 lines."""
 
+import itertools
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from fastvec import files, storage
+from fastvec._kernels.scanner import as_lines
 from fastvec.errors import InputError, InputTypeError
 from fastvec.files import PathLike
+
+FIRST_TEXTS = 512
+MOST_TEXTS = 1 << 14
 
 
 class Block(NamedTuple):
@@ -81,11 +87,11 @@ def column(texts: Any) -> Iterable[Any]:
     # Iterating over a table or a mapping would give its labels.
     if not isinstance(texts, Iterable) or isinstance(texts, Mapping) or getattr(texts, "ndim", 1) != 1:
         raise InputTypeError(f"Expected a list or one column of texts, not {type(texts).__name__}.")
-    return texts
+    return texts.tolist() if hasattr(texts, "tolist") else texts
 
 
-def checked_texts(texts: Iterable[Any]) -> Iterator[str]:
-    for position, text in enumerate(column(texts)):
+def checked_texts(texts: Iterable[Any], start: int = 0) -> Iterator[str]:
+    for position, text in enumerate(column(texts), start):
         if not isinstance(text, str):
             hint = " For token lists, use Corpus.from_tokens." if isinstance(text, list | tuple) else ""
             raise InputTypeError(f"Text {position} is {text!r:.40}, not a string.{hint}")
@@ -93,26 +99,24 @@ def checked_texts(texts: Iterable[Any]) -> Iterator[str]:
 
 
 def _encoded(texts: Iterable[Any]) -> Iterator[bytes]:
-    for position, text in enumerate(checked_texts(texts)):
+    """About a block of text at a time. A string is one document, whatever line breaks it holds."""
+    texts, done, count = iter(column(texts)), 0, FIRST_TEXTS
+    while batch := list(itertools.islice(texts, count)):
         try:
-            # A string is one document, whatever line breaks it holds.
-            yield text.encode().replace(b"\n", b" ").replace(b"\r", b" ").replace(b"\0", b" ")
-        except UnicodeEncodeError as error:
-            raise InputError(f"Text {position} holds {text[error.start]!r}, half of a surrogate pair.") from None
+            lines = as_lines(batch)
+        except (TypeError, UnicodeEncodeError):
+            for position, text in enumerate(checked_texts(batch, done), done):
+                if half := re.search("[\ud800-\udfff]", text):
+                    raise InputError(f"Text {position} holds {half[0]!r}, half of a surrogate pair.") from None
+            raise
+        yield lines
+        done, count = done + count, max(1, min(4 * count, MOST_TEXTS, count * files.BLOCK_BYTES // len(lines)))
 
 
 def text_blocks(texts: Iterable[Any]) -> Iterator[Block]:
-    lines: list[bytes] = []
-    size = 0
-    for line in _encoded(texts):
+    for lines in _encoded(texts):
         start = 0
-        while cut := line.find(b" ", start + files.BLOCK_BYTES) + 1:  # A long text is shared among the threads.
-            yield Block(b"\n".join([*lines, line[start:cut]]), "texts", False)
-            lines, size, start = [], 0, cut
-        lines.append(line[start:])
-        size += len(line) - start + 1
-        if size >= files.BLOCK_BYTES:
-            yield Block(b"\n".join([*lines, b""]), "texts", False)
-            lines, size = [], 0
-    if lines:
-        yield Block(b"\n".join([*lines, b""]), "texts", False)
+        while cut := lines.find(b" ", start + 2 * files.BLOCK_BYTES) + 1:  # A long text is shared among the threads.
+            yield Block(lines[start:cut], "texts", False)
+            start = cut
+        yield Block(lines[start:], "texts", False)

@@ -103,7 +103,9 @@ class _FolderCheckpoint(Checkpoint):
 
     def _tidy(self) -> None:
         for path in self._folder.iterdir():
-            if (STATE.fullmatch(path.name) or path.name.startswith(".fastvec-")) and path.name != f"state-{self._number}":
+            if (
+                STATE.fullmatch(path.name) or path.name.startswith(".fastvec-")
+            ) and path.name != f"state-{self._number}":
                 shutil.rmtree(path, ignore_errors=True)
 
     def _write(self, settings: dict[str, Any]) -> None:
@@ -124,7 +126,9 @@ class _FolderCheckpoint(Checkpoint):
         self.wait()
         for name, array in self._arrays.items():
             self._copies[name][...] = array
-        self._writing = self._writer.submit(self._write, {"identity": self._identity, "progress": asdict(self.progress)})
+        self._writing = self._writer.submit(
+            self._write, {"identity": self._identity, "progress": asdict(self.progress)}
+        )
         self._next_save = time.monotonic() + self._interval
         if self._signal is not None:
             self.wait()

@@ -48,7 +48,10 @@ class LaneWorker:
 
     def wishes_for_each(self, moment: tuple[int, int]) -> list[Any]:
         stretch, places = self._stretch(moment)
-        return [*([ids[at] // self._workers for ids, at in zip(stretch.ids, owned, strict=True)] for owned in places), None]
+        return [
+            *([ids[at] // self._workers for ids, at in zip(stretch.ids, owned, strict=True)] for owned in places),
+            None,
+        ]
 
     def rows_for_each(self, shard: Weights, *wishes: list[np.ndarray]) -> list[Any]:
         return [*([matrix[ids] for matrix, ids in zip(shard, wish, strict=True)] for wish in wishes), None]
@@ -62,7 +65,10 @@ class LaneWorker:
                 matrix[at] = values
         tally = stretch.train(self._job, weights)
         patches = [
-            [rounds.patch(ids[at] // self._workers, matrix[at]) for ids, matrix, at in zip(stretch.ids, weights, owned, strict=True)]
+            [
+                rounds.patch(ids[at] // self._workers, matrix[at])
+                for ids, matrix, at in zip(stretch.ids, weights, owned, strict=True)
+            ]
             for owned in places
         ]
         return [*patches, (stretch.tokens, tally)]
@@ -70,7 +76,9 @@ class LaneWorker:
     def merged(self, moment: tuple[int, int], shard: Weights, *patches: list[rounds.Patch]) -> Weights:
         shard, stiffness = Weights(*map(rows.aligned_copy, shard)), rounds.stiffness(self._job, self._workers, *moment)
         for which, matrix in enumerate(shard):
-            rounds.apply_patches(matrix, [lane[which] for lane in patches], (0, len(matrix)), self._loads[which], stiffness)
+            rounds.apply_patches(
+                matrix, [lane[which] for lane in patches], (0, len(matrix)), self._loads[which], stiffness[which]
+            )
         return shard
 
 
@@ -94,9 +102,14 @@ class RayBackend:
     def _round(self, work: Pass, number: int, shards: list[Any]) -> list[Any]:
         moment = work.epoch, number
         *wishes, _ = self._exchange("wishes_for_each", [(moment,)] * len(shards))
-        *deliveries, _ = self._exchange("rows_for_each", [(shard, *own) for shard, own in zip(shards, wishes, strict=True)])
+        *deliveries, _ = self._exchange(
+            "rows_for_each", [(shard, *own) for shard, own in zip(shards, wishes, strict=True)]
+        )
         *patches, reports = self._exchange("patches_for_each", [(moment, *own) for own in deliveries])
-        shards = [actor.merged.remote(moment, shard, *own) for actor, shard, own in zip(self.actors, shards, patches, strict=True)]
+        shards = [
+            actor.merged.remote(moment, shard, *own)
+            for actor, shard, own in zip(self.actors, shards, patches, strict=True)
+        ]
         for report in self._ray.get(list(reports)):
             work.report(*report)
         return shards

@@ -12,7 +12,7 @@ MAX_DEPTH = 64
 
 
 class Paths(NamedTuple):
-    """Word ``w`` passes the nodes ``paths[w, :lengths[w]]``, from its leaf up. ``codes[w]`` has its branches as bits."""
+    """Word ``w`` passes the nodes ``paths[w, :lengths[w]]``, from its leaf up. ``codes[w]`` has a bit for each."""
 
     paths: np.ndarray
     lengths: np.ndarray

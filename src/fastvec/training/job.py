@@ -43,7 +43,12 @@ class Job:
         settings, centres = sampler.settings, sampler.centre_shares
         noise = centres + settings.negative * sampler.noise_shares if settings.negative else np.zeros(0)
         nodes, inputs = tree.node_weights(centres) if tree else np.zeros(0), sampler.block_inputs
-        return cls(sampler, tree and tree.paths, [sampler.context_size * centres, inputs * nodes, inputs * noise], *rest)
+        return cls(
+            sampler,
+            tree.paths if tree else None,
+            [sampler.context_size * centres, inputs * nodes, inputs * noise],
+            *rest,
+        )
 
     @property
     def settings(self) -> Word2VecSettings:
@@ -74,7 +79,9 @@ class Trainer:
         kernel = _kernels.vectorised("sgd")
         scratch = rows.aligned_zeros(kernel.SCRATCH_ROWS, settings.vector_size)
         self._views = views
-        self._kernel = kernel.Trainer(*views, tree, freedom, scratch, settings.vector_size, settings.sg, settings.cbow_mean)
+        self._kernel = kernel.Trainer(
+            *views, tree, freedom, scratch, settings.vector_size, settings.sg, settings.cbow_mean
+        )
 
     @classmethod
     def alone(

@@ -1,5 +1,6 @@
 """The weights of word2vec that are not the word vectors, and what they predict."""
 
+import itertools
 from dataclasses import dataclass
 from typing import Any
 
@@ -51,12 +52,14 @@ class OutputLayer:
     @classmethod
     def load(cls, saved: storage.Saved, width: int) -> "OutputLayer":
         nodes, outputs = (saved.array(name, np.float32, None, width) for name in ("nodes", "outputs"))
-        return cls(HuffmanTree(saved.array("tree", np.int64, 2 * len(nodes) + 1)) if len(nodes) else None, nodes, outputs)
+        return cls(
+            HuffmanTree(saved.array("tree", np.int64, 2 * len(nodes) + 1)) if len(nodes) else None, nodes, outputs
+        )
 
     def sentence_scores(self, vectors: np.ndarray, corpus: Corpus, sampler: Sampler) -> np.ndarray:
         """Each sentence's log-likelihood on the tree: what training at the rate 0 would lose on it."""
         weights = Weights(*map(rows.aligned_copy, (vectors, self.nodes, self.outputs[:0])))
-        trainer = Trainer.alone(weights, self.tree and self.tree.paths, None, sampler.settings)
+        trainer = Trainer.alone(weights, self.tree.paths if self.tree else None, None, sampler.settings)
         text, bounds = Text(corpus.ids, corpus.offsets), corpus.offsets.tolist()
-        plans = (sampler.plan(text, 0, start, stop) for start, stop in zip(bounds, bounds[1:], strict=False))
+        plans = (sampler.plan(text, 0, start, stop) for start, stop in itertools.pairwise(bounds))
         return np.array([-trainer.train(plan, 0, 0)[0].loss for plan in plans], np.float32)

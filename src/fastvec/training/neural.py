@@ -48,7 +48,9 @@ class Layers(NamedTuple):
         """Random weights that predict each word about as often as it occurs."""
         shapes, width, units = cls.shapes(len(counts), settings), settings.vector_size, settings.hidden_size
         scores = 0 if tree else settings.batch_size * shapes[3][0]
-        size = 4 * (3 * sum(height * length for height, length in shapes) + scores + 2 * settings.batch_size * shapes[1][0])
+        size = 4 * (
+            3 * sum(height * length for height, length in shapes) + scores + 2 * settings.batch_size * shapes[1][0]
+        )
         advice = "Raise min_count, or lower the sizes." + ("" if tree else ' output="huffman" needs less.')
         machine.require_memory(size, f"An NNLM with a {settings.output} output of {len(counts):,} words", advice)
         layers, inputs = cls(*(rows.aligned_zeros(*shape) for shape in shapes)), settings.context * width
@@ -78,7 +80,7 @@ class Network:
     """Room for batches of up to ``size`` examples. An example is its context's words and the next word's id."""
 
     def __init__(self, layers: Layers, tree: HuffmanTree | None, settings: NnlmSettings, size: int) -> None:
-        self.layers, self._paths, self._units = layers, tree and tree.paths, settings.hidden_size
+        self.layers, self._paths, self._units = layers, tree.paths if tree else None, settings.hidden_size
         self._kernel: Any = _kernels.vectorised("neural")
         self._dropped = min(round(settings.dropout * self._kernel.DROPOUT_STEPS), self._kernel.DROPOUT_STEPS - 1)
         self._joined, self._joined_errors = (rows.aligned_zeros(size, len(layers.hidden)) for _ in range(2))
@@ -117,13 +119,17 @@ class Network:
             return np.append(0, chances / chances.sum())
         branches, logs = -np.logaddexp(0, np.stack([scores, -scores])), np.zeros(len(self._paths.codes))
         for depth, nodes in enumerate(self._paths.paths.T):
-            logs += branches[self._paths.codes >> np.uint64(depth) & np.uint64(1), nodes] * (depth < self._paths.lengths)
+            logs += branches[self._paths.codes >> np.uint64(depth) & np.uint64(1), nodes] * (
+                depth < self._paths.lengths
+            )
         return np.append(0, np.exp(logs))
 
     def step(self, contexts: np.ndarray, words: np.ndarray, rate: float, seed: int) -> float:
         """Move every weight by ``rate`` times the sum of the examples' gradients, and return their loss."""
         layers, hidden = self.layers, self._forward(contexts, seed, self._dropped)
-        errors, joined, joined_errors = (array[: len(words)] for array in (self._errors, self._joined, self._joined_errors))
+        errors, joined, joined_errors = (
+            array[: len(words)] for array in (self._errors, self._joined, self._joined_errors)
+        )
         if self._paths is None:
             steps, logs = self._softmax(hidden, words - 1, rate)
             _multiply(steps, layers.outputs, errors)

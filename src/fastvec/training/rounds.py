@@ -25,7 +25,10 @@ LEAST_ROUNDS = 32  # In one epoch. Lanes know nothing of each other within a rou
 STRETCH_TOKENS = 1 << 15
 LEAST_STRETCH_TOKENS = 64
 THREADED_TOKENS = 1 << 18
-CURVATURE = 1.0
+# The share of a row's error that one update corrects, over the rate. Too low a figure lets the lanes overshoot. For
+# skip-gram's noise rows too high a one does harm as well: the inputs then take on the direction that those share.
+CURVATURE = 100.0
+SKIP_GRAM_NOISE_CURVATURE = 0.05
 FULL_SHARES = 16
 
 
@@ -58,10 +61,11 @@ def round_count(job: Job, lanes: int) -> int:
     return max(math.ceil(tokens / longest), min(LEAST_ROUNDS, math.ceil(tokens / LEAST_STRETCH_TOKENS)))
 
 
-def stiffness(job: Job, lanes: int, epoch: int, number: int) -> float:
-    """Times a row's load, about the share of that row's error that one lane corrects by itself in this round."""
+def stiffness(job: Job, lanes: int, epoch: int, number: int) -> list[float]:
+    """For each matrix: times a row's load, about the share of its error that one lane corrects in this round."""
     rounds = round_count(job, lanes)
-    return CURVATURE * job.rate(epoch, number / rounds) * job.tokens / lanes / rounds
+    curvatures = CURVATURE, CURVATURE, SKIP_GRAM_NOISE_CURVATURE if job.settings.sg else CURVATURE
+    return [curvature * job.rate(epoch, number / rounds) * job.tokens / lanes / rounds for curvature in curvatures]
 
 
 def _used(ids: np.ndarray, size: int) -> np.ndarray:
@@ -106,7 +110,9 @@ def patch(ids: np.ndarray, values: np.ndarray) -> Patch:
     return Patch(ids[places], places, values)
 
 
-def apply_patches(matrix: np.ndarray, patches: Sequence[Patch], span: tuple[int, int], loads: np.ndarray, stiffness: float) -> None:
+def apply_patches(
+    matrix: np.ndarray, patches: Sequence[Patch], span: tuple[int, int], loads: np.ndarray, stiffness: float
+) -> None:
     _kernels.vectorised("patches").apply_patches(matrix, list(patches), *span, loads, stiffness, FULL_SHARES)
 
 
@@ -132,7 +138,7 @@ class RoundsBackend:
         for which, (matrix, loads) in enumerate(zip(self._weights, self._job.loads, strict=True)):
             patches = [patches[which] for _, _, patches in results]
             cuts = [0, *patches[0].ids[:: max(len(patches[0].ids) // self._workers + 1, 1024)][1:], len(matrix)]
-            tasks += [(matrix, patches, span, loads, stiff) for span in itertools.pairwise(cuts) if len(matrix)]
+            tasks += [(matrix, patches, span, loads, stiff[which]) for span in itertools.pairwise(cuts) if len(matrix)]
         parallel.run(lambda _, task: apply_patches(*task), tasks, self._workers)
         for tokens, tally, _ in results:
             work.report(tokens, tally)

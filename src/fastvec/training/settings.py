@@ -29,7 +29,7 @@ RULES: dict[str, tuple[Any, ...]] = {
     "dropout": (checks.number, 0, 0.9),
     **dict.fromkeys(("alpha", "x_max", "shift"), (checks.positive,)),
     **dict.fromkeys(("sample", "min_alpha"), (checks.number, 0)),
-    **dict.fromkeys(("exponent", "smoothing", "weight_decay"), (checks.number, 0, 1)),
+    **dict.fromkeys(("exponent", "smoothing", "context_weight", "weight_decay"), (checks.number, 0, 1)),
     **dict.fromkeys(("sg", "hs", "cbow_mean", "shrink_windows"), (checks.flag,)),
 }
 

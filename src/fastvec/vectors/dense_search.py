@@ -1,5 +1,6 @@
 """Chooses, for dense rows, the quickest way through them: the int8 screen, BLAS, or scoring every row."""
 
+import functools
 import threading
 from typing import Any
 
@@ -20,12 +21,6 @@ LARGE_SHARE = 0.3
 
 def aligned(count: int) -> int:
     return -(-count // ALIGNMENT) * ALIGNMENT
-
-
-def _scales(inverse_norms: np.ndarray) -> np.ndarray:
-    """In float32, and NaN for a row of such extreme length that its products may overflow or vanish."""
-    usable = (inverse_norms == 0) | ((inverse_norms > 1e-30) & (inverse_norms < 1e25))
-    return np.where(usable, inverse_norms, np.nan).astype(np.float32)
 
 
 class DenseRows:
@@ -61,17 +56,26 @@ class DenseRows:
         parallel.run(work, parallel.spans(count, aligned(ENCODE_VALUES // (width + 64) + 1)), workers)
         self.screen, self.measured = screen, True
 
+    @functools.cached_property
+    def _scales(self) -> np.ndarray:
+        """In float32, and NaN for a row of such extreme length that its products may overflow or vanish."""
+        inverse = self.inverse_norms
+        return np.where((inverse == 0) | ((inverse > 1e-30) & (inverse < 1e25)), inverse, np.nan).astype(np.float32)
+
     def queries(self, queries: Any) -> np.ndarray:
         return queries if isinstance(queries, np.ndarray) else matrices.dense("queries", queries)
 
     def cosines(self, queries: np.ndarray, rows: int) -> np.ndarray:
         """The cosine of each query with each of the first rows."""
         self.prepare(machine.cores())
-        units, inverse = matrices.unit_rows("queries", queries), self.inverse_norms[:rows]
+        units, products = matrices.unit_rows("queries", queries).T.copy(), np.empty((rows, len(queries)), np.float32)
         with np.errstate(all="ignore"):
-            cosines = (units @ self.rows[:rows].T) * _scales(inverse)
+            # BLAS multiplies small blocks without packing them first, which for few queries takes most of its time.
+            for start, stop in parallel.spans(rows, BLAS_ROWS if len(queries) > 1 else rows + 1):
+                np.matmul(self.rows[start:stop], units, out=products[start:stop])
+            cosines = np.multiply(products.T, self._scales[:rows], order="C")
         if len(extreme := np.flatnonzero(np.isnan(cosines[0]))):
-            cosines[:, extreme] = units @ matrices.unit_rows("vectors", self.rows[extreme]).T
+            cosines[:, extreme] = (matrices.unit_rows("vectors", self.rows[extreme]) @ units).T
         return cosines
 
     def cost(self, queries: Any, k: int, rows: int, workers: int) -> float:
@@ -103,7 +107,7 @@ class DenseRows:
         products, scales = np.zeros((len(units), BLAS_ROWS), np.float32), np.zeros(BLAS_ROWS, np.float32)
         for first in range(start, stop, BLAS_ROWS):
             count = min(BLAS_ROWS, stop - first)
-            scales[:count] = _scales(self.inverse_norms[first : first + count])
+            scales[:count] = self._scales[first : first + count]
             with np.errstate(all="ignore"):
                 np.matmul(units, self.rows[first : first + count].T, out=products[:, :count])
             search.filter(products, scales, error, first, count)

@@ -40,7 +40,9 @@ class KeyedVectors(Queries):
         """The vectors of those of these words that are known. ``copy_vecattrs`` keeps their counts."""
         ids = np.array([self.get_index(word) for word in dict.fromkeys(keys) if word in self], np.int64)
         vocabulary = self.vocabulary.take(ids)
-        return self._holding(vocabulary if copy_vecattrs else Vocabulary(vocabulary.words), self.vectors[ids], self.tokenizer)
+        return self._holding(
+            vocabulary if copy_vecattrs else Vocabulary(vocabulary.words), self.vectors[ids], self.tokenizer
+        )
 
     def evaluate_word_analogies(
         self,
@@ -118,7 +120,9 @@ class KeyedVectors(Queries):
             return whole
         return cls._holding(whole.vocabulary.take(np.arange(limit)), whole.vectors[:limit], whole.tokenizer)
 
-    def save_word2vec_format(self, fname: PathLike, fvocab: PathLike | None = None, binary: bool = False, *, write_header: bool = True) -> None:
+    def save_word2vec_format(
+        self, fname: PathLike, fvocab: PathLike | None = None, binary: bool = False, *, write_header: bool = True
+    ) -> None:
         """Write word2vec's text (also fastText's ``.vec``) or binary format. Text without the header is GloVe's.
 
         ``fvocab`` gets a line with each word and its count.
@@ -132,7 +136,9 @@ class KeyedVectors(Queries):
         """Write a folder that TensorBoard's embedding projector opens: ``tensorboard --logdir FOLDER``."""
         writing.write_projector(folder, self.vocabulary, self.vectors)
 
-    def intersect_word2vec_format(self, fname: PathLike, lockf: float = 0.0, binary: bool | None = None, **options: Any) -> None:
+    def intersect_word2vec_format(
+        self, fname: PathLike, lockf: float = 0.0, binary: bool | None = None, **options: Any
+    ) -> None:
         """Take a file's vectors for the words that both have. Training leaves those alone unless ``lockf`` is 1."""
         self._adopt(self.load(fname, binary=binary, **options), checks.number("lockf", lockf, 0, 1))
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fastvec import parallel
+from fastvec._kernels import cells
 from fastvec.errors import InputError, InputTypeError
 from fastvec.sparse import well_formed
 
@@ -73,12 +74,13 @@ def row_of_each_value(matrix: Any) -> np.ndarray:
     return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
 
 
-def sparse(name: str, matrix: Any, *, rescale: bool = True) -> Any:
-    """A finite float32 CSR matrix in canonical form, which shares no memory with the input. A vector is one row."""
+def sparse(name: str, matrix: Any, *, copy: bool = True, rescale: bool = True) -> Any:
+    """A finite float32 CSR matrix in canonical form. A vector is one row."""
     if not is_sparse(matrix):
         matrix = np.atleast_2d(dense(name, matrix, rescale=rescale))
     _check_layout(name, matrix)
-    matrix = well_formed(name, matrix.reshape(1, -1) if matrix.ndim == 1 else matrix).copy()
+    matrix = well_formed(name, matrix.reshape(1, -1) if matrix.ndim == 1 else matrix)
+    matrix = matrix.copy() if copy else matrix
     if rescale and matrix.dtype.kind == "f" and matrix.dtype.itemsize > 4 and matrix.nnz:
         sizes = np.abs(matrix.data)
         if sizes.max() > FLOAT32_RANGE[1] or sizes.min() < FLOAT32_RANGE[0]:
@@ -95,7 +97,7 @@ def sparse(name: str, matrix: Any, *, rescale: bool = True) -> Any:
 def inverse_norms(name: str, matrix: Any) -> np.ndarray:
     """One over the length of each row of a prepared matrix, in float64, or 0 for a zero row."""
     if is_sparse(matrix):
-        squares = np.bincount(row_of_each_value(matrix), np.square(matrix.data, dtype=np.float64), matrix.shape[0])
+        squares = cells.squared_lengths(matrix.indptr.astype(np.int64), np.ascontiguousarray(matrix.data))
     else:
         squares = np.einsum("ij,ij->i", matrix, matrix, dtype=np.float64)
     if not np.isfinite(squares).all():

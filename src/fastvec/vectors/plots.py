@@ -31,7 +31,9 @@ def _fonts_for(labels: list[str]) -> list[str]:
 
     def installed() -> Iterable[Any]:
         manager = font_manager.fontManager
-        yield from sorted(manager.ttflist, key=lambda font: [not font.name.startswith(name) for name in PREFERRED_FONTS])
+        yield from sorted(
+            manager.ttflist, key=lambda font: [not font.name.startswith(name) for name in PREFERRED_FONTS]
+        )
         known = len(manager.ttflist)  # Matplotlib's list does not have fonts that were installed after its first run.
         for path in sorted(set(font_manager.findSystemFonts()) - {font.fname for font in manager.ttflist}):
             with contextlib.suppress(OSError, RuntimeError, ValueError, NotImplementedError):
@@ -49,8 +51,8 @@ def _fonts_for(labels: list[str]) -> list[str]:
         if not missing:
             return families
     raise InputError(
-        f"No installed font has {chr(min(missing))!r} (U+{min(missing):04X}). For Chinese and Japanese install Noto Sans "
-        "CJK (on Debian and Ubuntu: fonts-noto-cjk), and for other scripts Noto Sans (fonts-noto-core)."
+        f"No installed font has {chr(min(missing))!r} (U+{min(missing):04X}). For Chinese and Japanese install "
+        "Noto Sans CJK (on Debian and Ubuntu: fonts-noto-cjk), and for other scripts Noto Sans (fonts-noto-core)."
     )
 
 

@@ -202,4 +202,6 @@ class Queries(VectorTable):
 
     def relative_cosine_similarity(self, wa: Word, wb: Word, topn: int = 10) -> float:
         """The cosine of two words, over the sum of the first's ``topn`` best."""
-        return self.similarity(wa, wb) / sum(score for _, score in self.most_similar([wa], topn=checks.integer("topn", topn)))
+        return self.similarity(wa, wb) / sum(
+            score for _, score in self.most_similar([wa], topn=checks.integer("topn", topn))
+        )

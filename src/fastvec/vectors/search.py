@@ -132,7 +132,7 @@ def _fill(
 
 def _index(vectors: Any, *, snapshot: bool) -> DenseRows | SparseRows:
     if matrices.is_sparse(vectors):
-        return SparseRows(matrices.sparse("vectors", vectors))
+        return SparseRows(matrices.sparse("vectors", vectors, copy=snapshot))
     rows = matrices.dense("vectors", vectors, copy=snapshot)
     if rows.ndim != 2:
         raise InputError(f"vectors must be a matrix with one vector a row, not of shape {rows.shape}.")

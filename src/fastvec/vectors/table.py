@@ -129,7 +129,11 @@ class VectorTable:
 
     def _phrase_row(self, key: object) -> int | None:
         """Where the words of ``key``, with spaces between them, are one phrase of the model's."""
-        joined = self.tokenizer.join(key.split()) if isinstance(key, str) and self.tokenizer and self.tokenizer.phrases else []
+        joined = (
+            self.tokenizer.join(key.split())
+            if isinstance(key, str) and self.tokenizer and self.tokenizer.phrases
+            else []
+        )
         return self._vocabulary.index.get(joined[0]) if len(joined) == 1 else None
 
     def find_word(self, text: str) -> Word:
@@ -228,12 +232,18 @@ class VectorTable:
             raise InputError(f"vectors_lockf must be one finite number, or one for each of the {len(self):,} words.")
         if (factors == 1).all():
             return None
-        return factors.repeat(len(self)) if len(factors) == 1 else np.pad(factors, (0, len(self) - len(factors)), constant_values=1)
+        return (
+            factors.repeat(len(self))
+            if len(factors) == 1
+            else np.pad(factors, (0, len(self) - len(factors)), constant_values=1)
+        )
 
     def _adopt(self, other: "VectorTable", freedom: float) -> None:
         """Take the other's vectors for the words that both have, and set their ``vectors_lockf``."""
         if other.vector_size != self.vector_size:
-            raise InputError(f"The widths differ: {other.vector_size:,} for the new vectors, {self.vector_size:,} for these.")
+            raise InputError(
+                f"The widths differ: {other.vector_size:,} for the new vectors, {self.vector_size:,} for these."
+            )
         theirs = other._vocabulary.ids(self.index_to_key)
         if not len(shared := np.flatnonzero(theirs >= 0)):
             raise InputError("The two vocabularies have no word in common.")

@@ -1,0 +1,23 @@
+import numpy as np
+
+def add_margins(
+    offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, row_sums: np.ndarray, column_sums: np.ndarray
+) -> None: ...
+def ratios_above_one(
+    offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, row_scales: np.ndarray, column_scales: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]: ...
+def weigh(offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, weights: np.ndarray, norm: int) -> None: ...
+def largest(
+    offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, most: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]: ...
+def squared_lengths(offsets: np.ndarray, values: np.ndarray) -> np.ndarray: ...
+def transpose(
+    offsets: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+    first: int,
+    last: int,
+    cursors: np.ndarray,
+    new_rows: np.ndarray,
+    new_values: np.ndarray,
+) -> None: ...
