@@ -1,4 +1,6 @@
+import copy
 import io
+import itertools
 import pickle
 import unicodedata
 import warnings
@@ -9,6 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.base import clone
+from sklearn.compose import make_column_transformer
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction import text as peer
 from sklearn.linear_model import LogisticRegression
@@ -161,3 +164,72 @@ def test_mean_vectors(rng):
     )
     pipeline = clone(make_pipeline(MeanVectorizer(vectors), LogisticRegression()))
     assert pipeline.fit(["a", "b"], [0, 1]).predict(["b"]) == [1]
+
+
+DOCUMENTS = ["The Cats sat", "cats and dogs sat", "dogs bark"]
+
+
+def assert_alike(own, other, documents=DOCUMENTS):
+    assert own.get_feature_names_out().tolist() == other.get_feature_names_out().tolist()
+    np.testing.assert_allclose(own.transform(documents).toarray(), other.transform(documents).toarray())
+
+
+@pytest.mark.parametrize("vocabulary", [None, ["cat", "cats sat", "Cats", "sat"]])
+@pytest.mark.parametrize(
+    "hook",
+    [
+        {"build_analyzer": lambda self: lambda text: [word[:3] for word in text.lower().split()]},
+        {"build_tokenizer": lambda self: lambda text: [word[:3] for word in text.split()]},
+        {"build_preprocessor": lambda self: str.title},
+        {"decode": lambda self, text: text.replace("dogs", "cats")},
+        {"_word_ngrams": lambda self, tokens, stop_words=None: tokens[1:]},
+    ],
+    ids=lambda hook: next(iter(hook)),
+)
+@pytest.mark.filterwarnings("ignore:Upper case")
+def test_a_subclass_may_override_any_step(hook, vocabulary):
+    kinds = (type("Custom", (base,), hook) for base in (TfidfVectorizer, peer.TfidfVectorizer))
+    assert_alike(*(kind(ngram_range=(1, 2), vocabulary=vocabulary).fit(DOCUMENTS) for kind in kinds))
+
+
+@pytest.mark.parametrize(
+    "change", [{"ngram_range": (1, 1)}, {"stop_words": ["and"]}, {"analyzer": "char"}, {"analyzer": str.split}], ids=str
+)
+def test_parameters_set_after_fitting_apply_to_the_same_columns(change):
+    kinds = TfidfVectorizer, peer.TfidfVectorizer
+    assert_alike(*(kind(ngram_range=(1, 2)).fit(DOCUMENTS).set_params(**change) for kind in kinds))
+
+
+def test_an_analyzer_may_give_tuples():
+    def pairs(text):
+        return itertools.pairwise(text.split())
+
+    own, other = (kind(analyzer=pairs).fit(DOCUMENTS) for kind in (CountVectorizer, peer.CountVectorizer))
+    own = copy.deepcopy(own)
+    assert own.vocabulary_ == other.vocabulary_
+    assert (own.transform(DOCUMENTS) != other.transform(DOCUMENTS)).nnz == 0
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"vocabulary": ["Cats"]}, "'Cats' can never match"),
+        ({"stop_words": ["The"]}, "stop_words may be inconsistent"),
+        ({"stop_words": "english", "analyzer": "char"}, "will not be used"),
+    ],
+)
+def test_options_without_effect_give_a_warning(options, message):
+    with pytest.warns(UserWarning, match=message):
+        CountVectorizer(**options).fit(DOCUMENTS)
+
+
+def test_columns_of_a_table_and_bytes():
+    table = pd.DataFrame({"text": [text.encode("utf-16") for text in DOCUMENTS]})
+    kinds = TfidfVectorizer, peer.TfidfVectorizer
+    own, other = (make_column_transformer((kind(encoding="utf-16"), "text"), sparse_threshold=1) for kind in kinds)
+    assert_alike(own.fit(table), other.fit(table), table)
+
+
+def test_one_column_of_a_matrix_is_not_taken_for_one_word_documents():
+    with pytest.raises(InputError, match="one column"):
+        MeanVectorizer(KeyedVectors.from_matrix(["a"], np.ones((1, 2)))).fit_transform(np.array([["a a"], ["a b"]]))

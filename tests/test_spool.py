@@ -79,3 +79,9 @@ def test_an_altered_corpus_folder_is_reported(text, tmp_path):
 def test_bad_sizes(size):
     with pytest.raises(InputError, match="memory"):
         fastvec.configure(memory=size)
+
+
+@pytest.mark.parametrize(("size", "expected"), [("4GB", 4 * 10**9), ("1.5 MiB", 3 * 2**19), ("2Gi", 2**31)])
+def test_sizes(size, expected):
+    fastvec.configure(memory=size)
+    assert spool.budget() == expected

@@ -1,7 +1,8 @@
 """scikit-learn's text vectorisers on fastvec's kernels, and one that averages word vectors."""
 
-import copy
 import functools
+import itertools
+import operator
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
@@ -14,7 +15,7 @@ from fastvec.counts import rows
 from fastvec.counts.bag import Pruning, count_terms, learn_terms
 from fastvec.counts.terms import TermRules, Terms
 from fastvec.counts.tfidf import document_frequencies, inverse_frequencies, weigh_rows, weighted
-from fastvec.counts.units import Units, character_units, padded_words, word_units
+from fastvec.counts.units import Units, character_units, padded_words, token_units, word_units
 from fastvec.documents.means import mean_vectors
 from fastvec.errors import InputError, InputTypeError, import_extra
 from fastvec.text import sources
@@ -28,17 +29,23 @@ from sklearn import get_config  # noqa: E402
 from sklearn.base import BaseEstimator, TransformerMixin  # noqa: E402
 from sklearn.exceptions import NotFittedError  # noqa: E402
 from sklearn.feature_extraction import text  # noqa: E402
+from sklearn.utils.validation import check_is_fitted  # noqa: E402
 
 SPACES = re.compile(r"\s\s+")
 # A token with one of these could be taken for an n-gram, or would sort otherwise as part of one.
 BELOW_LETTERS = re.compile("[\0- ]")
+# The kernels do the work of these methods, unless a subclass has its own.
+HOOKS = ["build_analyzer", "build_preprocessor", "build_tokenizer", "decode"]
+HOOKS += ["_word_ngrams", "_char_ngrams", "_char_wb_ngrams"]
+# The rules for terms that Python has put together already.
+WHOLE_TERMS = TermRules.create((1, 1), "word", None)
 
 
 class CountVectorizer(text.CountVectorizer):
     """scikit-learn's parameters and attributes, and ``workers``.
 
     With ``token_pattern=None``, the default, text is cut by fastvec's ``words``. ``tokenizer`` may name another of
-    fastvec's, or be a function.
+    fastvec's, or be a function. A subclass's own ``build_analyzer`` or the like is used, at Python's speed.
     """
 
     _parameter_constraints = text.CountVectorizer._parameter_constraints | {"tokenizer": [callable, str, None]}
@@ -81,99 +88,127 @@ class CountVectorizer(text.CountVectorizer):
         is_plain = self.analyzer == "word" or self.preprocessor is not None
         return preprocess if is_plain else functools.partial(_evened_out, preprocess)
 
+    def get_stop_words(self) -> frozenset[Any] | None:
+        """With fastvec's tokenisers, each is also there with the accents and apostrophe that they would give it."""
+        words, tokenizer = super().get_stop_words(), self._own_tokenizer(False)
+        return tokenizer.with_spellings(words) if words and tokenizer else words
+
+    def _has_own_analyzer(self) -> bool:
+        methods = (getattr(getattr(self, name), "__func__", None) for name in HOOKS)
+        return callable(self.analyzer) or list(methods) != [getattr(CountVectorizer, name) for name in HOOKS]
+
+    def _rules(self) -> TermRules:
+        return TermRules.create(self.ngram_range, self.analyzer, self.get_stop_words())
+
+    def _rule_parameters(self) -> tuple[Any, ...]:
+        return self.analyzer, self.ngram_range, self.stop_words, self.tokenizer, self.token_pattern
+
     def _decoded(self, documents: Any) -> Iterable[Any]:
         documents = sources.column(documents)
         is_plain = type(documents) is list and self.input == "content" and set(map(type, documents)) <= {str}
-        return documents if is_plain else self._each_decoded(documents)
+        return documents if is_plain else map(self.decode, _present(documents))
 
-    def _each_decoded(self, documents: Iterable[Any]) -> Iterator[Any]:
-        for position, document in enumerate(documents):
-            if type(document) is str and self.input == "content":
-                yield document
-            elif document is None or (isinstance(document, float) and document != document):
-                raise InputTypeError(f"Text {position} is {document!r}, not a string.")
-            else:
-                yield self.decode(document)
+    def _preprocessed(self, documents: Iterable[Any]) -> Iterable[Any]:
+        # A caller's own function may take documents that are not strings, if it is the first to see them.
+        takes_anything = self.preprocessor is not None or (
+            self.analyzer == "word" and callable(self.tokenizer) and not self.lowercase
+        )
+        return map(self.build_preprocessor(), documents if takes_anything else sources.checked_texts(documents))
 
-    def _units(self, documents: Any, is_spelled: bool, workers: int, **selection: Any) -> Units:
-        """With ``is_spelled``, each unit is a whole term."""
+    def _units(self, documents: Any, workers: int, **selection: Any) -> Units:
+        """The words or characters, from which the kernels make n-grams."""
         documents = self._decoded(documents)
-        if is_spelled:
-            analyze = text.CountVectorizer(**{name: getattr(self, name) for name in SPELLING} | self._callables())
-            return word_units(Corpus.from_tokens(map(analyze.build_analyzer(), documents), **selection))
-        has_preprocessor = self.analyzer != "word" or self.preprocessor is not None or self.strip_accents
-        tokenizer = self._own_tokenizer(self.lowercase and not has_preprocessor) if self.analyzer == "word" else None
-        if has_preprocessor or tokenizer is None:
-            is_text = self.preprocessor is None and (
-                self.analyzer != "word" or self.tokenizer is None or self.lowercase
-            )
-            documents = map(self.build_preprocessor(), sources.checked_texts(documents) if is_text else documents)
         if self.analyzer == "char":
-            return character_units([SPACES.sub(" ", document)] for document in documents)
+            return character_units([SPACES.sub(" ", document)] for document in self._preprocessed(documents))
         if self.analyzer == "char_wb":
-            return character_units(padded_words(document.split()) for document in documents)
-        if tokenizer is None:
-            return word_units(Corpus.from_tokens(map(self.build_tokenizer(), documents), **selection))
-        return word_units(Corpus.from_texts(documents, tokenizer=tokenizer, workers=workers, **selection))
+            return character_units(padded_words(document.split()) for document in self._preprocessed(documents))
+        only_lowers = self.preprocessor is None and not self.strip_accents
+        if (tokenizer := self._own_tokenizer(self.lowercase and only_lowers)) is None:
+            return token_units(map(self.build_tokenizer(), self._preprocessed(documents)))
+        texts = documents if only_lowers else self._preprocessed(documents)
+        return word_units(Corpus.from_texts(texts, tokenizer=tokenizer, workers=workers, **selection))
 
-    def _callables(self) -> dict[str, Any]:
-        tokenizer = None if callable(self.analyzer) else self.build_tokenizer()
-        return {"tokenizer": tokenizer, "token_pattern": None, "input": "content"}
+    def _whole_terms(self, documents: Any) -> Units:
+        return token_units(map(self.build_analyzer(), _present(sources.column(documents))))
 
-    def _rules(self, is_spelled: bool) -> TermRules:
-        if is_spelled:
-            return TermRules.create((1, 1), "word", None)
-        rules = TermRules.create(self.ngram_range, self.analyzer, self.get_stop_words())
-        tokenizer = self._own_tokenizer(False)
-        return rules.spelled_by(tokenizer) if tokenizer else rules
+    def _read(self, documents: Any, workers: int) -> Units:
+        """Documents in the form in which the fitted terms are counted."""
+        return self._whole_terms(documents) if self._is_whole else self._units(documents, workers, vocabulary=())
+
+    def _read_to_learn(self, documents: Any, workers: int) -> tuple[Units, TermRules]:
+        if self._has_own_analyzer():
+            return self._whole_terms(documents), WHOLE_TERMS
+        rules = self._rules()
+        source = self._units(documents, workers, order="first-seen")
+        may_be_odd = rules.longest > 1 and self.analyzer == "word" and (self.tokenizer or self.token_pattern)
+        if may_be_odd and (not all(source.names) or BELOW_LETTERS.search("".join(source.names))):
+            return token_units(self._word_ngrams(tokens, rules.stop_words) for tokens in source.lists()), WHOLE_TERMS
+        return source, rules
 
     def _fit_terms(self, documents: Any, workers: int) -> Units:
+        """Settle the terms, and return the documents ready to be counted."""
         self._validate_params()
-        is_spelled = callable(self.analyzer)
-        rules, pruning = self._rules(is_spelled), Pruning(self.min_df, self.max_df, self.max_features)
-        may_be_odd = rules.longest > 1 and self.analyzer == "word" and self.tokenizer not in (None, "words")
-        may_be_odd |= rules.longest > 1 and self.analyzer == "word" and self.token_pattern is not None
-        decoded = self
-        if may_be_odd and self.vocabulary is None:  # They may have to be read twice.
-            documents, decoded = list(self._decoded(documents)), _for_content(self)
+        self._warn_for_unused_params()
+        pruning = Pruning(self.min_df, self.max_df, self.max_features)
         if self.vocabulary is not None:
             self._use(self.vocabulary, is_fixed=True)
-            return self._units(documents, self._is_spelled, workers, vocabulary=())
-        source = decoded._units(documents, is_spelled, workers, order="first-seen")
-        if may_be_odd and (not all(source.names) or BELOW_LETTERS.search("".join(source.names))):
-            is_spelled, rules = True, self._rules(True)
-            source = decoded._units(documents, True, workers, order="first-seen")
-        source = source.numbered(source.alphabetical(), rules.dropped)
-        self._keep(learn_terms(source, rules, pruning, self.binary, workers, interleaved=True), is_spelled, False)
+            source = self._read(documents, workers)
+        else:
+            source, rules = self._read_to_learn(documents, workers)
+            source = source.numbered(source.alphabetical(), rules.dropped)
+            self._keep(learn_terms(source, rules, pruning, self.binary, workers, interleaved=True), is_fixed=False)
+        self._warn_of_unmatchable_words()
         return source
 
-    def _keep(self, terms: Terms, is_spelled: bool, is_fixed: bool) -> None:
-        self._terms, self._is_spelled, self.fixed_vocabulary_, self._columns = terms, is_spelled, is_fixed, None
+    def _warn_of_unmatchable_words(self) -> None:
+        if self._has_own_analyzer():
+            return
+        if self.analyzer == "word" and self.stop_words is not None and not isinstance(self.stop_words, str):
+            self._check_stop_words_consistency(self.get_stop_words(), self.build_preprocessor(), self.build_tokenizer())
+        if self.fixed_vocabulary_ and self.preprocessor is None:
+            own = self._own_tokenizer(self.lowercase) if self.analyzer == "word" else None
+            (own or Tokenizer.create("whitespace", self.lowercase)).check_spellings(self._terms.names)
+
+    def _keep(self, terms: Terms, *, is_fixed: bool) -> None:
+        self._terms, self._is_whole, self.fixed_vocabulary_ = terms, terms.rules is WHOLE_TERMS, is_fixed
+        self._kept_for = self._rule_parameters()
+        self._columns: dict[Any, int] | None = None
 
     def _use(self, vocabulary: Any, *, is_fixed: bool) -> None:
-        is_custom = self.analyzer == "word" and self._own_tokenizer(False) is None and self.ngram_range[1] > 1
-        is_spelled = callable(self.analyzer) or is_custom
-        self._keep(Terms.fixed(vocabulary, self._rules(is_spelled)), is_spelled, is_fixed)
+        # Where tokens may hold spaces, a given term cannot be cut back into its words.
+        is_whole = self._has_own_analyzer() or (
+            self.analyzer == "word" and self._own_tokenizer(False) is None and self.ngram_range[1] > 1
+        )
+        self._keep(Terms.fixed(vocabulary, WHOLE_TERMS if is_whole else self._rules()), is_fixed=is_fixed)
+
+    def _not_fitted(self) -> NotFittedError:
+        return NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
 
     def _fitted(self) -> Terms:
+        """As in scikit-learn, parameters that were set after fitting apply, and the columns stay."""
         if "_terms" not in vars(self):
             if self.vocabulary is None:
-                raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+                raise self._not_fitted()
             self._use(self.vocabulary, is_fixed=True)
+        elif any(map(operator.is_not, self._kept_for, self._rule_parameters())):
+            self._use(self._terms.names, is_fixed=self.fixed_vocabulary_)
         return self._terms
 
     @property
     def vocabulary_(self) -> dict[Any, int]:
         """Each term's column. It is built when first used, since that can take longer than fitting."""
         if "_terms" not in vars(self):
-            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+            raise self._not_fitted()
         if self._columns is None:
-            self._columns = {term: column for column, term in enumerate(self._terms.names)}  # type: ignore[assignment]
-        return self._columns  # type: ignore[return-value]
+            self._columns = dict(zip(self._terms.names, itertools.count()))
+        return self._columns
 
     @vocabulary_.setter
     def vocabulary_(self, vocabulary: Any) -> None:
         self._use(vocabulary, is_fixed=getattr(self, "fixed_vocabulary_", False))
+
+    def _check_vocabulary(self) -> None:
+        self._fitted()
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         return np.fromiter(self._fitted().names, object)
@@ -196,22 +231,24 @@ class CountVectorizer(text.CountVectorizer):
     def transform(self, raw_documents: Any) -> Any:
         self._fitted()
         workers = parallel.resolve_workers(self.workers)
-        return self._counted(self._units(raw_documents, self._is_spelled, workers, vocabulary=()), self.dtype, workers)
+        return self._counted(self._read(raw_documents, workers), self.dtype, workers)
 
 
-SPELLING = ("strip_accents", "lowercase", "preprocessor", "stop_words", "ngram_range", "analyzer")
+def _present(documents: Iterable[Any]) -> Iterator[Any]:
+    for position, document in enumerate(documents):
+        if (
+            document is None
+            or type(document).__name__ == "NAType"
+            or (isinstance(document, float) and np.isnan(document))
+        ):
+            raise InputTypeError(f"Text {position} is {document!r}, not a string.")
+        yield document
 
 
 def _evened_out(preprocess: Callable[[str], str], document: str) -> str:
     return preprocess(
         unicodedata.normalize("NFC", document.removeprefix(BOM).replace("\r\n", "\n").replace("\r", "\n"))
     )
-
-
-def _for_content(vectorizer: CountVectorizer) -> CountVectorizer:
-    twin = copy.copy(vectorizer)
-    twin.input = "content"
-    return twin
 
 
 def _within(dtype: np.dtype, block: rows.Block) -> np.ndarray:
@@ -284,15 +321,14 @@ class TfidfVectorizer(CountVectorizer):
         return matrix
 
     def transform(self, raw_documents: Any) -> Any:
-        if "_weights" not in vars(self) or len(self._weights) != self._terms.size:
-            raise NotFittedError("This TfidfVectorizer is not fitted yet. Call fit first.")
+        if "_weights" not in vars(self) or len(self._weights) != self._fitted().size:
+            raise self._not_fitted()
 
         def finish(block: rows.Block) -> np.ndarray:
             return weighted(rows.offsets_of(block.lengths), *block[1:], self._weights, self.norm, self.sublinear_tf)
 
         workers = parallel.resolve_workers(self.workers)
-        source = self._units(raw_documents, self._is_spelled, workers, vocabulary=())
-        return self._counted(source, self._float, workers, finish)
+        return self._counted(self._read(raw_documents, workers), self._float, workers, finish)
 
 
 class MeanVectorizer(TransformerMixin, BaseEstimator):
@@ -313,14 +349,11 @@ class MeanVectorizer(TransformerMixin, BaseEstimator):
         return self
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        check_is_fitted(self)
         return np.array([f"dimension{at}" for at in range(self.vectors_.vector_size)], object)
 
     def transform(self, documents: Any) -> np.ndarray:
-        if not hasattr(self, "vectors_"):
-            raise NotFittedError("This MeanVectorizer is not fitted yet. Call fit first.")
-        own = self.vectors_.tokenizer or Tokenizer.create("words")
-        tokenizer, workers = (
-            Tokenizer.create(self.tokenizer) if self.tokenizer else own,
-            parallel.resolve_workers(self.workers),
-        )
+        check_is_fitted(self)
+        tokenizer = Tokenizer.create(self.tokenizer or self.vectors_.tokenizer or "words")
+        workers = parallel.resolve_workers(self.workers)
         return mean_vectors(read_like(documents, tokenizer, workers), self.vectors_, self.normalize, workers)

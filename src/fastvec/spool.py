@@ -16,7 +16,7 @@ from fastvec.errors import InputError, TooLargeError
 from fastvec.files import PathLike, path_name
 
 SMALL_BYTES = 1 << 21
-UNITS = {"": 1, "K": 10**3, "M": 10**6, "G": 10**9, "T": 10**12}
+UNITS = {"": 1, "K": 10**3, "M": 10**6, "G": 10**9, "T": 10**12, "KI": 2**10, "MI": 2**20, "GI": 2**30, "TI": 2**40}
 
 _chosen: dict[str, Any] = {}
 
@@ -24,7 +24,7 @@ _chosen: dict[str, Any] = {}
 def _bytes(size: int | str) -> int:
     if not isinstance(size, str):
         return checks.integer("memory", size)
-    if not (match := re.fullmatch(r"\s*(\d{1,18}(?:\.\d+)?)\s*([KMGT]?)B?\s*", size.upper())):
+    if not (match := re.fullmatch(r"\s*(\d{1,18}(?:\.\d+)?)\s*([KMGT]I?|)B?\s*", size.upper())):
         raise InputError(f'memory must be a size such as "4GB" or "500MB", not {size!r}.')
     return checks.integer("memory", int(float(match[1]) * UNITS[match[2]]))
 
@@ -61,7 +61,7 @@ class Spool:
 
     def __init__(self, dtype: Any, limit: float, what: str, advice: str = "") -> None:
         self._dtype, self._what, self._advice = np.dtype(dtype), what, advice
-        self._capacity = int(limit) // self._dtype.itemsize
+        self._capacity = max(int(limit), 0) // self._dtype.itemsize
         self._pieces: list[np.ndarray] = []
         self._reserved: np.ndarray | None = None
         self._file: IO[bytes] | None = None

@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -131,3 +132,37 @@ def test_weights_are_saved_and_an_unseen_term_stays_zero(tmp_path, idf):
     assert loaded.transform([[3, 4]]).toarray().tolist() == [[1, 0]]
     with pytest.raises(InputError, match="3 columns"):
         loaded.transform([[1, 1, 1]])
+
+
+def test_the_empty_lines_of_a_file_keep_their_rows(write):
+    lines = fastvec.LineSentence(write("a\n\na a\n"))
+    for matrix in (bag_of_words(lines, vocabulary=["a"]).matrix, bag_of_words([["a"]]).transform(lines)):
+        assert matrix.toarray().tolist() == [[1], [0], [2]]
+
+
+@pytest.mark.parametrize("limit", [{"max_df": 1}, {"min_df": 1.0}])
+def test_pruning_is_not_ignored_beside_a_vocabulary(limit):
+    with pytest.raises(InputError, match="used whole"):
+        bag_of_words([["a"]], vocabulary=["a"], **limit)
+
+
+def test_a_table_of_counts_may_have_a_term_called_matrix():
+    assert tfidf(pd.DataFrame({"matrix": [2], "film": [1]}), idf=None).toarray().tolist() == [[2, 1]]
+
+
+@pytest.mark.parametrize("word", ["John", "cafe\u0301", "don’t"])
+def test_a_given_word_that_no_token_can_equal_gives_a_warning(word):
+    with pytest.warns(UserWarning, match="can never match"):
+        Corpus.from_texts([word], vocabulary=[word])
+    with pytest.warns(UserWarning, match="can never match"):
+        bag_of_words(Corpus.from_texts([word]), vocabulary=[word])
+
+
+def test_the_ngrams_of_integer_tokens_work_as_a_vocabulary():
+    bag = bag_of_words([[1, 2, 1, 2]], ngrams=(1, 2))
+    assert bag_of_words([[1, 2, 1, 2]], ngrams=(1, 2), vocabulary=bag.terms).matrix.toarray().tolist() == [[2, 2, 2, 1]]
+
+
+def test_a_document_of_counts_is_not_read_as_its_words_once_each():
+    with pytest.raises(InputError, match="not a list of tokens"):
+        bag_of_words([{"a": 3}])

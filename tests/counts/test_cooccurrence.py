@@ -1,5 +1,7 @@
 import mmap
 import os
+import tracemalloc
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -52,7 +54,8 @@ def test_example_b():
 def test_counts_match_the_reference_under_any_budget(text, window, weighting, symmetric, memory, workers):
     corpus = Corpus.from_tokens(text, vocabulary=["b", "a", "unused", "c", "d"])
     fastvec.configure(memory=memory)
-    counts = cooccurrence(corpus, window, weighting=weighting, symmetric=symmetric, workers=workers)
+    with mock.patch("fastvec.counts.cooccurrence.LEAST_SHARD_TOKENS_PER_WORD", 0):
+        counts = cooccurrence(corpus, window, weighting=weighting, symmetric=symmetric, workers=workers)
     fastvec.configure()
     np.testing.assert_allclose(
         counts.toarray(), reference.cooccurrence(ids_of(corpus), 5, window, weighting, symmetric)
@@ -63,7 +66,8 @@ def test_counts_match_the_reference_under_any_budget(text, window, weighting, sy
 
 
 @pytest.mark.parametrize("words", [3, 64, 5000, 300_000])
-def test_threads_and_shards_change_no_bit(rng, words):
+def test_threads_and_shards_change_no_bit(rng, words, monkeypatch):
+    monkeypatch.setattr("fastvec.counts.cooccurrence.LEAST_SHARD_TOKENS_PER_WORD", 0)
     ids = (words ** rng.random(600_000) - 1).astype(np.int32)
     corpus, results = Corpus.from_ids(ids, [0, 1, 1, 70_000, len(ids)], words=range(words)), []
     for workers, memory in [(1, None), (3, None), (2, "3MB")]:
@@ -143,3 +147,12 @@ def test_indices_out_of_range_reach_no_kernel(kind):
     for use in (ppmi, fastvec.tfidf, fastvec.GloVe, fastvec.CosineIndex):
         with pytest.raises(InputError, match="not a valid sparse matrix"):
             use(counts)
+
+
+def test_a_tiny_budget_does_not_cost_tokens_times_words():
+    corpus = Corpus.from_ids(np.arange(2000))
+    fastvec.configure(memory=4)
+    tracemalloc.start()
+    counts, peak = cooccurrence(corpus, 1), tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (counts.sum(), peak < 5e6) == (2 * 1999, True)

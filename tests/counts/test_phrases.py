@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -35,3 +36,29 @@ def test_a_saved_model_applies_its_phrases(tmp_path):
 def test_bad_options(options):
     with pytest.raises(InputError, match=next(iter(options))):
         Phrases([["a", "b"]], **options)
+
+
+@pytest.fixture
+def new_york():
+    return Phrases([["new", "york", "is", "new"], ["in", "new", "york"]], min_count=1, threshold=1)
+
+
+def test_a_corpus_gets_the_phrases_that_it_lacks(new_york):
+    bag, plain = fastvec.bag_of_words(new_york[[["new", "york"]]]), Corpus.from_texts(["New York"])
+    assert [bag.transform(text).sum() for text in (plain, new_york[plain], [["new", "york"]])] == [1, 1, 1]
+
+
+def test_sentences_without_words_stay(new_york):
+    assert list(new_york[[[], []]]) == [[], []]
+
+
+def test_ids_that_changed_under_the_corpus_are_refused(new_york):
+    ids = np.array([0, 1], np.int32)
+    corpus = Corpus.from_ids(ids, words=["new", "york"])
+    ids[0] = 2**30
+    with pytest.raises(InputError, match="past the vocabulary"):
+        new_york[corpus]
+
+
+def test_tokens_in_an_array(new_york):
+    assert new_york[np.array(["new", "york"])] == ["new_york"]

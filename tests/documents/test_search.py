@@ -1,8 +1,9 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fastvec import Corpus, DocumentIndex, keywords, reference
+from fastvec import Corpus, DocumentIndex, cli, keywords, reference
 from tests.strategies import sentences
 
 
@@ -25,3 +26,10 @@ def test_the_nearest_documents_match_the_reference(text):
 def test_a_query_that_shares_no_term_finds_nothing():
     index = DocumentIndex(Corpus.from_texts(["Tea", "Coffee"]))
     assert (index.search("milk"), index.search("COFFEE!")) == ([], [(1, 1)])
+
+
+def test_stop_words_side_by_side_are_not_read_as_a_phrase(write, capsys):
+    text, unwanted = write("new york\n" * 9 + "new tea\nyork tea\n"), write("new york\n", "unwanted")
+    with pytest.raises(SystemExit):
+        cli.main(["keywords", str(text), "--phrases", "--phrase-threshold", "0.1", "--stop-words", str(unwanted)])
+    assert capsys.readouterr().out.splitlines()[-3:] == ["9\tnew_york", "10\ttea", "11\ttea"]

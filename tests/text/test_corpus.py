@@ -192,3 +192,8 @@ def test_vocabulary_look_ups():
     assert vocabulary.ids(["france", "peru"]).tolist() == [1, -1]
     with pytest.raises(UnknownWordError, match="Close spellings: 'france'"):
         vocabulary["Frnace"]
+
+
+def test_rows_of_ids_that_differ_in_length_name_the_way_out():
+    with pytest.raises(InputError, match="from_tokens"):
+        Corpus.from_ids([[0, 1], [2]])

@@ -34,7 +34,7 @@ def keywords(
     if as_csv and (as_json or query):
         raise InputError("--csv does not go with --json or --query.")
     corpus = reading.corpus(files)
-    unwanted = reading.more(stop_words, corpus.tokenizer).all_words if stop_words else None
+    unwanted = reading.word_list(stop_words, corpus.tokenizer) if stop_words else None
     index = DocumentIndex(
         corpus, ngrams=(1, ngrams), min_df=min_df, max_df=max_df, stop_words=unwanted, workers=workers
     )

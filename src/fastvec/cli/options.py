@@ -1,7 +1,7 @@
 """The arguments and options that several commands share."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -84,6 +84,10 @@ class Reading:
     def more(self, path: str, tokenizer: Tokenizer | None) -> Corpus:
         """Another text, read as the corpus was."""
         return self._read(path, tokenizer=tokenizer or "whitespace", vocabulary=())
+
+    def word_list(self, path: str, tokenizer: Tokenizer | None) -> list[Any]:
+        """A file's words as the corpus spells them. Neighbours in a list are no phrase."""
+        return self.more(path, tokenizer and replace(tokenizer, phrases=())).all_words
 
 
 def open_vectors(model: str, limit: int | None, encoding: str, unicode_errors: str) -> KeyedVectors:

@@ -13,7 +13,7 @@ from fastvec.counts import rows
 from fastvec.counts.terms import TermRules, Terms
 from fastvec.counts.units import ANALYZERS, Units, units_of
 from fastvec.errors import InputError, NoWordsError, UnknownWordError
-from fastvec.text.corpus import Corpus, Sentences, as_corpus, read_like
+from fastvec.text.corpus import Sentences, as_corpus, read_like
 from fastvec.text.tokenizer import Tokenizer
 from fastvec.text.vocabulary import Vocabulary, Word, plain_words
 
@@ -49,6 +49,11 @@ class Pruning:
                 checks.number(f"{name} as a share of the documents", value, 0, 1)
         if self.max_features is not None:
             checks.integer("max_features", self.max_features)
+
+    @property
+    def is_default(self) -> bool:
+        """1 is one document and 1.0 is all of them, though the two are equal."""
+        return self == Pruning(1, 1.0, None) and isinstance(self.min_df, Integral) > isinstance(self.max_df, Integral)
 
     def limits(self, documents: int) -> tuple[float, float]:
         low, high = (
@@ -160,18 +165,16 @@ def bag_of_words(
     rules = TermRules.create(ngrams, checks.choice("analyzer", analyzer, ANALYZERS), stop_words)
     pruning, binary = Pruning(min_df, max_df, max_features), checks.flag("binary", binary)
     workers = parallel.resolve_workers(workers)
-    if vocabulary is not None and pruning != Pruning(1, 1.0, None):
+    if vocabulary is not None and not pruning.is_default:
         raise InputError("A given vocabulary is used whole: pass either it, or min_df, max_df and max_features.")
-    text = (
-        as_corpus(corpus, workers)
-        if vocabulary is None or isinstance(corpus, Corpus)
-        else Corpus.from_tokens(corpus, vocabulary=())
-    )
+    text = as_corpus(corpus, workers, None if vocabulary is None else ())
     if text.tokenizer is not None:
         rules = rules.spelled_by(text.tokenizer)
     source = units_of(text, analyzer, rules.stop_words)
     if vocabulary is not None:
-        terms = Terms.fixed(vocabulary, rules)
+        terms = Terms.fixed(vocabulary, rules, source.names)
+        if text.tokenizer is not None:
+            text.tokenizer.check_spellings(terms.names)
     else:
         order = np.arange(len(text.vocabulary)) if analyzer == "word" else source.alphabetical()
         source = source.numbered(order, rules.dropped)

@@ -20,6 +20,8 @@ MAX_WINDOW = 2**31 - 1
 TASK_PAIRS = 1 << 20
 MAX_SHARD_TOKENS = 1 << 30
 SHARD_BYTES_PER_TOKEN = 20  # The flat text and its index take 8. The rest is for its sentences and its cells.
+# Each shard keeps a row length for every word, so smaller shards would take more memory than they save.
+LEAST_SHARD_TOKENS_PER_WORD = 8
 EXACT_HARMONICS = 18
 
 
@@ -87,8 +89,8 @@ def count_windows(
     reach = max(min(window, corpus.longest_sentence - 1), 1)
     weights, scale = _whole_weights(checks.choice("weighting", weighting, WEIGHTINGS), window, reach)
     wording = "The co-occurrence matrix", "Raise min_count, or lower window. "
-    shard_tokens = min(max(spool.budget() // SHARD_BYTES_PER_TOKEN, 1), MAX_SHARD_TOKENS)
-    shards = list(parallel.spans(len(corpus.ids) if words else 0, shard_tokens))
+    shard_tokens = max(spool.budget() // SHARD_BYTES_PER_TOKEN, LEAST_SHARD_TOKENS_PER_WORD * words, 1)
+    shards = list(parallel.spans(len(corpus.ids) if words else 0, min(shard_tokens, MAX_SHARD_TOKENS)))
     room = spool.budget() - 8 * len(corpus.ids) if len(shards) == 1 else spool.budget() / 2
     result = rows.RowWriter(np.int64 if weighting == "count" else np.float64, *wording, room)
     if not shards:

@@ -98,12 +98,14 @@ class Phrases:
 
     def transform(self, sentences: Sentences) -> Corpus:
         """A corpus with the phrases joined. Models that learn from it join them in their queries too."""
-        return as_corpus(sentences, self.workers)._joined(self._joins, self.workers)
+        return as_corpus(sentences, self.workers, vocabulary=())._joined(self._joins, self.workers)
 
     def __getitem__(self, text: Corpus | Iterable[Any]) -> Any:
         """For one list of tokens, a list. For a corpus or many lists, a corpus."""
         if isinstance(text, str):
             raise InputError("Expected a list of tokens, not a string. Tokenise it first.")
+        if isinstance(text, np.ndarray):
+            text = text.tolist()
         if isinstance(text, list | tuple) and (not text or isinstance(text[0], str | int | np.integer)):
             return self._joins(text)
         return self.transform(text)

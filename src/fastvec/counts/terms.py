@@ -43,9 +43,7 @@ class TermRules:
         return self.stop_words if self.analyzer == "word" else frozenset()
 
     def spelled_by(self, tokenizer: Tokenizer) -> "TermRules":
-        """With each stop word also as the tokeniser spells it, whatever its case, accents and apostrophe."""
-        spellings = {tokenizer.normalise(word) for word in self.stop_words if isinstance(word, str)}
-        return replace(self, stop_words=self.stop_words | spellings)
+        return replace(self, stop_words=tokenizer.with_spellings(self.stop_words))
 
     def admits(self, trie: Trie, units: Vocabulary, level: int) -> np.ndarray:
         """Which nodes of a level are terms. With ``char_wb``, so is a whole word that is shorter than the n-grams."""
@@ -102,15 +100,20 @@ class Terms:
         return cls(rules, units, trie, ranks, sum(sizes))
 
     @classmethod
-    def fixed(cls, terms: Iterable[Word], rules: TermRules) -> "Terms":
-        """The words of an n-gram have one space between them."""
+    def fixed(cls, terms: Iterable[Word], rules: TermRules, known: Iterable[Word] = ()) -> "Terms":
+        """The words of an n-gram have one space between them. The ``known`` words that are integers stand as text."""
         if not (given := Vocabulary(terms).words):
             raise InputError("The vocabulary is empty.")
         if rules.analyzer != "word":
             source = character_units([str(term)] for term in given)
         else:
-            is_split = rules.longest > 1
-            pieces = [term.split(" ") if is_split and isinstance(term, str) else [term] for term in given]
+            integers = {str(word): word for word in known if not isinstance(word, str)}
+            pieces = [
+                [integers.get(piece, piece) for piece in term.split(" ")]
+                if rules.longest > 1 and isinstance(term, str) and " " in term
+                else [term]
+                for term in given
+            ]
             source = word_units(Corpus.from_tokens(pieces, vocabulary=()))
         source = source.numbered(np.arange(len(source.names)), frozenset())
         units, (text, starts) = source.units, source.flat(0, len(given))
@@ -137,7 +140,7 @@ class Terms:
     def names(self) -> list[Any]:
         if self.given is not None:
             return self.given
-        names, words = np.empty(self.size, object), np.array(self.units.words, object)
+        names, words = np.empty(self.size, object), np.fromiter(self.units.words, object)
         texts = np.array(list(map(str, words)), object) if len(self.columns) > 1 else words
         join = (" " if self.rules.analyzer == "word" else "").join
         for level, columns in enumerate(self.columns):

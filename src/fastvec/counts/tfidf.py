@@ -7,6 +7,7 @@ import numpy as np
 from fastvec import checks, parallel, storage
 from fastvec._kernels import cells, numbering
 from fastvec.counts import rows
+from fastvec.counts.bag import BagOfWords
 from fastvec.errors import InputError, NotReadyError
 from fastvec.files import PathLike
 
@@ -113,7 +114,7 @@ class Tfidf:
 
 
 def _counts(matrix: Any) -> Any:
-    return rows.checked_counts("matrix", getattr(matrix, "matrix", matrix))
+    return rows.checked_counts("matrix", matrix.matrix if isinstance(matrix, BagOfWords) else matrix)
 
 
 def tfidf(

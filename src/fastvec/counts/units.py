@@ -1,11 +1,14 @@
 """What the terms of a bag are made of: words or characters, laid out as flat text with a span for each document."""
 
-from collections.abc import Callable, Iterable
+import itertools
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastvec._kernels import layout, numbering
+from fastvec.errors import InputTypeError
+from fastvec.text.builder import BATCH_TOKENS
 from fastvec.text.corpus import Corpus
 from fastvec.text.vocabulary import Vocabulary, Word
 
@@ -30,6 +33,11 @@ class Units(NamedTuple):
     @property
     def documents(self) -> int:
         return len(self.document_offsets) - 1
+
+    def lists(self) -> Iterator[list[Any]]:
+        """The names in each document."""
+        for start, end in itertools.pairwise(self.offsets[self.document_offsets].tolist()):
+            yield [self.names[unit] for unit in self.ids[start:end].tolist()]
 
     def _among(self, stop_words: frozenset[Word]) -> np.ndarray:
         return np.fromiter(map(stop_words.__contains__, self.names), bool, len(self.names))
@@ -71,6 +79,23 @@ class Units(NamedTuple):
 
 def word_units(corpus: Corpus) -> Units:
     return Units(corpus.ids, corpus.offsets, corpus.document_offsets, corpus.all_words)
+
+
+def token_units(documents: Iterable[Iterable[Any]]) -> Units:
+    """From what a caller's function made of each document. Unlike a corpus's, tokens may be anything hashable."""
+    numbers: dict[Any, int] = {}
+    waiting: list[Any] = []
+    ids, offsets = bytearray(), [0]
+    for position, tokens in enumerate(documents):
+        if type(tokens) is not list and (isinstance(tokens, str | bytes) or not isinstance(tokens, Iterable)):
+            raise InputTypeError(f"Text {position} was cut into {tokens!r:.40}, which is not a list of tokens.")
+        waiting.extend(tokens)
+        offsets.append(len(ids) // 4 + len(waiting))
+        if len(waiting) >= BATCH_TOKENS:
+            ids += numbering.number_tokens(waiting, numbers).tobytes()
+            waiting.clear()
+    ids += numbering.number_tokens(waiting, numbers).tobytes()
+    return Units(np.frombuffer(ids, np.int32), np.array(offsets), np.arange(len(offsets)), list(numbers))
 
 
 def character_units(documents: Iterable[list[str]]) -> Units:

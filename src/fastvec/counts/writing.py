@@ -33,8 +33,9 @@ def save_glove(folder: files.PathLike, matrix: Any, vocabulary: Vocabulary) -> N
         block["second"] = np.repeat(np.arange(*span, dtype=np.int32) + 1, np.diff(offsets))
         return block.data
 
-    os.makedirs(files.path_name(folder), exist_ok=True)
-    paths = [os.path.join(files.path_name(folder), name) for name in GLOVE_FILES]
+    if "://" not in (folder := files.path_name(folder)):
+        os.makedirs(folder, exist_ok=True)
+    paths = [os.path.join(folder, name) for name in GLOVE_FILES]
     with files.replacing(paths[0]) as words, files.replacing(paths[1]) as cells:
         words.write(lines)
         words.flush()

@@ -1,6 +1,6 @@
 """Gathers tokens into one array of ids, numbered by first appearance on any number of threads."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -110,7 +110,7 @@ class CorpusBuilder:
         for position, (sentence, ends_document) in enumerate(sentences):
             if type(sentence) is list:
                 tokens += sentence
-            elif isinstance(sentence, str | bytes) or not isinstance(sentence, Iterable):
+            elif isinstance(sentence, str | bytes | Mapping) or not isinstance(sentence, Iterable):
                 raise InputTypeError(
                     f"Sentence {position} is {sentence!r:.40}, not a list of tokens. "
                     "For strings of text, use Corpus.from_texts."

@@ -27,7 +27,10 @@ MAX_ID = 2**31 - 2
 
 
 def _integers(name: str, values: Any) -> np.ndarray:
-    array = np.asarray(values)
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise InputError(f"The rows of {name} differ in length. For lists of ids, use Corpus.from_tokens.") from None
     if array.size and array.dtype.kind not in "iu":
         raise InputTypeError(f"{name} must be integers, not {array.dtype}.")
     return array
@@ -207,6 +210,8 @@ class Corpus:
                 raise NoWordsError(f"There are no words in {source}.")
             if tokenizer is not None:
                 _check_segmented(text.words, tokenizer)
+        elif tokenizer is not None:
+            tokenizer.check_spellings(selection.fixed)
         for joins in tokenizer.phrases if tokenizer else ():
             text = join_phrases(*text[:3], text.words.words, joins, workers)
         return cls._selected(text, selection, tokenizer, workers)
@@ -220,10 +225,13 @@ class Corpus:
         return cls(*text[:3], vocabulary, other_words, tokenizer)
 
     def _joined(self, joins: Joins, workers: int) -> "Corpus":
-        text = join_phrases(self.ids, self.offsets, self.document_offsets, self.all_words, joins, workers)
+        words = self.all_words
+        _check_ids(self.ids, len(words))  # The array given to from_ids may have changed, and the kernel trusts it.
+        text = join_phrases(self.ids, self.offsets, self.document_offsets, words, joins, workers)
         tokenizer = self.tokenizer or Tokenizer.create("whitespace")
         tokenizer = dataclasses.replace(tokenizer, phrases=(*tokenizer.phrases, joins))
-        return self._selected(text, Selection.create(1, "frequency", None), tokenizer, workers)
+        selection = Selection.create(1, "frequency", None if len(text.ids) else ())
+        return self._selected(text, selection, tokenizer, workers)
 
     @property
     def all_words(self) -> list[Word]:
@@ -284,27 +292,33 @@ class Corpus:
 Sentences = Corpus | Iterable[Iterable[Word]]
 
 
-def as_corpus(sentences: Sentences, workers: int | None = None) -> Corpus:
+def as_corpus(sentences: Sentences, workers: int | None = None, vocabulary: Iterable[Word] | None = None) -> Corpus:
+    """A corpus stays as it is. With ``vocabulary=()``, other sentences may be without a single word."""
+    if isinstance(sentences, Corpus):
+        return sentences
     if isinstance(sentences, LineSentence) and sentences.is_plain_path:
-        return Corpus.from_files(sentences.source, tokenizer="whitespace", workers=workers)
-    return sentences if isinstance(sentences, Corpus) else Corpus.from_tokens(sentences, workers=workers)
+        return Corpus.from_files(sentences.source, tokenizer="whitespace", vocabulary=vocabulary, workers=workers)
+    return Corpus.from_tokens(sentences, vocabulary=vocabulary, workers=workers)
+
+
+def _holds_token_rows(documents: Any) -> bool:
+    """A matrix does, unless it is one column of strings, which are far more likely to be texts."""
+    if not isinstance(documents, np.ndarray) or documents.ndim != 2:
+        return False
+    return documents.shape[1] != 1 or documents.dtype.kind in "iu"
 
 
 def read_like(documents: Any, tokenizer: Tokenizer | None, workers: int) -> Corpus:
-    """New text for a model. A corpus and token lists keep their tokens, and strings go through its tokeniser."""
-    if isinstance(documents, Corpus):
-        return documents
-    items = iter(
-        documents
-        if getattr(documents, "ndim", 1) == 2 and isinstance(documents, np.ndarray)
-        else sources.column(documents)
-    )
-    first = list(itertools.islice(items, 1))
-    if first and isinstance(first[0], Iterable) and not isinstance(first[0], str | bytes):
-        corpus = Corpus.from_tokens(itertools.chain(first, items), vocabulary=(), workers=workers)
-        for joins in tokenizer.phrases if tokenizer and len(corpus.ids) else ():
+    """New text for a model. Strings go through its tokeniser; a corpus and token lists only get its phrases."""
+    if not isinstance(documents, Corpus | LineSentence) and not _holds_token_rows(documents):
+        items = iter(sources.column(documents))
+        first = list(itertools.islice(items, 1))
+        documents = itertools.chain(first, items)
+        if not first or not isinstance(first[0], Iterable) or isinstance(first[0], str | bytes):
+            return Corpus.from_texts(documents, tokenizer=tokenizer or "whitespace", vocabulary=(), workers=workers)
+    corpus = as_corpus(documents, workers, vocabulary=())
+    done = corpus.tokenizer.phrases if corpus.tokenizer else ()
+    if tokenizer is not None and tokenizer.phrases[: len(done)] == done:
+        for joins in tokenizer.phrases[len(done) :]:
             corpus = corpus._joined(joins, workers)
-        return corpus
-    return Corpus.from_texts(
-        itertools.chain(first, items), tokenizer=tokenizer or "whitespace", vocabulary=(), workers=workers
-    )
+    return corpus

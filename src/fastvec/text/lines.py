@@ -28,7 +28,8 @@ class LineSentence:
     def _lines(self) -> Iterator[str]:
         if isinstance(self.source, str | os.PathLike):
             return sources.file_lines(sources.expand(self.source), "utf-8-sig")
-        self.source.seek(0)
+        if getattr(self.source, "seekable", lambda: True)():  # A pipe can be read once, which is enough.
+            self.source.seek(0)
         return (line if isinstance(line, str) else line.decode() for line in self.source)
 
     def __iter__(self) -> Iterator[list[str]]:

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import re
 import unicodedata
+import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -117,6 +118,19 @@ class Tokenizer:
         if token.isascii() or self.name in ("whitespace", CALLABLE):
             return token
         return unicodedata.normalize("NFC", INVISIBLE.sub("", token).replace("’", "'"))
+
+    def with_spellings(self, words: frozenset[Any]) -> frozenset[Any]:
+        """The words, each also as it would be counted, whatever its case, accents and apostrophe."""
+        return words | {self.normalise(word) for word in words if isinstance(word, str)}
+
+    def check_spellings(self, vocabulary: Iterable[Any]) -> None:
+        """Warn of a given word that no token can equal, since its counts would be zero without a sign."""
+        for word in vocabulary if self.respells else ():
+            if isinstance(word, str) and (spelling := self.normalise(word)) != word:
+                message = f"The vocabulary's {word!a} can never match: in text it is read as {spelling!a}."
+                advice = " To keep case, pass lowercase=False." if self.lowercase and word != word.lower() else ""
+                warnings.warn(message + advice, stacklevel=4)
+                return
 
     def spellings(self, new_words: bytes) -> list[str]:
         """A scanner's new words, normalised."""

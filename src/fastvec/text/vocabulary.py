@@ -55,7 +55,7 @@ class Vocabulary:
 
     def __init__(self, words: Iterable[Word], counts: Any = None) -> None:
         if isinstance(words, Mapping):
-            if sorted(words.values()) != list(range(len(words))):
+            if set(words.values()) != set(range(len(words))):
                 raise InputError("A vocabulary that is a mapping must give its words the ids 0, 1, 2 and so on.")
             words = sorted(words, key=words.__getitem__)
         elif isinstance(words, set | frozenset):
