@@ -1,14 +1,23 @@
-"""Compiles the Cython kernels, the vectorised ones once for each instruction set."""
+"""Compiles the Cython kernels, the vectorised ones once for each instruction set.
+
+With ``FASTVEC_SANITIZE=1`` they are built with AddressSanitizer and UBSan, under ``build/sanitize``. Python must then
+start with the sanitizer's library: ``LD_PRELOAD=$(gcc -print-file-name=libasan.so) ASAN_OPTIONS=detect_leaks=0``.
+"""
 
 import os
 import sysconfig
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
 KERNELS = Path("src/fastvec/_kernels")
-GENERATED = Path("build/cython")
+SANITIZE = os.environ.get("FASTVEC_SANITIZE") == "1"
+# Changed flags alone rebuild nothing, so the two kinds of build cannot share a folder.
+BUILD = Path("build/sanitize" if SANITIZE else "build")
+GENERATED = BUILD / "cython"
 
 AVX2 = ["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mprfchw"]
 AVX512 = [*AVX2, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl"]
@@ -17,7 +26,9 @@ ISA_FLAGS = {"baseline": [], "avx2": AVX2, "avx2_vnni": [*AVX2, VNNI], "avx512":
 FLOAT_ISAS = ["baseline", "avx2", "avx512"]
 VECTORISED = dict.fromkeys(["sgd", "patches", "factors", "neural"], FLOAT_ISAS) | {"search": list(ISA_FLAGS)}
 
-FLAGS = ["-O3", "-g0", "-fno-wrapv", "-fno-math-errno", "-ffp-contract=fast", "-Wno-unused-function"]
+SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] if SANITIZE else []
+OPTIMISATION = ["-O1", "-g", "-fno-omit-frame-pointer"] if SANITIZE else ["-O3", "-g0"]
+FLAGS = [*OPTIMISATION, *SANITIZERS, "-fno-wrapv", "-fno-math-errno", "-ffp-contract=fast", "-Wno-unused-function"]
 # Tile sizes reach the kernels as constant arguments, which only inlining turns into registers.
 ALWAYS_INLINE = ("CYTHON_INLINE", "inline __attribute__((always_inline))")
 DIRECTIVES = {
@@ -30,18 +41,19 @@ DIRECTIVES = {
 }
 
 
-def extension(name, source, flags=(), **options):
+def extension(name: str, source: Path, flags: Sequence[str] = (), **options: Any) -> Extension:
     return Extension(
         f"fastvec._kernels.{name}",
         [str(source)],
         include_dirs=[str(KERNELS)],
         depends=[str(path) for path in KERNELS.glob("*.h")],
         extra_compile_args=[*FLAGS, *flags],
+        extra_link_args=SANITIZERS,
         **options,
     )
 
 
-def stub(kernel, build):
+def stub(kernel: str, build: str) -> Path:
     """cythonize needs a source file of its own for each module."""
     path = GENERATED / f"{kernel}_{build}.pyx"
     if not path.exists():
@@ -50,7 +62,7 @@ def stub(kernel, build):
     return path
 
 
-def extensions():
+def extensions() -> Iterator[Extension]:
     x86 = "x86_64" in (os.environ.get("ARCHFLAGS") or sysconfig.get_platform())
     for source in sorted(KERNELS.glob("*.pyx")):
         if source.stem not in VECTORISED:
@@ -67,5 +79,5 @@ if __name__ == "__main__":  # Cython's worker processes may import this file.
     options = {"include_path": ["src", str(KERNELS)], "compiler_directives": DIRECTIVES, "nthreads": os.cpu_count()}
     setup(
         ext_modules=cythonize(list(extensions()), build_dir=str(GENERATED), **options),
-        options={"build_ext": {"parallel": os.cpu_count()}},
+        options={"build": {"build_base": str(BUILD)}, "build_ext": {"parallel": os.cpu_count()}},
     )
