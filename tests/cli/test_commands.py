@@ -159,6 +159,11 @@ class TestOtherMethods:
             ("--method svd --epochs 3", "--epochs does not go"),
             ("--loss softmax", "--loss"),
             ("--method glove --window 0", "window"),
+            ("--method ngram --smoothing none", "kneser-ney"),
+            ("--method nnlm --dropout 1", "dropout"),
+            ("--backend abacus", "backend"),
+            ("--checkpoint-interval -1", "interval"),
+            ("--checkpoint text.txt", "is a file"),
             ("--checkpoint model/saved", "of their own"),
         ],
     )

@@ -200,3 +200,12 @@ def test_the_arpa_file_gives_the_same_scores(drinks, tmp_path, smoothing):
     with pytest.raises(InputError, match="cannot be written"):
         NgramModel([["a b"]]).save_arpa(tmp_path / "model.arpa")
     assert read_arpa(tmp_path / "model.arpa") == table
+
+
+def test_an_nnlm_with_added_vectors_does_not_replace_a_good_save(drinks, tmp_path):
+    model = NNLM(drinks[:50], vector_size=4, hidden_size=4, epochs=1)
+    model.save(tmp_path / "model")
+    model.wv.add_vector("sip", np.ones(4))
+    with pytest.raises(InputError, match=r"wv\.save"):
+        model.save(tmp_path / "model")
+    assert "sip" not in NNLM.load(tmp_path / "model").wv

@@ -145,3 +145,43 @@ def test_models_survive_copy_joblib_and_processes(drinks, tmp_path):
         assert twin.wv.most_similar("drink") == expected
         twin.train(drinks)
         assert twin.wv.most_similar("drink") != expected == model.wv.most_similar("drink")
+
+
+@losses
+def test_surprising_text_is_not_divergence(drinks, loss):
+    model = Word2Vec(drinks, sg=1, sample=0, vector_size=16, epochs=20, workers=1, **loss)
+    model.train([["beer", "aloud"], ["cars", "tea"]], epochs=1)
+    assert model.losses[-1] > 2 * model.losses[-2]
+    with pytest.raises(fastvec.DivergenceError, match="alpha=5"):
+        model.train(drinks, epochs=1, start_alpha=5)
+
+
+def test_min_alpha_is_a_floor_even_above_alpha(drinks, tmp_path, caplog):
+    low, level = (Word2Vec(drinks, alpha=alpha, min_alpha=0.01, epochs=1, workers=1) for alpha in (0.001, 0.01))
+    assert caplog.text.count("the rate stays at 0.01") == 1
+    low.save(tmp_path / "model")
+    np.testing.assert_array_equal(Word2Vec.load(tmp_path / "model").wv.vectors, level.wv.vectors)
+
+
+def test_a_callback_may_reset_the_running_loss(drinks):
+    sums = []
+
+    def take(model):
+        sums.append(model.get_latest_training_loss())
+        model.running_training_loss = 0.0
+
+    Word2Vec(drinks, epochs=3, workers=1, callbacks=[take])
+    assert sum(sums) == pytest.approx(Word2Vec(drinks, epochs=3, workers=1).get_latest_training_loss())
+
+
+def test_what_was_changed_before_saving_still_opens(drinks, tmp_path):
+    word2vec = Word2Vec(drinks, vector_size=8, epochs=1, max_final_vocab=np.int64(100))
+    word2vec.vector_size = 2
+    for model in (word2vec, fastvec.PpmiSvd(drinks, vector_size=8)):
+        model.wv.vectors = model.wv.vectors[:, :2]
+        model.save(tmp_path / model.KIND)
+        np.testing.assert_array_equal(fastvec.load(tmp_path / model.KIND).wv.vectors, model.wv.vectors)
+    loaded = Word2Vec.load(tmp_path / "Word2Vec")
+    for use in (lambda: loaded.train(drinks), lambda: loaded.predict_output_word(["drink"])):
+        with pytest.raises(InputError, match="have changed"):
+            use()

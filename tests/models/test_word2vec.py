@@ -214,7 +214,7 @@ def test_training_both_losses_says_so(drinks, caplog):
         {"negative": 0},
         {"alpha": 0},
         {"alpha": math.nan},
-        {"min_alpha": 1},
+        {"min_alpha": -1},
         {"sample": -1},
         {"sg": 2},
         {"seed": -1},

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from fastvec import InputError, MissingExtraError, Word2Vec
-from fastvec.training import cluster, rounds
+from fastvec.training import cluster, ray_connection, rounds
 
 pytestmark = pytest.mark.filterwarnings("ignore")  # Ray leaves files and sockets to the garbage collector.
 OPTIONS = {"sg": 1, "hs": 1, "vector_size": 16, "sample": 0, "epochs": 2}
@@ -15,10 +15,8 @@ OPTIONS = {"sg": 1, "hs": 1, "vector_size": 16, "sample": 0, "epochs": 2}
 @pytest.fixture(scope="module")
 def ray():
     """Three nodes on loopback, of which the first runs no workers."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
-        patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
-        ray = pytest.importorskip("ray")
+    ray = pytest.importorskip("ray")
+    with ray_connection.loopback_only(ray):
         from ray.cluster_utils import Cluster
 
         nodes = Cluster()

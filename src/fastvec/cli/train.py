@@ -1,4 +1,3 @@
-import contextlib
 import inspect
 import time
 from enum import Enum
@@ -14,6 +13,8 @@ from fastvec.models.ngram import NgramModel
 from fastvec.models.nnlm import NNLM
 from fastvec.models.ppmi_svd import PpmiSvd
 from fastvec.models.word2vec import Word2Vec
+from fastvec.training.backends import Placement
+from fastvec.training.checkpoint import INTERVAL, Checkpointing
 
 
 class Method(str, Enum):
@@ -123,7 +124,10 @@ def train(
     target = storage.check_target(model)
     if checkpoint is not None:
         options.check_apart(target, checkpoint)
-    _check(kind, given)
+    # The model checks these too, but only after the text has been read, which can take long.
+    kind.SETTINGS.checked(given)
+    Placement.create(given.get("backend", "cpu"), bool(deterministic), workers)
+    Checkpointing.create(checkpoint, given.get("checkpoint_interval", INTERVAL))
 
     reading = options.Reading.create(arguments)
     corpus = reading.corpus(files)
@@ -138,17 +142,3 @@ def train(
         output.print_json(facts | {"seconds": seconds})
     else:
         print(f"Saved {output.inert(model)}: {words:,} words from {tokens:,} tokens, in {seconds:.1f} s.")
-
-
-def _check(kind: Any, given: dict[str, Any]) -> None:
-    """Refuse bad options before any text is read. Every model checks them before it looks at its corpus."""
-
-    class Reached(Exception):
-        pass
-
-    class Unread:
-        def __iter__(self) -> Any:
-            raise Reached
-
-    with contextlib.suppress(Reached):
-        kind(Unread(), **given)

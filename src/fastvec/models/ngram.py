@@ -1,5 +1,7 @@
 """Language models that count n-grams."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from fastvec import checks, parallel, storage
@@ -12,8 +14,24 @@ from fastvec.models.smoothing import Backoff, estimate
 from fastvec.text.corpus import Sentences, as_corpus
 from fastvec.text.tokenizer import load_tokenizer, saved_tokenizer
 from fastvec.text.vocabulary import Vocabulary
+from fastvec.training.settings import RULES, Settings
 
 SMOOTHINGS = ("kneser-ney", "add-k", "mle")
+NGRAM_RULES = RULES | {
+    "order": (checks.integer, 1, MAX_ORDER),
+    "smoothing": (checks.choice, SMOOTHINGS),
+    "k": (checks.number, 1e-15, 1e15),
+}
+
+
+@dataclass(frozen=True)
+class NgramSettings(Settings):
+    RULES = NGRAM_RULES
+
+    order: int
+    smoothing: str
+    k: float
+    min_count: int
 
 
 class NgramModel(language.LanguageModel):
@@ -27,6 +45,12 @@ class NgramModel(language.LanguageModel):
     [('drink', 0.67), ('eat', 0.33)]
     """
 
+    SETTINGS = NgramSettings
+    order = property(lambda self: self.settings.order)
+    smoothing = property(lambda self: self.settings.smoothing)
+    k = property(lambda self: self.settings.k)
+    min_count = property(lambda self: self.settings.min_count)
+
     def __init__(
         self,
         corpus: Sentences,
@@ -37,7 +61,7 @@ class NgramModel(language.LanguageModel):
         min_count: int = 1,
         workers: int | None = None,
     ) -> None:
-        self._set(order, smoothing, k, min_count)
+        self.settings = NgramSettings(order, smoothing, k, min_count)
         workers = parallel.resolve_workers(workers)
         corpus = as_corpus(corpus, workers)
         check_size(len(corpus.ids) + 3 * len(corpus), self.order)
@@ -46,13 +70,6 @@ class NgramModel(language.LanguageModel):
         self._trie, counts = count_ngrams(text, len(self.vocabulary), self.order, workers)
         del text
         self._model = estimate(self._trie, counts, smoothing, self.k, workers)
-
-    def _set(self, order: int, smoothing: str, k: float, min_count: int) -> None:
-        self.order, self.min_count = (
-            checks.integer("order", order, 1, MAX_ORDER),
-            checks.integer("min_count", min_count, 0),
-        )
-        self.smoothing, self.k = checks.choice("smoothing", smoothing, SMOOTHINGS), checks.number("k", k, 1e-15, 1e15)
 
     @property
     def sizes(self) -> list[int]:
@@ -89,7 +106,7 @@ class NgramModel(language.LanguageModel):
 
     def save(self, path: PathLike) -> None:
         settings, parts = saved_tokenizer(self.tokenizer)
-        settings["options"] = {name: getattr(self, name) for name in ("order", "smoothing", "k", "min_count")}
+        settings["options"] = self.settings.as_dict()
         parts |= {"words": self.vocabulary.words, "counts": self.vocabulary.counts}
         arrays = {"last_words": self._trie.words, "children": self._trie.children, **self._model._asdict()}
         parts |= {f"{name}{level + 1}": array for name, levels in arrays.items() for level, array in enumerate(levels)}
@@ -100,7 +117,7 @@ class NgramModel(language.LanguageModel):
         """Open a saved model by memory map."""
         with storage.opened(path, "NgramModel") as saved:
             model = cls.__new__(cls)
-            model._set(**saved.settings["options"])
+            model.settings = NgramSettings(**saved.settings["options"])
             model.vocabulary = language.checked(Vocabulary(saved.words("words"), saved.array("counts", np.int64, None)))
             sizes = [len(model.vocabulary), *(saved.settings["ngrams"][level] for level in range(1, model.order))]
 

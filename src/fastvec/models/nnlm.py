@@ -8,7 +8,7 @@ import numpy as np
 
 from fastvec import _kernels, parallel, storage
 from fastvec._kernels import sampling
-from fastvec.errors import InputError
+from fastvec.errors import InputError, ShapeError
 from fastvec.files import PathLike
 from fastvec.models import language
 from fastvec.models.base import VectorModel
@@ -197,6 +197,8 @@ class NNLM(VectorModel, language.LanguageModel):
         return Network(self._layers, self._tree, self.settings, 1).distribution(context)
 
     def _saved(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        if self.wv.index_to_key != self.vocabulary.words:
+            raise ShapeError("wv has words that the network does not. Save those vectors apart, with wv.save.")
         parts = {f"layer_{name}": array for name, array in self._layers._asdict().items()}
         return {}, parts | {"tree": self._tree and self._tree.links, "valid": np.array(self.valid_perplexities, float)}
 

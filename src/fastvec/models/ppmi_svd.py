@@ -126,4 +126,4 @@ class PpmiSvd(VectorModel):
         return {}, {"singular_values": self.singular_values}
 
     def _restore(self, saved: storage.Saved) -> None:
-        self.singular_values = saved.array("singular_values", np.float64, self.wv.vector_size)
+        self.singular_values = saved.array("singular_values", np.float64, self.settings.vector_size)

@@ -93,12 +93,8 @@ class Word2Vec(VectorModel):
         self.min_alpha, self.epochs, self.max_final_vocab = min_alpha, epochs, max_final_vocab
         self.seed = int(np.random.default_rng().integers(2**63)) if seed is None else seed
         placement = Placement.create(backend, deterministic, workers)
-        self.backend, self.deterministic, self.workers, self.progress = (
-            backend,
-            deterministic,
-            placement.workers,
-            progress,
-        )
+        self.backend, self.deterministic = backend, deterministic
+        self.workers, self.progress = placement.workers, progress
         settings, hooks = self.settings, Callbacks(callbacks)
         saving = Checkpointing.create(checkpoint, checkpoint_interval)
 
@@ -243,14 +239,14 @@ class Word2Vec(VectorModel):
         self, context_words_list: Iterable[Word], topn: int = 10
     ) -> list[tuple[Word, float]] | None:
         """The likeliest centre words by a softmax over ``syn1neg``, or ``None`` if no word of the context is known."""
-        if not self.negative or len(self._layer.outputs) != len(self.wv) or not len(self.wv):
+        if not self.negative or not len(self._layer.outputs):
             raise NotReadyError("predict_output_word needs a model that was trained with negative above 0.")
+        self._check_shapes(self.settings)
         if not (known := [word for word in context_words_list if word in self.wv]):
             logger.warning("No word of the context is in the vocabulary.")
             return None
-        scores = (self._layer.outputs @ (self.wv[known].sum(axis=0) / (len(known) if self.cbow_mean else 1))).astype(
-            float
-        )
+        hidden = self.wv[known].sum(axis=0) / (len(known) if self.cbow_mean else 1)
+        scores = (self._layer.outputs @ hidden).astype(float)
         chances = np.exp(scores - scores.max())
         return self.wv._best(chances / chances.sum(), (), topn)
 
@@ -266,11 +262,14 @@ class Word2Vec(VectorModel):
         return self._layer.sentence_scores(self.wv.vectors, corpus, sampler)
 
     def _saved(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        facts = {"sentences": self.corpus_count, "tokens": self.corpus_total_words}
-        return facts | {
+        most_words = self.max_final_vocab
+        facts = {
+            "sentences": int(self.corpus_count),
+            "tokens": int(self.corpus_total_words),
             "deterministic": bool(self.deterministic),
-            "max_final_vocab": self.max_final_vocab,
-        }, self._layer.parts()
+            "max_final_vocab": None if most_words is None else int(most_words),
+        }
+        return facts, self._layer.parts()
 
     @classmethod
     def _empty(cls, options: dict[str, Any]) -> "Word2Vec":
@@ -280,4 +279,4 @@ class Word2Vec(VectorModel):
         self.corpus_count = checks.integer("sentences", saved.settings["sentences"], 0)
         self.corpus_total_words = checks.integer("tokens", saved.settings["tokens"], 0)
         self.deterministic, self.max_final_vocab = saved.settings["deterministic"], saved.settings["max_final_vocab"]
-        self._layer = OutputLayer.load(saved, self.vector_size)
+        self._layer = OutputLayer.load(saved)

@@ -1,6 +1,7 @@
 """One call of ``Word2Vec.train``: the working weights, and how the model is kept in step with them."""
 
 import dataclasses
+import logging
 import math
 import warnings
 from typing import Any
@@ -19,8 +20,17 @@ from fastvec.training.job import Job, Weights
 from fastvec.training.sampling import Sampler, keep_probabilities
 from fastvec.training.settings import Word2VecSettings
 
+logger = logging.getLogger("fastvec")
+
 # An untrained model loses ln 2 on each binary decision. One that loses twice that has diverged.
 WORST_DECISION = 2 * math.log(2)
+# So may a trained model on text that surprises it. Its weights then stay about as large as they were.
+GROWTH = 2
+
+
+def _reach(vectors: np.ndarray, *outputs: np.ndarray) -> float:
+    """The most that one dimension can add to a score."""
+    return rows.peak(vectors) * max(map(rows.peak, outputs))
 
 
 class Run:
@@ -35,7 +45,9 @@ class Run:
             raise InputError("No word of this text is in the model's vocabulary.")
         self._model, self._corpus, self._model_ids, self._settings = model, corpus, model_ids, settings
         self._sampler = Sampler(model_ids, model.wv.vocabulary.counts, longest_sentence, settings)
-        self._state = Checkpoint()
+        self._state, self._published_epochs = Checkpoint(), 0
+        if settings.min_alpha > settings.alpha:
+            logger.warning("min_alpha is above alpha=%g, so the rate stays at %g.", settings.alpha, settings.min_alpha)
 
     def _identity(self, job: Job, lanes: int) -> dict[str, Any]:
         vocabulary, layer = self._model.wv.vocabulary, self._layer
@@ -52,13 +64,18 @@ class Run:
         model, width = self._model, self._settings.vector_size
         vectors = self._weights.inputs[:, :width].copy()
         if not rows.is_finite(vectors):
-            raise diverged(self._settings.alpha)
+            raise diverged(self._settings.highest_rate)
         model.wv._hold(model.wv.vocabulary, vectors)
         nodes, outputs = (matrix[:, :width] for matrix in self._weights[1:])
         model._layer = dataclasses.replace(self._layer, nodes=nodes, outputs=outputs)
         tallies = epoch_tallies(self._state)
         model.losses = self._losses + [tally.mean for tally in tallies]
-        model.running_training_loss = math.fsum(tally.loss for tally in tallies)
+        # Callbacks written for gensim set this sum to 0 to see each epoch's own.
+        model.running_training_loss += math.fsum(tally.loss for tally in tallies[self._published_epochs :])
+        self._published_epochs = len(tallies)
+
+    def _has_grown(self) -> bool:
+        return not _reach(*self._weights) <= GROWTH * _reach(self._vectors, self._layer.nodes, self._layer.outputs)
 
     def _call(self, callbacks: Callbacks, name: str) -> None:
         if callbacks:
@@ -86,8 +103,9 @@ class Run:
                     settings.epochs,
                     begin_epoch=lambda: self._call(callbacks, "on_epoch_begin"),
                     end_epoch=lambda: self._call(callbacks, "on_epoch_end"),
+                    has_grown=self._has_grown,
                     unit="words",
-                    alpha=settings.alpha,
+                    alpha=settings.highest_rate,
                     worst_term=WORST_DECISION,
                     progress=model.progress,
                 )
@@ -97,6 +115,7 @@ class Run:
             if saving.folder is not None or isinstance(error, DivergenceError):
                 model.wv._hold(model.wv.vocabulary, self._vectors)
                 model._layer, model.losses = self._layer, self._losses
+                model.running_training_loss = 0.0
             elif isinstance(error, KeyboardInterrupt):
                 self._publish()
             raise

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fastvec import checks, parallel
 from fastvec.errors import import_extra
 from fastvec.text.corpus import Corpus
-from fastvec.training import cluster, rounds
+from fastvec.training import cluster, ray_connection, rounds
 from fastvec.training.cpu import CpuBackend
 from fastvec.training.epochs import Backend
 from fastvec.training.job import Job, Weights
@@ -36,7 +36,7 @@ class Placement:
     @contextmanager
     def start(self, job: Job, corpus: Corpus, weights: Weights) -> Iterator[Backend]:
         if self.backend == "ray":
-            with cluster.connection() as ray, cluster.backend(ray, job, corpus, weights, self.lanes) as backend:
+            with ray_connection.connection() as ray, cluster.backend(ray, job, corpus, weights, self.lanes) as backend:
                 yield backend
         elif self.deterministic:
             yield rounds.RoundsBackend(job, corpus, weights, self.workers)

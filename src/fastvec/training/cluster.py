@@ -4,7 +4,6 @@ The weights are objects in Ray's store, and every call is a pure function of its
 an actor that dies and repeat its calls, and the result is the same.
 """
 
-import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from fastvec.errors import InputError, import_extra
+from fastvec.errors import InputError
 from fastvec.text.corpus import Corpus
 from fastvec.training import rounds, rows
 from fastvec.training.epochs import Pass
@@ -92,7 +91,10 @@ class RayBackend:
         self.actors = [actor.remote(self._inputs[0], lane, at, workers) for at, lane in enumerate(self._inputs[1])]
 
     def wait_for_actors(self) -> None:
-        self._ray.get([actor.process_id.remote() for actor in self.actors], timeout=START_SECONDS)
+        try:
+            self._ray.get([actor.process_id.remote() for actor in self.actors], timeout=START_SECONDS)
+        except self._ray.exceptions.GetTimeoutError as error:
+            raise InputError(f"Ray did not start the workers within {START_SECONDS} s. Are its CPUs free?") from error
 
     def _exchange(self, method: str, arguments: list[Any]) -> list[Any]:
         """Call every actor. Item ``i`` of the result lists what they all have for actor ``i``."""
@@ -131,29 +133,6 @@ class RayBackend:
                 self._collect(shards)
                 shards = self._scatter()
         self._collect(shards)
-
-
-@contextmanager
-def connection() -> Iterator[Any]:
-    """Ray, on the caller's connection, or else on the cluster that ``ray.init`` finds or starts."""
-    ray = import_extra("ray", "ray")
-    is_ours = not ray.is_initialized()
-    if is_ours:
-        os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-        try:
-            ray.init(include_dashboard=False, logging_level=logging.ERROR, log_to_driver=False)
-        except (ConnectionError, RuntimeError, ValueError, OSError) as error:
-            ray.shutdown()
-            raise InputError(f"Cannot reach or start Ray: {error} Check RAY_ADDRESS.") from error
-    try:
-        yield ray
-    except ray.exceptions.GetTimeoutError as error:
-        raise InputError(f"Ray did not start the workers within {START_SECONDS} s. Are its CPUs free?") from error
-    except ray.exceptions.RayError as error:
-        raise InputError(f"The Ray cluster failed: {str(error).strip().splitlines()[-1]}") from error
-    finally:
-        if is_ours:
-            ray.shutdown()
 
 
 @contextmanager

@@ -68,12 +68,16 @@ def run_epochs(
     begin_epoch: Callable[[], object] = lambda: None,
     end_epoch: Callable[[], object],
     is_finished: Callable[[], bool] = lambda: False,
+    has_grown: Callable[[], bool] = lambda: True,
     unit: str,
     alpha: float,
     worst_term: float,
     progress: bool | None,
 ) -> None:
-    """Run the epochs that the checkpoint has not seen. A mean term above ``worst_term`` is divergence."""
+    """Run the epochs that the checkpoint has not seen.
+
+    A mean term above ``worst_term`` is divergence, if the weights have grown.
+    """
     state = checkpoint.progress
     with progress_bar("Training", (epochs - state.epoch) * backend.size - state.done, unit, progress) as advance:
 
@@ -90,7 +94,7 @@ def run_epochs(
             backend.run(work := Pass(checkpoint, report))
             state.position, total = work.position, Tally(*state.tally)
             if work.is_complete:
-                if total.loss > worst_term * total.terms:
+                if total.loss > worst_term * total.terms and has_grown():
                     raise diverged(alpha)
                 logger.info("epoch %d of %d: loss %.4f", state.epoch + 1, epochs, total.mean)
                 state.tallies.append(state.tally)

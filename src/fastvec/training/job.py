@@ -55,9 +55,10 @@ class Job:
         return self.sampler.settings
 
     def rate(self, epoch: int, share: float) -> float:
-        """The rate after this share of an epoch. It falls linearly over the whole run."""
+        """The rate after this share of an epoch. It falls linearly over the whole run, and is never below the last."""
         settings = self.settings
-        return settings.alpha + (settings.min_alpha - settings.alpha) * (epoch + share) / settings.epochs
+        first = settings.highest_rate
+        return first + (settings.min_alpha - first) * (epoch + share) / settings.epochs
 
     def seed(self, epoch: int) -> int:
         return rows.epoch_seed(self.settings.seed, self.past_epochs + epoch)

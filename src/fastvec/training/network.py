@@ -50,8 +50,9 @@ class OutputLayer:
         return {"tree": self.tree and self.tree.links, "nodes": self.nodes, "outputs": self.outputs}
 
     @classmethod
-    def load(cls, saved: storage.Saved, width: int) -> "OutputLayer":
-        nodes, outputs = (saved.array(name, np.float32, None, width) for name in ("nodes", "outputs"))
+    def load(cls, saved: storage.Saved) -> "OutputLayer":
+        """Of any shape, since a model's attributes may change before it is saved. Ask ``suits`` before using it."""
+        nodes, outputs = (saved.array(name, np.float32, None, None) for name in ("nodes", "outputs"))
         return cls(
             HuffmanTree(saved.array("tree", np.int64, 2 * len(nodes) + 1)) if len(nodes) else None, nodes, outputs
         )

@@ -31,8 +31,13 @@ def uniform(seed: int, count: int, width: int, limit: float) -> np.ndarray:
     return matrix
 
 
+def peak(matrix: np.ndarray) -> float:
+    """The greatest magnitude, or NaN if there is one."""
+    return float(np.maximum(-matrix.min(initial=0), matrix.max(initial=0)))
+
+
 def is_finite(matrix: np.ndarray) -> bool:
-    return bool(np.isfinite([matrix.min(initial=0), matrix.max(initial=0)]).all())
+    return bool(np.isfinite(peak(matrix)))
 
 
 def epoch_seed(seed: int, epoch: int) -> int:

@@ -1,8 +1,9 @@
-"""The settings of the models that learn by gradient descent, checked once."""
+"""The settings of the models, checked once."""
 
 import dataclasses
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from fastvec import checks
 from fastvec.errors import InputError
@@ -38,10 +39,17 @@ RULES: dict[str, tuple[Any, ...]] = {
 class Settings:
     """A field's name decides how it is checked."""
 
+    RULES: ClassVar[Mapping[str, tuple[Any, ...]]] = RULES
+
     def __post_init__(self) -> None:
-        for name in self.names():
-            check, *limits = RULES[name]
-            object.__setattr__(self, name, check(name, getattr(self, name), *limits))
+        for name, value in self.checked(vars(self)).items():
+            object.__setattr__(self, name, value)
+
+    @classmethod
+    def checked(cls, options: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of the options that are fields, as plain values."""
+        rules = {name: cls.RULES[name] for name in cls.names() if name in options}
+        return {name: check(name, options[name], *limits) for name, (check, *limits) in rules.items()}
 
     @classmethod
     def names(cls) -> list[str]:
@@ -72,5 +80,8 @@ class Word2VecSettings(Settings):
         super().__post_init__()
         if not self.hs and not self.negative:
             raise InputError("With hs=0 and negative=0 there is nothing to train. Set hs=1, or negative above 0.")
-        if self.min_alpha > self.alpha:
-            raise InputError(f"min_alpha ({self.min_alpha}) is above alpha ({self.alpha}), so the rate would rise.")
+
+    @property
+    def highest_rate(self) -> float:
+        """As in gensim, ``min_alpha`` is a floor even where it is above ``alpha``."""
+        return max(self.alpha, self.min_alpha)
