@@ -1,6 +1,7 @@
 import errno
 import json
 import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -24,6 +25,26 @@ def test_saving_replaces_its_own_folder_even_while_that_is_mapped(tmp_path):
     assert (old["a"][0], fastvec.load(path)["a"][0]) == (1, 2)
     assert os.listdir(path.parent) == ["model"]
     assert path.stat().st_mode & 0o777 == 0o700
+
+
+@pytest.mark.parametrize("can_exchange", [True, False])
+def test_the_path_is_never_empty_where_folders_can_be_exchanged(tmp_path, monkeypatch, can_exchange):
+    path, rename, gaps = tmp_path / "model", Path.rename, []
+
+    def watched_rename(source, target):
+        rename(source, target)
+        gaps.append(not path.exists())
+
+    vectors(1).save(path)
+    if not can_exchange:
+        monkeypatch.setattr(storage, "exchange", lambda *_: False)
+    elif not storage.exchange(path, path):
+        pytest.skip("This file system cannot exchange folders.")
+    monkeypatch.setattr(Path, "rename", watched_rename)
+    vectors(2).save(path)
+    assert any(gaps) != can_exchange
+    assert fastvec.load(path)["a"][0] == 2
+    assert os.listdir(tmp_path) == ["model"]
 
 
 def test_saving_never_touches_what_others_wrote(tmp_path, write):

@@ -1,6 +1,7 @@
 """Opens files (plain, compressed, remote or stdin) and reads them as UTF-8 in blocks or lines."""
 
 import codecs
+import ctypes
 import itertools
 import os
 import sys
@@ -9,12 +10,13 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from pathlib import Path
 from typing import IO
 
-from fastvec.errors import InputError, InputTypeError
+from fastvec.errors import InputError, InputTypeError, MissingExtraError
 
 PathLike = str | os.PathLike[str]
 
 BLOCK_BYTES = 1 << 20
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".lz4")
+AT_FDCWD, RENAME_EXCHANGE, RENAME_SWAP = -100, 2, 2  # The first two are Linux's, the last is macOS's.
 
 
 def path_name(path: PathLike) -> str:
@@ -29,14 +31,26 @@ def display_name(name: str) -> str:
     return "stdin" if name == "-" else name
 
 
+def is_local(name: str) -> bool:
+    return name != "-" and "://" not in name
+
+
 def open_binary(name: str, mode: str) -> AbstractContextManager[IO[bytes]]:
-    if name == "-" and mode == "rb":
-        return nullcontext(sys.stdin.buffer)
-    if "://" not in name and not name.lower().endswith(COMPRESSED):
+    if name == "-":
+        return nullcontext(sys.stdin.buffer if mode == "rb" else sys.stdout.buffer)
+    if is_local(name) and not name.lower().endswith(COMPRESSED):
         return open(name, mode)  # Importing smart_open takes longer than reading most plain files.
     import smart_open
 
-    return smart_open.open(name, mode)
+    try:
+        return smart_open.open(name, mode)
+    except ImportError as error:
+        if error.name is None:  # For a remote store, smart_open's own message has the command.
+            raise MissingExtraError(str(error)) from error
+        suffix = Path(name).suffix.lower()
+        raise MissingExtraError(f'A {suffix} file needs a package: pip install "smart_open[{suffix[1:]}]"') from error
+    except NotImplementedError as error:
+        raise InputError(f"Cannot open {name}: {str(error).partition('.')[0]}.") from error
 
 
 @contextmanager
@@ -162,14 +176,16 @@ def flush_to_disk(path: Path) -> None:
         os.close(descriptor)
 
 
+def exchange(first: Path, second: Path) -> bool:
+    """Swap two folders in one step. Return whether that worked: some file systems, such as NFS, cannot."""
+    libc, one, other = ctypes.CDLL(None), os.fsencode(first), os.fsencode(second)
+    if hasattr(libc, "renameat2"):
+        return libc.renameat2(AT_FDCWD, one, AT_FDCWD, other, RENAME_EXCHANGE) == 0
+    return hasattr(libc, "renamex_np") and libc.renamex_np(one, other, RENAME_SWAP) == 0
+
+
 @contextmanager
-def replacing(path: PathLike) -> Iterator[IO[bytes]]:
-    """Open a file for writing, compressed as its suffix says. An old file stays until the new one is complete."""
-    name = path_name(path)
-    if "://" in name or (os.path.exists(name) and not os.path.isfile(name)):  # Remote, a pipe or a device.
-        with open_binary(name, "wb") as stream:
-            yield stream
-        return
+def _through_sibling(name: str) -> Iterator[IO[bytes]]:
     target = Path(name).resolve()
     new = sibling(target.with_suffix(Path(name).suffix), "new")
     try:
@@ -181,8 +197,18 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
             yield stream
         flush_to_disk(new)
         new.replace(target)
-    except OSError as error:
-        raise OSError(error.errno, f"Cannot write: {error.strerror or error}", name) from error
     finally:
         with suppress(OSError):
             new.unlink()
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[IO[bytes]]:
+    """Open a file for writing, compressed as its suffix says. An old file stays until the new one is complete."""
+    name = path_name(path)
+    is_stream = not is_local(name) or (os.path.exists(name) and not os.path.isfile(name))
+    try:
+        with open_binary(name, "wb") if is_stream else _through_sibling(name) as stream:
+            yield stream
+    except OSError as error:
+        raise OSError(error.errno, f"Cannot write: {error.strerror or error}", name) from error

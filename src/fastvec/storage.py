@@ -12,7 +12,7 @@ import numpy as np
 import xxhash
 
 from fastvec.errors import InputError
-from fastvec.files import PathLike, flush_to_disk, path_name, sibling
+from fastvec.files import PathLike, exchange, flush_to_disk, is_local, path_name, sibling
 
 FORMAT_VERSION = 1
 MANIFEST = "fastvec.json"
@@ -40,7 +40,7 @@ def _own_files(folder: Path) -> set[str]:
 def check_target(path: PathLike) -> Path:
     """Return where a folder would be saved, or refuse now what saving would refuse later."""
     name = path_name(path)
-    if "://" in name:
+    if not is_local(name):
         raise InputError(f"Cannot save to {name}: the native format needs a local folder.")
     target = Path(name).resolve()
     if target.is_dir():
@@ -107,9 +107,12 @@ def save(path: PathLike, kind: str, settings: Mapping[str, Any], parts: Parts) -
             shutil.copymode(target, new)  # A private model stays private.
         for name, content in files.items():
             _write(new / name, content)
-        if target.exists():
+        flush_to_disk(new)
+        if not target.exists():
+            new.rename(target)
+        elif not exchange(new, target):  # Second best: a kill between two renames leaves both under hidden names.
             target.rename(old)
-        new.rename(target)
+            new.rename(target)
         flush_to_disk(target.parent)
     except OSError as error:
         raise OSError(error.errno, f"Cannot save: {error.strerror or error}", path_name(path)) from error

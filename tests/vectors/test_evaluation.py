@@ -61,6 +61,8 @@ def test_forms_of_analogy_files(wv, write, text):
         PAIRS,
         PAIRS.replace("\t", " "),
         PAIRS.replace("\t", ", "),
+        "My ratings\t\t\na\tb\tscore\n" + PAIRS,
+        "Ratings by my class\na b score\n" + PAIRS.replace("\t", " "),
         PAIRS.replace("\t", ";").replace(".", ","),
         PAIRS.replace("\t", " ").replace(".", ","),
         '"' + PAIRS.replace("\t", '","').replace("\n", '"\n"')[:-1],
@@ -83,6 +85,8 @@ def test_forms_of_pair_files(wv, write, text):
     [
         ("evaluate_word_pairs", PAIRS + "man\tking\n", "line 5"),
         ("evaluate_word_pairs", PAIRS + "man\tking\tnan\n", "line 5"),
+        ("evaluate_word_pairs", "man\tking\tNA\n" + PAIRS, "line 1"),
+        ("evaluate_word_pairs", "a\tb\tscore\nman\tking\tabout 5\n" + PAIRS, "line 2"),
         ("evaluate_word_pairs", "", "no lines"),
         ("evaluate_word_pairs", "x y 1\ny z 2\n", "Only 0 of the 2"),
         ("evaluate_word_analogies", ANALOGIES + "man king\n", "line 6"),

@@ -2,6 +2,7 @@
 
 import importlib
 import io
+import os
 import re
 import sys
 import warnings
@@ -20,7 +21,7 @@ for name in COMMANDS:
     app.command()(getattr(importlib.import_module(f"fastvec.cli.{name}"), name))
 
 KEYWORDS = "alpha|encoding|limit|min_alpha|min_count|sample|shift|tokenizer|unicode_errors"
-KEYWORD = re.compile(rf"\b({KEYWORDS})=(?:\"([\w+-]+)\")?")
+KEYWORD = re.compile(rf"\b({KEYWORDS})=(?:\"?([\w+-]+)\"?)?")
 
 
 def _show_version(wanted: bool) -> None:
@@ -38,22 +39,32 @@ def _options(
 
 def _with_flags(message: object) -> str:
     """Spell the library's keyword arguments as this command's options."""
-    return KEYWORD.sub(lambda match: f"--{match[1].replace('_', '-')} {match[2] or ''}", str(message)).replace(
-        " .", "."
-    )
+    return KEYWORD.sub(lambda match: f"--{match[1].replace('_', '-')} {match[2] or ''}".rstrip(), str(message))
 
 
 def _show_warning(message: object, *_: object, **__: object) -> None:
     complain(f"warning: {_with_flags(message)}")
 
 
+def _drop_unwritable_output() -> None:
+    """Python would otherwise try again at exit, and print the failure."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        # What goes to a file or a program is data, and must not depend on the locale.
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.showwarning = _show_warning
         try:
             status = app(arguments, prog_name="fastvec", standalone_mode=False)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            status = 1  # The reader, such as `head`, has all that it wants.
         except (fastvec.FastvecError, MemoryError) as error:
             status = complain(_with_flags(error) or "Out of memory.")
         except OSError as error:
@@ -65,4 +76,5 @@ def main(arguments: list[str] | None = None) -> None:
                 raise
             print(error.format_message(), file=sys.stderr)
             status = 2
+    _drop_unwritable_output()
     sys.exit(status or 0)

@@ -19,11 +19,13 @@ class Format(str, Enum):
 
 
 SUFFIXES = {".txt": Format.text, ".vec": Format.text, ".bin": Format.binary}
+# Whoever names one of these expects a file of that kind, and not a native folder.
+UNWRITTEN_SUFFIXES = {".csv", ".tsv", ".json", ".npy", ".npz", ".pkl", ".parquet"}
 
 
 def convert(
     model: options.Model,
-    target: Annotated[str, Argument(metavar="OUTPUT", help="A final .gz, .bz2 or .xz compresses a file.")],
+    target: Annotated[str, Argument(metavar="OUTPUT", help="A final .gz, .bz2 or .xz compresses it; - is stdout.")],
     to: Annotated[
         Format | None, Option(help="By default text for .txt and .vec, binary for .bin, and otherwise native.")
     ] = None,
@@ -35,7 +37,10 @@ def convert(
     """Write vectors in another format: native, word2vec text or binary, GloVe text, or TensorBoard's projector."""
     suffixes = [suffix.lower() for suffix in Path(target).suffixes]
     compressed = bool(suffixes) and suffixes[-1] in files.COMPRESSED
-    to = to or SUFFIXES.get("".join(suffixes[: len(suffixes) - compressed][-1:]), Format.native)
+    suffix = "".join(suffixes[: len(suffixes) - compressed][-1:])
+    if to is None and suffix in UNWRITTEN_SUFFIXES:
+        raise InputError(f"No format belongs to the suffix {suffix}. Choose one for {target} with --to.")
+    to = to or SUFFIXES.get(suffix, Format.text if target == "-" else Format.native)
     if to is Format.native and compressed:
         raise InputError(
             f"The native format is a folder, and cannot be compressed. Choose a format for {target} with --to."

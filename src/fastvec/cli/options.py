@@ -10,7 +10,7 @@ from typer import Argument, Option
 from fastvec import spool, storage
 from fastvec.counts.phrases import Phrases
 from fastvec.errors import InputError
-from fastvec.files import path_name
+from fastvec.files import is_local, path_name
 from fastvec.text.corpus import Corpus
 from fastvec.text.tokenizer import Tokenizer
 from fastvec.vectors.keyed_vectors import KeyedVectors
@@ -108,7 +108,7 @@ def check_new_file(path: str, force: bool) -> None:
         raise InputError(f"{path} is a folder.")
     if target.is_file() and not force:
         raise InputError(f"{path} exists. To replace it, add --force.")
-    if not target.exists() and "://" not in path:
+    if is_local(path) and not target.exists():
         storage.check_target(path)
 
 

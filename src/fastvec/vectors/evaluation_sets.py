@@ -9,6 +9,7 @@ from fastvec.errors import InputError
 
 DELIMITERS = ("\t", ";", ",", " ")
 SCORE = re.compile(r"[-+\u2212]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+NO_SCORE = {"", "-", "?", "na", "n/a", "#n/a", "nan", "inf", "null", "none"}
 
 Line = tuple[int, str]
 
@@ -70,12 +71,16 @@ def read_pairs(path: files.PathLike, delimiter: str | None, encoding: str) -> li
         len(row) > 3 and not SCORE.fullmatch(row[2]) and re.fullmatch(r"\d*", row[0]) for *_, row in rows[1:] or rows
     ):
         rows = [(number, line, row[1:]) for number, line, row in rows]
+    scored = ((row, at) for *_, row in rows for at in range(2, len(row)) if SCORE.fullmatch(row[at]))
+    first, column = next(scored, ([], 0))
+    if not first:
+        return []
+    # The table starts at the first row of a pair's shape. Only that one can be a header: the next must have scores.
+    start = next(at for at, (*_, row) in enumerate(rows) if row is first or (len(row) == len(first) and all(row[:2])))
+    cell = rows[start][2][column]
+    has_header = not SCORE.fullmatch(cell) and cell.lower() not in NO_SCORE
     pairs: list[tuple[str, str, float]] = []
-    column = None
-    for number, line, row in rows:
-        column = column or next((at for at in range(2, len(row)) if SCORE.fullmatch(row[at])), None)
-        if column is None:
-            continue
+    for number, line, row in rows[start + has_header :]:
         if len(row) <= column or not math.isfinite(score := _score(row[column])):
             raise InputError(
                 f"{path}, line {number}: expected two words and a score in column {column + 1}: {line!r:.60}"

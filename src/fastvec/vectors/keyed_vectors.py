@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from fastvec import checks, files, storage
+from fastvec.errors import InputError
 from fastvec.files import PathLike
 from fastvec.sparse import well_formed
 from fastvec.text.tokenizer import Tokenizer, load_tokenizer, saved_tokenizer
@@ -153,11 +154,14 @@ class KeyedVectors(Queries):
         unicode_errors: str = "strict",
         limit: int | None = None,
         no_header: bool = False,
+        datatype: Any = np.float32,
     ) -> "KeyedVectors":
         """Read word2vec text or binary, GloVe text or fastText ``.vec``, plain or compressed.
 
         The content tells which it is, unless ``binary`` or ``no_header`` does. ``limit`` reads only the first rows.
         """
+        if np.dtype(datatype) != np.float32:
+            raise InputError(f"datatype={np.dtype(datatype)} is not supported: vectors are always float32.")
         vocabulary, matrix = reading.read_vectors(fname, binary, no_header, encoding, unicode_errors, limit)
         if fvocab is not None:
             vocabulary = reading.with_counts(vocabulary, fvocab, encoding, unicode_errors)

@@ -39,6 +39,8 @@ def spreadsheet_text(word: object) -> str:
 
 def write_projector(folder: files.PathLike, vocabulary: Vocabulary, vectors: Any) -> None:
     parser, name = _kernels.vector_file_parser(), files.path_name(folder)
+    if not files.is_local(name):
+        raise InputError(f"Cannot save to {name}: the projector needs a local folder.")
     os.makedirs(name, exist_ok=True)
     numbers, labels, configuration = (os.path.join(name, file) for file in PROJECTOR_FILES)
     with files.replacing(numbers) as stream:
