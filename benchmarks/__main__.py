@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 import fastvec
-from benchmarks import counts, documents, harness, inputs, language, scale, search, sweep, word2vec
+from benchmarks import counts, documents, drop_in, harness, inputs, language, scale, search, sweep, word2vec
 from fastvec import machine
 
 SUITES = {
@@ -29,6 +29,8 @@ LONG_SUITES = {
     "many-threads": word2vec.many_threads,
     "rounds": word2vec.rounds,
     "ray": word2vec.ray,
+    "graphs": drop_in.graphs,
+    "training-on": drop_in.training_on,
     "grid": search.grid,
     "treebank": language.treebank,
     "growth": scale.growth,
