@@ -98,7 +98,7 @@ def sklearn_keywords(inputs):
 
 
 def _means(tool, inputs):
-    wv, texts = fastvec.Word2Vec(inputs.corpus(), vector_size=48, epochs=1).wv, inputs.lines()
+    wv, texts = fastvec.Word2Vec(inputs.corpus(), vector_size=48, epochs=1, workers=1).wv, inputs.lines()
     if tool == "fastvec":
         return functools.partial(
             importlib.import_module(MODULES[tool]).MeanVectorizer(wv).fit().transform, texts

@@ -14,6 +14,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 RATIOS = []  # For each job so far: the fastest peer's time over fastvec's, the job, and that peer.
+# Quicker jobs run again. On a virtual machine, the first touch of fresh memory can take longer than the job.
+REPEATED_SECONDS = 10
 NO_PEERS = ("fastvec", "NumPy reference")
 
 
@@ -69,7 +71,7 @@ def _prepared(prepare, *arguments):
     before = peak_megabytes()
     with measured() as result:
         value = job()
-    if result.seconds < 1:
+    if result.seconds < REPEATED_SECONDS:
         del value
         seconds, value = best_time(job, 1)
         result.seconds = min(result.seconds, seconds)

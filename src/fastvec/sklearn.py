@@ -15,7 +15,7 @@ from fastvec.counts import rows
 from fastvec.counts.bag import Pruning, count_terms, learn_terms
 from fastvec.counts.terms import TermRules, Terms
 from fastvec.counts.tfidf import document_frequencies, inverse_frequencies, weigh_rows, weighted
-from fastvec.counts.units import Units, character_units, padded_words, token_units, word_units
+from fastvec.counts.units import Units, character_units, token_units, within_words, word_units
 from fastvec.documents.means import mean_vectors
 from fastvec.errors import InputError, InputTypeError, import_extra
 from fastvec.text import sources
@@ -121,7 +121,10 @@ class CountVectorizer(text.CountVectorizer):
         if self.analyzer == "char":
             return character_units([SPACES.sub(" ", document)] for document in self._preprocessed(documents))
         if self.analyzer == "char_wb":
-            return character_units(padded_words(document.split()) for document in self._preprocessed(documents))
+            texts = self._preprocessed(documents)
+            return within_words(
+                word_units(Corpus.from_texts(texts, tokenizer="whitespace", vocabulary=(), workers=workers))
+            )
         only_lowers = self.preprocessor is None and not self.strip_accents
         if (tokenizer := self._own_tokenizer(self.lowercase and only_lowers)) is None:
             return token_units(map(self.build_tokenizer(), self._preprocessed(documents)))

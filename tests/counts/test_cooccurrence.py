@@ -156,3 +156,9 @@ def test_a_tiny_budget_does_not_cost_tokens_times_words():
     counts, peak = cooccurrence(corpus, 1), tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert (counts.sum(), peak < 5e6) == (2 * 1999, True)
+
+
+@pytest.mark.parametrize(("value", "message"), [(1e200, "at most 1e30"), (1e-320, "Scale the counts up")])
+def test_counts_of_extreme_size_are_refused(value, message):
+    with pytest.raises(InputError, match=message):
+        ppmi([[0, value], [value, 0]])

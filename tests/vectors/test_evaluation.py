@@ -97,3 +97,14 @@ def test_forms_of_pair_files(wv, write, text):
 def test_bad_sets(wv, write, method, text, message):
     with pytest.raises(InputError, match=message):
         getattr(wv, method)(write(text))
+
+
+@pytest.mark.parametrize("size", [2, 3, 50])
+def test_correlations_and_their_p_values_are_scipys(rng, write, size):
+    wv, ratings = KeyedVectors.from_matrix(range(size + 1), rng.normal(size=(size + 1, 4))), np.arange(size) % 7
+    result = wv.evaluate_word_pairs(write("".join(f"{size}\t{at}\t{score}\n" for at, score in enumerate(ratings))))
+    cosines = [wv.similarity(size, at) for at in range(size)]
+    assert result.pearson == pytest.approx(tuple(stats.pearsonr(ratings, cosines)), abs=1e-5)
+    assert result.spearman.correlation == pytest.approx(stats.spearmanr(ratings, cosines)[0])
+    if size > 2:
+        assert result.spearman.pvalue == pytest.approx(stats.spearmanr(ratings, cosines)[1])

@@ -97,3 +97,21 @@ def place(const word_t[::1] text, int64_t start, int64_t stop, int64_t[::1] curs
             if word >= 0:
                 positions[cursors[word]] = at
                 cursors[word] += 1
+
+
+def gather(const word_t[::1] ids, const offset_t[::1] offsets, const word_t[::1] picks):
+    """Join the spans ids[offsets[pick]:offsets[pick + 1]]. Return them, and their offsets."""
+    cdef int64_t at, place, size = 0
+    starts_array = np.zeros(picks.shape[0] + 1, np.int64)
+    cdef offset_t[::1] starts = starts_array
+    with nogil:
+        for at in range(picks.shape[0]):
+            starts[at + 1] = starts[at] + offsets[picks[at] + 1] - offsets[picks[at]]
+    joined_array = np.empty(starts[picks.shape[0]], np.int32)
+    cdef word_t[::1] joined = joined_array
+    with nogil:
+        for at in range(picks.shape[0]):
+            for place in range(offsets[picks[at]], offsets[picks[at] + 1]):
+                joined[size] = ids[place]
+                size += 1
+    return joined_array, starts_array

@@ -114,6 +114,7 @@ def find_children(
                 prefetch(&children[nodes[min(first + AHEAD, count - 1)]])
                 if 0 <= nodes[first] < parents and words[first] >= 0:
                     low, high = max(children[nodes[first]], 0), min(children[nodes[first] + 1], limit)
+                    high = min(high, low + words[first] + 1)  # Ids rise, so a frequent word is among the first.
                     searches[active] = Search(low, high - low, first, words[first])
                     prefetch(&child_words[(low + high) // 2])
                     active += low < high

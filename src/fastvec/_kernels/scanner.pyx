@@ -11,7 +11,7 @@ from fastvec._kernels.buffer cimport Buffer, append, reserve
 from fastvec._kernels.domain cimport offset_t, word_t
 from fastvec._kernels.simd cimport byte_ranges, leading_bytes_in, prefetch, set_byte_range
 from fastvec._kernels.wordtable cimport (
-    FIRST_SLOT_BITS, Key, WordTable, free_table, key_of, number_word, resize_table, slot_of, word_at
+    FIRST_SLOT_BITS, Key, WordTable, find_slot, free_table, key_of, number_word, resize_table, slot_of, word_at
 )
 
 cdef extern from "Python.h":
@@ -289,13 +289,15 @@ cdef const uint8_t* cut(Scanner self, const uint8_t* at) except NULL nogil:
     """Emit tokens and breaks up to the first invalid byte, and return its place."""
     cdef const uint8_t* end
     cdef Character character
-    cdef int found, plain
+    cdef int found, plain, length
     while True:
-        plain = leading_bytes_in(at, &self.plain)
-        if plain and at[plain] == c" " and not self.split_sentences:
-            emit(self, at, plain)
-            at += plain + 1
-            continue
+        plain, length = leading_bytes_in(at, &self.plain, False), leading_bytes_in(at, &self.plain, True)
+        # Bytes that were a token before are one again, so only a new word's characters need a look.
+        if length and at[length] == c" " and not self.split_sentences:
+            if length == plain or self.table.slots[find_slot(&self.table, key_of(at, length), at, length)]:
+                emit(self, at, length)
+                at += length + 1
+                continue
 
         character = decode(at)
         if character.code == INVALID:

@@ -226,16 +226,17 @@ PRIMITIVE ivec idot(ivec sums, ivec bytes, ivec factors) { return sums; }
 PRIMITIVE ivec iwiden(ivec sums) { return sums; }
 #endif
 
-/* How many of the 16 bytes at `text` lie, from the first on, in one of three ranges of ASCII. */
+/* How many of the 16 bytes at `text` lie, from the first on, in one of three ranges of ASCII or, if asked, past it. */
 typedef int8_t bytes16 __attribute__((vector_size(16)));
 typedef struct { bytes16 below[3], above[3]; } byte_ranges;
 PRIMITIVE void set_byte_range(byte_ranges *ranges, int which, int8_t first, int8_t last) {
     ranges->below[which] = (int8_t)(first - 1) + (bytes16){0};
     ranges->above[which] = (int8_t)(last + 1) + (bytes16){0};
 }
-PRIMITIVE int leading_bytes_in(const uint8_t *text, const byte_ranges *ranges) {
+PRIMITIVE int leading_bytes_in(const uint8_t *text, const byte_ranges *ranges, int or_past_ascii) {
     bytes16 bytes, inside = {0};
     memcpy(&bytes, text, 16);
+    if (or_past_ascii) inside = bytes < inside;
     for (int i = 0; i < 3; i++) inside |= (bytes > ranges->below[i]) & (bytes < ranges->above[i]);
 #if defined(__x86_64__)
     return __builtin_ctz(~_mm_movemask_epi8((__m128i)inside));

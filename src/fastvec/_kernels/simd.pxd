@@ -43,7 +43,7 @@ cdef extern from "simd.h" nogil:
     ctypedef struct byte_ranges:
         pass
     void set_byte_range(byte_ranges* ranges, int which, int8_t first, int8_t last)
-    int leading_bytes_in(const uint8_t* text, const byte_ranges* ranges)
+    int leading_bytes_in(const uint8_t* text, const byte_ranges* ranges, bint or_past_ascii)
 
     void prefetch "__builtin_prefetch"(const void* address)
     void prefetch_to_write(const void* address)

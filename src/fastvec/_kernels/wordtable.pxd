@@ -97,16 +97,22 @@ cdef inline bint is_long_word(const WordTable* table, int64_t at, const uint8_t*
     )
 
 
-cdef inline word_t number_word(WordTable* table, Key key, const uint8_t* text, int64_t length) except -1 nogil:
+cdef inline uint64_t find_slot(const WordTable* table, Key key, const uint8_t* text, int64_t length) noexcept nogil:
+    """The word's slot, or the empty one that it would take."""
     cdef uint64_t slot = slot_of(table, key.low, key.high)
     cdef const Key* held
     while table.slots[slot]:
         held = <Key*>table.keys.data + table.slots[slot] - 1
         if held.low == key.low:
             if held.high == key.high if length <= INLINE_BYTES else is_long_word(table, held.high, text, length):
-                return table.slots[slot] - 1
+                break
         slot = (slot + 1) & ((1ULL << table.slot_bits) - 1)
-    return add_word(table, slot, key, text, length)
+    return slot
+
+
+cdef inline word_t number_word(WordTable* table, Key key, const uint8_t* text, int64_t length) except -1 nogil:
+    cdef uint64_t slot = find_slot(table, key, text, length)
+    return table.slots[slot] - 1 if table.slots[slot] else add_word(table, slot, key, text, length)
 
 
 cdef inline const char* word_at(const WordTable* table, int64_t word, int64_t* length) noexcept nogil:

@@ -16,10 +16,6 @@ from fastvec.cli.output import complain
 COMMANDS = ["train", "similar", "analogy", "evaluate", "plot", "convert", "info"]
 COMMANDS += ["tokenize", "cooccur", "keywords", "score", "demo"]
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for name in COMMANDS:
-    app.command()(getattr(importlib.import_module(f"fastvec.cli.{name}"), name))
-
 KEYWORDS = "alpha|encoding|limit|min_alpha|min_count|sample|shift|tokenizer|unicode_errors"
 KEYWORD = re.compile(rf"\b({KEYWORDS})=(?:\"?([\w+-]+)\"?)?")
 
@@ -30,11 +26,19 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
     """Text to vectors, fast."""
+
+
+def _app(arguments: list[str]) -> typer.Typer:
+    """With only the named command, since Typer takes longer to set them all up than most queries take."""
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.callback()(_options)
+    for name in [name for name in arguments[:1] if name in COMMANDS] or COMMANDS:
+        app.command()(getattr(importlib.import_module(f"fastvec.cli.{name}"), name))
+    return app
 
 
 def _with_flags(message: object) -> str:
@@ -55,13 +59,14 @@ def _drop_unwritable_output() -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, io.TextIOWrapper):
         # What goes to a file or a program is data, and must not depend on the locale.
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.showwarning = _show_warning
         try:
-            status = app(arguments, prog_name="fastvec", standalone_mode=False)
+            status = _app(arguments)(arguments, prog_name="fastvec", standalone_mode=False)
             sys.stdout.flush()
         except BrokenPipeError:
             status = 1  # The reader, such as `head`, has all that it wants.

@@ -17,7 +17,7 @@ from fastvec.text.corpus import Corpus, Sentences, as_corpus
 
 WEIGHTINGS = ("count", "harmonic", "linear")
 MAX_WINDOW = 2**31 - 1
-TASK_PAIRS = 1 << 20
+TASK_PAIRS = 1 << 18
 MAX_SHARD_TOKENS = 1 << 30
 SHARD_BYTES_PER_TOKEN = 20  # The flat text and its index take 8. The rest is for its sentences and its cells.
 # Each shard keeps a row length for every word, so smaller shards would take more memory than they save.

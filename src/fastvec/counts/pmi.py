@@ -9,6 +9,8 @@ from fastvec._kernels import cells
 from fastvec.counts import rows
 from fastvec.errors import InputError
 
+LEAST_SUM = 1e-100  # The inverses of smaller ones would overflow.
+
 
 def _inverse(values: np.ndarray) -> np.ndarray:
     return np.divide(1, values, out=np.zeros_like(values), where=values > 0)
@@ -26,8 +28,8 @@ def margins(matrix: Any) -> tuple[np.ndarray, np.ndarray]:
 def reweight(counts: Any, smoothing: float, shift: float, workers: int) -> Any:
     """``ppmi`` of a matrix that has been checked."""
     row_sums, column_sums = margins(counts)
-    if not np.isfinite(row_sums.sum()):
-        raise InputError("The counts are too large to be summed.")
+    if any(((sums > 0) & (sums < LEAST_SUM)).any() for sums in (row_sums, column_sums)):
+        raise InputError(f"A row or column of the counts sums to less than {LEAST_SUM}. Scale the counts up.")
     contexts = (column_sums / (column_sums.max(initial=0) or 1)) ** smoothing * (column_sums > 0)
     row_scales, column_scales = _inverse(row_sums), _inverse(contexts) * contexts.sum() / shift
     result = rows.RowWriter(np.float32, "The PPMI matrix", "Raise min_count or shift. ")

@@ -11,6 +11,7 @@ from fastvec.sparse import well_formed
 
 TASK_CELLS = 1 << 18
 MAX_INDEX = 2**31 - 1
+MAX_COUNT = np.float64(1e30)  # Fits in float32, and its square in float64.
 
 
 class Block(NamedTuple):
@@ -97,8 +98,10 @@ def checked_counts(name: str, counts: Any) -> Any:
     if max(counts.shape) > MAX_INDEX:
         raise InputError(f"{name} can have at most {MAX_INDEX:,} rows and as many columns.")
     matrix = well_formed(name, counts)
-    if matrix.nnz and not 0 <= matrix.data.min() <= matrix.data.max() < np.inf:
-        at = int(np.argmin((matrix.data >= 0) & (matrix.data < np.inf)))
+    if matrix.nnz and not 0 <= matrix.data.min() <= matrix.data.max() <= MAX_COUNT:
+        at = int(np.argmin((matrix.data >= 0) & (matrix.data <= MAX_COUNT)))
         row, column = np.searchsorted(matrix.indptr, at, "right") - 1, matrix.indices[at]
-        raise InputError(f"{name}[{row}, {column}] is {matrix.data[at]}, but counts must be finite and not negative.")
+        raise InputError(
+            f"{name}[{row}, {column}] is {matrix.data[at]}, but counts must be finite, not negative, and at most 1e30."
+        )
     return matrix

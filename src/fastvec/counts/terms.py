@@ -86,8 +86,7 @@ class Terms:
         units = source.units
         trie = Trie([np.arange(len(units), dtype=np.int32)], [])
         if rules.longest > 1:
-            text = source.flat(0, source.documents)[0]
-            trie = count_ngrams(text, len(units), rules.longest, workers)[0]
+            trie = count_ngrams(source.sentence_text(), len(units), rules.longest, workers)[0]
         admitted = [rules.admits(trie, units, level) for level in range(rules.longest)]
         sizes = [int(np.count_nonzero(mask)) for mask in admitted]
         checks.integer("The number of different n-grams", sum(sizes), 0, rows.MAX_INDEX)
@@ -175,9 +174,7 @@ class Terms:
     ) -> None:
         """Count the terms in each block of documents, and ``finish`` it on the same thread."""
         source = source.numbered_by(self.units, self.rules.dropped)
-        is_plain = len(source.offsets) == len(source.document_offsets)
-        bounds = source.offsets if is_plain else source.offsets[source.document_offsets]
         # Sorting is twice as quick where a key's document and column fit in 32 bits.
         most = min(max(2 ** (32 - self.size.bit_length()), 256), TASK_DOCUMENTS)
-        tasks = parallel.balanced(bounds, TASK_UNITS, most)
+        tasks = parallel.balanced(source.bounds, TASK_UNITS, most)
         parallel.run(lambda _, span: finish(self._block(source, *span)), tasks, workers, collect)

@@ -1,6 +1,6 @@
 """N-grams as a trie of sorted arrays, which bags of words and language models share."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -79,17 +79,28 @@ def count_ngrams(text: np.ndarray, words: int, order: int, workers: int) -> tupl
     for length in range(1, order):
         size = 8 * len(text) + 12 * (sum(map(len, counts)) + len(counts[-1]))
         machine.require_memory(size, f"The n-grams of up to {length + 1} words", "Use shorter ones, or less text.")
-        starts = _extend(trie, text, positions, starts, workers)
-        counts.append(np.diff(starts))
+        if length < order - 1:
+            starts = _extend(trie, text, positions, starts, workers)
+            counts.append(np.diff(starts))
+        else:
+            counts.append(_extend_last(trie, text, positions, starts, workers))
     return trie, counts
 
 
-def _extend(trie: Trie, text: np.ndarray, positions: np.ndarray, starts: np.ndarray, workers: int) -> np.ndarray:
-    """Add a level to the trie. Sort the positions for it, and return its nodes' offsets among them."""
+def _add_level(
+    trie: Trie,
+    text: np.ndarray,
+    positions: np.ndarray,
+    starts: np.ndarray,
+    workers: int,
+    take: Callable[[np.ndarray, np.ndarray], None],
+) -> None:
+    """``take`` gets the sorted positions piece by piece, with the new nodes' offsets among them.
+
+    It may overwrite as many of ``positions`` as it has been given, since tasks that still run read only past those.
+    """
     bits = len(trie.words[0]).bit_length(), len(text).bit_length()
-    children = np.zeros(len(starts), np.int32)
-    words, new_starts = (spool.Spool(np.int32, 4 * (int(starts[-1]) + 1), "The n-grams") for _ in range(2))
-    size = 0
+    children, words = np.zeros(len(starts), np.int32), _level_spool(starts)
 
     def sort(_: int, span: tuple[int, int]) -> tuple[np.ndarray, ...]:
         keys = ngrams.pack_extensions(text, positions, starts[span[0] : span[1] + 1], len(trie.words), *bits)
@@ -98,15 +109,43 @@ def _extend(trie: Trie, text: np.ndarray, positions: np.ndarray, starts: np.ndar
         return tuple(rest)
 
     def collect(result: tuple[np.ndarray, ...]) -> None:
-        nonlocal size
         words.append(result[0])
-        new_starts.append(result[1] + size)
-        positions[size : size + len(result[2])] = result[2]  # Tasks that still run read only past this.
-        size += len(result[2])
+        take(result[2], result[1])
 
     tasks = parallel.balanced(starts, TASK_TOKENS, min(2 ** (63 - sum(bits)), TASK_TOKENS))
     parallel.run(sort, tasks, workers, collect)
-    new_starts.append(np.array([size]))
     trie.words.append(words.finish())
     trie.children.append(children.cumsum(out=children))
+
+
+def _level_spool(starts: np.ndarray) -> spool.Spool:
+    return spool.Spool(np.int32, 4 * (int(starts[-1]) + 1), "The n-grams")
+
+
+def _extend(trie: Trie, text: np.ndarray, positions: np.ndarray, starts: np.ndarray, workers: int) -> np.ndarray:
+    """Add a level to the trie. Sort the positions for it, and return its nodes' offsets among them."""
+    new_starts, size = _level_spool(starts), 0
+
+    def take(piece: np.ndarray, offsets: np.ndarray) -> None:
+        nonlocal size
+        new_starts.append(offsets + size)
+        positions[size : size + len(piece)] = piece
+        size += len(piece)
+
+    _add_level(trie, text, positions, starts, workers, take)
+    new_starts.append(np.array([size]))
     return new_starts.finish()
+
+
+def _extend_last(trie: Trie, text: np.ndarray, positions: np.ndarray, starts: np.ndarray, workers: int) -> np.ndarray:
+    """Add the last level, and return its counts. They take the place of the positions, which nothing needs again."""
+    size = 0
+
+    def take(piece: np.ndarray, offsets: np.ndarray) -> None:
+        nonlocal size
+        positions[size : size + len(offsets)] = np.diff(offsets, append=np.int32(len(piece)))
+        size += len(offsets)
+
+    _add_level(trie, text, positions, starts, workers, take)
+    positions.resize(size, refcheck=False)
+    return positions

@@ -1,7 +1,7 @@
 """What the terms of a bag are made of: words or characters, laid out as flat text with a span for each document."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +20,8 @@ class Units(NamedTuple):
     """Documents of sentences of units, like a corpus. The id ``i`` is the unit ``names[i]``.
 
     Once they are numbered, its id in ``units`` is ``new_ids[i]``. N-grams close over a stop word, and end at any
-    other unit that has no number.
+    other unit that has no number. With ``uses``, each different sentence stands once, and the documents are spans of
+    those sentences' numbers.
     """
 
     ids: np.ndarray
@@ -29,10 +30,18 @@ class Units(NamedTuple):
     names: list[Any]
     units: Any = None
     new_ids: Any = None
+    uses: np.ndarray | None = None
 
     @property
     def documents(self) -> int:
         return len(self.document_offsets) - 1
+
+    @property
+    def bounds(self) -> np.ndarray:
+        """About how many units come before each document."""
+        if self.uses is not None:
+            return self.document_offsets * (len(self.ids) // len(self.offsets) + 1)
+        return self.offsets if len(self.offsets) == len(self.document_offsets) else self.offsets[self.document_offsets]
 
     def lists(self) -> Iterator[list[Any]]:
         """The names in each document."""
@@ -69,11 +78,18 @@ class Units(NamedTuple):
         order[tied] = sorted(order[tied].tolist(), key=self.names.__getitem__)
         return order
 
+    def sentence_text(self) -> np.ndarray:
+        """A flat text that has every sentence."""
+        return layout.flatten(self.ids, self.offsets, self.new_ids, layout.Mark.END)[0]
+
     def flat(self, first: int, last: int) -> tuple[np.ndarray, np.ndarray]:
         """The flat text of some documents, and their offsets in it."""
         bounds = self.document_offsets[first : last + 1]
-        offsets = self.offsets[bounds[0] : bounds[-1] + 1]
-        text, starts = layout.flatten(self.ids, offsets, self.new_ids, layout.Mark.END)
+        if self.uses is None:
+            ids, offsets = self.ids, self.offsets[bounds[0] : bounds[-1] + 1]
+        else:
+            ids, offsets = layout.gather(self.ids, self.offsets, self.uses[bounds[0] : bounds[-1]])
+        text, starts = layout.flatten(ids, offsets, self.new_ids, layout.Mark.END)
         return text, starts[bounds - bounds[0]]
 
 
@@ -120,17 +136,24 @@ def character_units(documents: Iterable[list[str]]) -> Units:
     return Units(ids, np.concatenate(lengths).cumsum(), np.cumsum(sizes), names)
 
 
-def padded_words(words: list[str]) -> list[str]:
-    return [f" {word} " for word in words]
+def within_words(words: Units, stop_words: frozenset[Word] = frozenset()) -> Units:
+    """The characters of each word, between two spaces."""
+    is_used = np.zeros(len(words.names), np.uint8)
+    numbering.mark(words.ids, is_used)
+    padded = [
+        f" {word} " if used and word not in stop_words else ""
+        for word, used in zip(words.names, is_used.tolist(), strict=True)
+    ]
+    return character_units([padded])._replace(uses=words.ids, document_offsets=words.offsets[words.document_offsets])
 
 
 def units_of(corpus: Corpus, analyzer: str, stop_words: frozenset[Word]) -> Units:
     """``char`` reads each sentence with a space between its words, and ``char_wb`` each word between two spaces."""
     if analyzer == "word":
         return word_units(corpus)
-    strings: Callable[[list[str]], list[str]] = (
-        padded_words if analyzer == "char_wb" else lambda words: [" ".join(words)]
-    )
-    sentences = (strings([str(word) for word in sentence if word not in stop_words]) for sentence in corpus)
+    if analyzer == "char_wb":
+        corpus.check_ids()
+        return within_words(word_units(corpus), stop_words)
+    sentences = (" ".join(str(word) for word in sentence if word not in stop_words) for sentence in corpus)
     sizes = np.diff(corpus.document_offsets).tolist()
-    return character_units([string for _ in range(size) for string in next(sentences)] for size in sizes)
+    return character_units(list(itertools.islice(sentences, size)) for size in sizes)

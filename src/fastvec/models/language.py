@@ -16,7 +16,7 @@ from fastvec.text.vocabulary import Vocabulary, Word
 # The first words of every language model. The start of a sentence is never predicted.
 SPECIAL_WORDS: list[Word] = ["<s>", "</s>", "<unk>"]
 START, END, UNKNOWN = range(3)
-TASK_TOKENS = 1 << 15
+TASK_TOKENS = 1 << 16
 
 
 def language_vocabulary(corpus: Corpus, min_count: int) -> Vocabulary:
@@ -43,8 +43,9 @@ def perplexity_of(score: float, predictions: int) -> float:
 def marked_ids(corpus: Corpus, vocabulary: Vocabulary) -> np.ndarray:
     """For each id of the corpus, what ``marked_text`` makes of it."""
     ids = corpus.ids_in(vocabulary)
-    marks = [ids < 0, ids == START, ids == END]
-    return np.select(marks, [UNKNOWN, int(layout.Mark.OPEN), int(layout.Mark.CLOSE)], ids).astype(np.int32)
+    ids[ids < 0] = UNKNOWN
+    ids[ids == START], ids[ids == END] = int(layout.Mark.OPEN), int(layout.Mark.CLOSE)
+    return ids
 
 
 def marked_text(corpus: Corpus, new_ids: np.ndarray, first: int, last: int) -> tuple[np.ndarray, np.ndarray]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastvec import files, machine, parallel, spool
-from fastvec._kernels import numbering
+from fastvec._kernels import layout, numbering
 from fastvec._kernels.scanner import Lexicon
 from fastvec.errors import InputTypeError
 from fastvec.progress import Advance
@@ -64,11 +64,9 @@ class _Reader:
         self.learn(numbering.number_tokens([word for words in pieces for word in words], numbers))
 
     def in_pieces(self, ids: np.ndarray, breaks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Replace each token with the places of its pieces in ``shared_ids``."""
-        lengths = self._starts[ids + 1] - self._starts[ids]
-        starts = np.concatenate([[0], np.cumsum(lengths)])
-        places = np.repeat(self._starts[ids] - starts[:-1], lengths) + np.arange(starts[-1])
-        return places.astype(np.int32), 2 * starts[breaks >> 1] + (breaks & 1)
+        """Replace each token with the shared ids of its pieces."""
+        pieces, starts = layout.gather(self.shared_ids, self._starts, ids)
+        return pieces, 2 * starts[breaks >> 1] + (breaks & 1)
 
 
 class CorpusBuilder:
@@ -156,7 +154,7 @@ class CorpusBuilder:
                 ids, breaks = reader.in_pieces(ids, breaks)
             else:
                 reader.learn(self._lexicon.number(new_words, tokenizer.normalise if tokenizer.respells else None))
-            numbering.renumber(ids, reader.shared_ids)
+                numbering.renumber(ids, reader.shared_ids)
             self._add(ids, breaks)
             advance(len(ids))
 

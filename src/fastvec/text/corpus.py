@@ -224,10 +224,13 @@ class Corpus:
             parallel.run(lambda _, span: numbering.renumber(text.ids[slice(*span)], new_ids), tasks, workers)
         return cls(*text[:3], vocabulary, other_words, tokenizer)
 
+    def check_ids(self) -> None:
+        """For kernels that trust the ids: the array given to ``from_ids`` may have changed since."""
+        _check_ids(self.ids, len(self.vocabulary) + len(self.other_words))
+
     def _joined(self, joins: Joins, workers: int) -> "Corpus":
-        words = self.all_words
-        _check_ids(self.ids, len(words))  # The array given to from_ids may have changed, and the kernel trusts it.
-        text = join_phrases(self.ids, self.offsets, self.document_offsets, words, joins, workers)
+        self.check_ids()
+        text = join_phrases(self.ids, self.offsets, self.document_offsets, self.all_words, joins, workers)
         tokenizer = self.tokenizer or Tokenizer.create("whitespace")
         tokenizer = dataclasses.replace(tokenizer, phrases=(*tokenizer.phrases, joins))
         selection = Selection.create(1, "frequency", None if len(text.ids) else ())

@@ -4,7 +4,7 @@ import itertools
 import logging
 import unicodedata
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,8 +33,19 @@ class AnalogyResult(_Result):
     sections = property(lambda self: self[1])
 
 
+class Correlation(NamedTuple):
+    """With SciPy's names. The p-value is two-sided."""
+
+    statistic: float
+    pvalue: float
+
+    @property
+    def correlation(self) -> float:
+        return self.statistic
+
+
 class PairResult(_Result):
-    """``(pearson, spearman, percent skipped)``. Each correlation is SciPy's ``(statistic, pvalue)``."""
+    """``(pearson, spearman, percent skipped)``."""
 
     pearson = property(lambda self: self[0])
     spearman = property(lambda self: self[1])
@@ -107,11 +118,25 @@ def analogies(
     return _counted(AnalogyResult((accuracy, [*report, section("Total accuracy", slice(None))])), known, path)
 
 
+def _ranks(values: np.ndarray) -> np.ndarray:
+    """Ties share the mean of their ranks."""
+    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return (counts.cumsum() - (counts - 1) / 2)[places]
+
+
+def _correlation(x: np.ndarray, y: np.ndarray) -> Correlation:
+    """NaN if either side is constant. Importing scipy.stats for this would take longer than most evaluations."""
+    from scipy.special import betainc
+
+    if np.ptp(x) == 0 or np.ptp(y) == 0:
+        return Correlation(np.nan, np.nan)
+    statistic = float(np.corrcoef(x / abs(x).max(), y)[0, 1])
+    return Correlation(statistic, float(betainc(len(x) / 2 - 1, 0.5, 1 - statistic**2)) if len(x) > 2 else 1.0)
+
+
 def word_pairs(
     vectors: Any, words: Lookup, path: PathLike, delimiter: str | None, encoding: str, count_unknown: bool
 ) -> PairResult:
-    from scipy import stats
-
     if not (pairs := evaluation_sets.read_pairs(path, delimiter, encoding)):
         raise InputError(f"{path} holds no lines of two words and a score.")
     ids = words.ids(words.folded(word for pair in pairs for word in pair[:2])).reshape(-1, 2)
@@ -122,5 +147,5 @@ def word_pairs(
     cosines = np.zeros(len(pairs))
     cosines[known] = (first * second).sum(axis=1)
     ratings, cosines = np.array([pair[2] for pair in pairs])[known | count_unknown], cosines[known | count_unknown]
-    result = stats.pearsonr(ratings, cosines), stats.spearmanr(ratings, cosines), 100 * float((~known).mean())
-    return _counted(PairResult(result), known, path)
+    correlations = _correlation(ratings, cosines), _correlation(_ranks(ratings), _ranks(cosines))
+    return _counted(PairResult((*correlations, 100 * float((~known).mean()))), known, path)
