@@ -49,7 +49,7 @@ def assert_same(actual, expected):
 @given(
     count=st.sampled_from([1, 5, 63, 64, 65, 300, 3000]),
     width=st.sampled_from([1, 2, 3, 7, 16, 33, 64, 65, 100, 300]),
-    queries=st.integers(1, 14),
+    queries=st.integers(1, 20),
     k=st.sampled_from([1, 3, 10, 50, 4000]),
     seed=st.integers(0, 10**6),
 )

@@ -2,42 +2,60 @@
 from libc.math cimport sqrt
 from libc.stdint cimport int64_t
 
-from fastvec._kernels.simd cimport LANES, dload, dsum, dvec, dzero
+from fastvec._kernels.simd cimport LANES, dload, dsum, dvec, dzero, vload, vsplat, vstore
 
 cdef enum:
     GROUP = 4
 
 
-cdef inline void exact_dots(
-    const float* query, const float** rows, int64_t width, bint SQUARES, double* dots
+cdef inline void add_products(
+    const float* query, const float** rows, int64_t at, int HALF, bint DOTS, bint SQUARES, dvec dots[][2],
+    dvec squares[][2]
 ) noexcept nogil:
-    """The dot products of a group of rows with the query or, with SQUARES, each with itself.
+    cdef dvec values
+    cdef int row
+    for row in range(GROUP):
+        values = dload(rows[row] + at)
+        if DOTS:
+            dots[row][HALF] = dots[row][HALF] + values * dload(query + at)
+        if SQUARES:
+            squares[row][HALF] = squares[row][HALF] + values * values
+
+
+cdef inline void exact_sums(
+    const float* query, const float** rows, int64_t width, bint DOTS, bint SQUARES, double* dots, double* squares
+) noexcept nogil:
+    """The dot products of a group of rows with the query, their squared lengths, or both.
 
     Every row goes through the same operations, so its result does not depend on its company.
     """
-    cdef dvec sums[GROUP][2]
-    cdef dvec values
+    cdef dvec dot_sums[GROUP][2]
+    cdef dvec square_sums[GROUP][2]
     cdef int64_t at = 0, rest
     cdef int row, half
-    cdef double total
+    cdef double dot, square
     for row in range(GROUP):
-        sums[row][0] = sums[row][1] = dzero()
+        dot_sums[row][0] = dot_sums[row][1] = square_sums[row][0] = square_sums[row][1] = dzero()
     while at + LANES <= width:
         for half in range(2):
-            for row in range(GROUP):
-                values = dload(rows[row] + at)
-                sums[row][half] = sums[row][half] + values * (values if SQUARES else dload(query + at))
+            add_products(query, rows, at, half, DOTS, SQUARES, dot_sums, square_sums)
             at += LANES // 2
     if at + LANES // 2 <= width:
-        for row in range(GROUP):
-            values = dload(rows[row] + at)
-            sums[row][0] = sums[row][0] + values * (values if SQUARES else dload(query + at))
+        add_products(query, rows, at, 0, DOTS, SQUARES, dot_sums, square_sums)
         at += LANES // 2
     for row in range(GROUP):
-        total = dsum(sums[row][0] + sums[row][1])
+        dot, square = dsum(dot_sums[row][0] + dot_sums[row][1]), dsum(square_sums[row][0] + square_sums[row][1])
         for rest in range(at, width):
-            total += <double>rows[row][rest] * (rows[row][rest] if SQUARES else query[rest])
-        dots[row] = total
+            dot += <double>rows[row][rest] * query[rest] if DOTS else 0
+            square += <double>rows[row][rest] * rows[row][rest]
+        if DOTS:
+            dots[row] = dot
+        if SQUARES:
+            squares[row] = square
+
+
+cdef inline double inverse_root(double square) noexcept nogil:
+    return 1 / sqrt(square) if square > 0 else 0
 
 
 cdef inline void group_at(
@@ -58,13 +76,23 @@ cdef inline int64_t find_inverse_norms(
     cdef int row
     while first < stop:
         group_at(matrix, width, first, stop, rows)
-        exact_dots(NULL, rows, width, True, squares)
+        exact_sums(NULL, rows, width, False, True, NULL, squares)
         for row in range(min(GROUP, stop - first)):
             if not squares[row] < 1e300:
                 return first + row
-            inverse_norms[first + row] = 1 / sqrt(squares[row]) if squares[row] > 0 else 0
+            inverse_norms[first + row] = inverse_root(squares[row])
         first += GROUP
     return -1
+
+
+cdef inline void scale_to_unit(const float* vector, double inverse_norm, int64_t width, float* unit) noexcept nogil:
+    """Within two roundings."""
+    cdef int64_t at = 0
+    while at + LANES <= width and 1e-30 < inverse_norm < 1e30:
+        vstore(unit + at, vload(vector + at) * vsplat(<float>inverse_norm))
+        at += LANES
+    for at in range(at, width):
+        unit[at] = <float>(vector[at] * inverse_norm)
 
 
 cdef inline float cosine(double dot, double inverse_norm, double other_inverse_norm) noexcept nogil:

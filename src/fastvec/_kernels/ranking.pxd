@@ -3,7 +3,7 @@
 from libc.stdint cimport int32_t, int64_t
 
 from fastvec._kernels.candidates cimport Candidates, keep_best, kth_largest_or_less, prune
-from fastvec._kernels.exact cimport GROUP, cosine, exact_dots
+from fastvec._kernels.exact cimport GROUP, cosine, exact_sums, inverse_root
 
 cdef enum:
     SWEEP_FLOATS = 65536  # Rows of this size together stay in the second-level cache.
@@ -24,7 +24,7 @@ ctypedef struct Ranking:
     int64_t capacity  # A query's list is thinned out when it gets this long.
     int32_t* spare_ids
     const float* rows
-    const double* inverse_norms
+    const double* inverse_norms  # Or NULL, and then a row is measured whenever it is scored.
     int64_t width
     int64_t rescored
 
@@ -33,12 +33,18 @@ cdef inline void rescore_group(Ranking* ranking, Query* query, const int64_t* pl
     cdef Candidates* found = &query.found
     cdef const float* rows[GROUP]
     cdef double dots[GROUP]
+    cdef double squares[GROUP]
+    cdef double inverse
     cdef int at
     for at in range(GROUP):
         rows[at] = ranking.rows + found.ids[places[min(at, count - 1)]] * ranking.width
-    exact_dots(query.vector, rows, ranking.width, False, dots)
+    if ranking.inverse_norms:
+        exact_sums(query.vector, rows, ranking.width, True, False, dots, NULL)
+    else:
+        exact_sums(query.vector, rows, ranking.width, True, True, dots, squares)
     for at in range(count):
-        found.lower[places[at]] = cosine(dots[at], query.inverse_norm, ranking.inverse_norms[found.ids[places[at]]])
+        inverse = ranking.inverse_norms[found.ids[places[at]]] if ranking.inverse_norms else inverse_root(squares[at])
+        found.lower[places[at]] = cosine(dots[at], query.inverse_norm, inverse)
         found.upper[places[at]] = found.lower[places[at]]
     ranking.rescored += count
 

@@ -9,6 +9,7 @@ from libc.math cimport sqrtf
 from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint32_t
 from libc.string cimport memcpy
 
+from fastvec._kernels.exact cimport scale_to_unit
 from fastvec._kernels.simd cimport (
     BYTE_SUM_BITS, LANES, REGISTERS, ROUNDER, idot, ifloat, iload, isplat, ivec, iwiden, vabs, vec, vlargest, vload,
     vmax, vsplat, vstore, vstore_bytes, vsum, vsum_across_quads
@@ -70,8 +71,7 @@ cdef inline Coded encode(
     cdef vec largest = vsplat(0), squares = vsplat(0), rounded, rest
     cdef int64_t at, columns = (width + LANES - 1) // LANES
     cdef float scale
-    for at in range(width):
-        unit[at] = <float>(vector[at] * inverse_norm)
+    scale_to_unit(vector, inverse_norm, width, unit)
     for at in range(columns):
         largest = vmax(largest, vabs(vload(unit + at * LANES)))
     if BYTE_SUM_BITS == 32:

@@ -5,7 +5,10 @@ from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, malloc
 
 from fastvec._kernels.candidates cimport add_candidate
-from fastvec._kernels.exact cimport GROUP, cosine, exact_dots, find_inverse_norms, group_at
+from fastvec._kernels.exact cimport GROUP, cosine, exact_sums, find_inverse_norms, group_at, scale_to_unit
+from fastvec._kernels.floatscreen cimport (
+    MAX_QUERIES, float_error, inverse_lengths, laid_out_width, lay_out, multiply_all
+)
 from fastvec._kernels.postings cimport Postings, add_column, offer_all, offer_touched
 from fastvec._kernels.ranking cimport Query, Ranking, conclude, set_limit, thin_out
 from fastvec._kernels.screen cimport (
@@ -13,13 +16,14 @@ from fastvec._kernels.screen cimport (
     store_in_tile, store_query, tile_rows
 )
 from fastvec._kernels.simd cimport (
-    BYTE_SUM_BITS, LANES, prefetch, trailing_zeros, vbits_not_less, vec, vload, vmax, vsplat, vstore
+    BYTE_SUM_BITS, LANES, prefetch, trailing_zeros, vbits_not_less, vec, vload, vmax, vsplat, vstore, vsum_across_quads
 )
 
 cdef enum:
     BURST = 64  # The most candidates that a query gains between two looks at its list's length.
 
 TILE_ROWS = tile_rows()
+SCAN_QUERIES, SCAN_WIDTH = MAX_QUERIES, LANES
 SCREEN_WIDTH = MAX_WIDTH if BYTE_SUM_BITS else 0
 
 ctypedef struct Tile:
@@ -76,6 +80,34 @@ cdef void make_room(Ranking* ranking, Query* query) noexcept nogil:
 cdef inline void check_room(Ranking* ranking, Query* query) noexcept nogil:
     if query.found.count >= ranking.capacity:
         make_room(ranking, query)
+
+
+cdef inline void offer_near(
+    Ranking* ranking, Query* query, vec scores, float error, int64_t first, int64_t stop
+) noexcept nogil:
+    """Offer the rows from `first` on, whose cosines are within `error` of these. A NaN says that nothing is known."""
+    cdef uint32_t passed = vbits_not_less(scores, vsplat(query.found.threshold - error))
+    cdef float lanes[LANES]
+    cdef int lane
+    if not passed:
+        return
+    vstore(lanes, scores)
+    passed &= (1U << min(stop - first, LANES)) - 1
+    while passed:
+        lane = trailing_zeros(passed)
+        passed &= passed - 1
+        if lanes[lane] == lanes[lane]:
+            add_candidate(&query.found, first + lane, lanes[lane] - error, lanes[lane] + error)
+        else:
+            add_candidate(&query.found, first + lane, -1.5, 1.5)
+    check_room(ranking, query)
+
+
+cdef int64_t first_not_finite(const Ranking* ranking, int64_t start, int64_t stop) noexcept nogil:
+    """Among at most LANES rows."""
+    cdef double unused[LANES]
+    cdef int64_t bad = find_inverse_norms(ranking.rows + start * ranking.width, ranking.width, 0, stop - start, unused)
+    return start + bad if bad >= 0 else -1
 
 
 cdef void admit(Ranking* ranking, Query* query, const Tile* tile, const float* reach) noexcept nogil:
@@ -172,45 +204,73 @@ cdef class Search:
     def use_dense(
         self, const float[:, ::1] queries, const float[:, ::1] rows, const double[::1] inverse_norms, int64_t stop
     ):
-        """Rows from `stop` on are left out. Return the first query that is not finite, or -1."""
+        """Return the first query that is not finite, or -1. Only `scan` can do without the norms."""
         cdef Ranking* ranking = &self.ranking
         cdef int64_t at
         self.arrays += [queries, rows, inverse_norms]
         self.stop = stop
-        ranking.rows, ranking.inverse_norms, ranking.width = &rows[0, 0], &inverse_norms[0], rows.shape[1]
+        ranking.rows, ranking.width = &rows[0, 0], rows.shape[1]
+        if inverse_norms is not None:
+            ranking.inverse_norms = &inverse_norms[0]
         for at in range(ranking.count):
             ranking.queries[at].vector = &queries[at, 0]
             if find_inverse_norms(&queries[at, 0], ranking.width, 0, 1, &ranking.queries[at].inverse_norm) >= 0:
                 return at
         return -1
 
-    def score_all(self, int64_t start, int64_t stop, bint measure):
-        """Score every row exactly, if need be finding its norm first. Return the first that is not finite, or -1."""
+    def score_all(self, int64_t start, int64_t stop):
+        """Score every row exactly."""
         cdef Ranking* ranking = &self.ranking
         cdef const float* rows[GROUP]
         cdef double dots[GROUP]
-        cdef int64_t at, bad = -1
+        cdef int64_t at
         cdef Query* query
         cdef float score
         cdef int row
         with nogil:
             while start < stop:
-                if measure:
-                    bad = find_inverse_norms(
-                        ranking.rows, ranking.width, start, min(start + GROUP, stop), <double*>ranking.inverse_norms
-                    )
-                    if bad >= 0:
-                        break
                 group_at(ranking.rows, ranking.width, start, stop, rows)
                 for at in range(ranking.count):
                     query = ranking.queries + at
-                    exact_dots(query.vector, rows, ranking.width, False, dots)
+                    exact_sums(query.vector, rows, ranking.width, True, False, dots, NULL)
                     for row in range(min(GROUP, stop - start)):
                         score = cosine(dots[row], query.inverse_norm, ranking.inverse_norms[start + row])
                         if score > query.found.threshold:
                             add_candidate(&query.found, start + row, score, score)
                     check_room(ranking, query)
                 start += GROUP
+
+    def scan(self, int64_t start, int64_t stop):
+        """Screen in float32: SCAN_QUERIES at most, at least SCAN_WIDTH wide. Return a row that is not finite, or -1."""
+        cdef Ranking* ranking = &self.ranking
+        cdef int64_t width = ranking.width, stride = laid_out_width(width), bad = -1, at
+        cdef float* units = <float*>allocated(malloc((ranking.count + 1) * stride * sizeof(float)))
+        cdef const float* rows[GROUP]
+        cdef vec quads[4 * MAX_QUERIES + 4]
+        cdef vec scales, scores
+        with nogil:
+            for at in range(width):
+                units[at] = 1
+            for at in range(ranking.count):
+                scale_to_unit(
+                    ranking.queries[at].vector, ranking.queries[at].inverse_norm, width, units + (at + 1) * stride
+                )
+            for at in range(ranking.count + 1):
+                lay_out(units + at * stride, width)
+            while start < stop:
+                for at in range(LANES // GROUP):
+                    group_at(ranking.rows, width, start + at * GROUP, stop, rows)
+                    multiply_all(rows, width, units, ranking.count, quads + at)
+                scales = inverse_lengths(vsum_across_quads(quads))
+                if vbits_not_less(vsplat(0), scales):
+                    bad = first_not_finite(ranking, start, min(start + LANES, stop))
+                    if bad >= 0:
+                        break
+                for at in range(ranking.count):
+                    scores = vsum_across_quads(quads + (at + 1) * (LANES // 4)) * scales
+                    offer_near(ranking, ranking.queries + at, scores, float_error(width), start, stop)
+                start += LANES
+        free(units)
         return bad
 
     def screen(self, const uint8_t[:, ::1] codes, const float[:, :, ::1] bounds, int64_t start, int64_t stop):
@@ -239,33 +299,17 @@ cdef class Search:
         free(unit)
         return min(first, stop)
 
-    def filter(self, const float[:, ::1] products, const float[::1] scales, float error, int64_t first, int64_t count):
-        """Offer rows whose cosines are within `error` of products * scales. A NaN says that nothing is known.
-
-        Both arrays have room for a whole last vector.
-        """
+    def filter(self, const float[:, ::1] products, const float[::1] scales, int64_t first, int64_t count):
+        """Offer rows by their float32 products with the unit queries. Both arrays have room for a whole last vector."""
         cdef Ranking* ranking = &self.ranking
-        cdef int64_t at, column, row
-        cdef uint32_t passed
-        cdef Query* query
-        cdef float score
+        cdef float error = float_error(ranking.width)
+        cdef int64_t at, column
+        cdef vec scores
         with nogil:
             for at in range(ranking.count):
-                query = ranking.queries + at
                 for column in range((count + LANES - 1) // LANES):
-                    row = column * LANES
-                    passed = vbits_not_less(
-                        vload(&products[at, row]) * vload(&scales[row]), vsplat(query.found.threshold - error)
-                    )
-                    while passed:
-                        row = column * LANES + trailing_zeros(passed)
-                        passed &= passed - 1
-                        score = products[at, row] * scales[row]
-                        if row < count and score == score:
-                            add_candidate(&query.found, first + row, score - error, score + error)
-                        elif row < count:
-                            add_candidate(&query.found, first + row, -1.5, 1.5)
-                    check_room(ranking, query)
+                    scores = vload(&products[at, column * LANES]) * vload(&scales[column * LANES])
+                    offer_near(ranking, ranking.queries + at, scores, error, first + column * LANES, first + count)
 
     def results(self, float[:, ::1] scores, int64_t[:, ::1] ids):
         """Write each query's best rows. Places that stay empty get the score -2."""

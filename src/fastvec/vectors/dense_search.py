@@ -1,4 +1,4 @@
-"""Chooses, for dense rows, the quickest way through them: the int8 screen, BLAS, or scoring every row."""
+"""Chooses, for dense rows, the quickest way through them: a screen in int8 or float32, or scoring every row."""
 
 import functools
 import threading
@@ -13,7 +13,8 @@ from fastvec.vectors import matrices
 ALIGNMENT = 64
 ENCODE_VALUES = 1 << 20
 BLAS_ROWS = 1024
-# With fewer queries than this, encoding the rows or calling BLAS costs more than it saves.
+CACHE_BYTES = 1 << 23  # More than this comes from memory.
+# With fewer queries than this, calling BLAS costs more than it saves.
 FEW_QUERIES = 4
 # Where k is more than this share of the rows, most of them would be rescored anyway.
 LARGE_SHARE = 0.3
@@ -80,34 +81,38 @@ class DenseRows:
 
     def cost(self, queries: Any, k: int, rows: int, workers: int) -> float:
         """Get ready for these queries. Return roughly the nanoseconds that they will take."""
-        if not self.measured and (self.reused or len(queries) >= FEW_QUERIES):
+        count, width = queries.shape
+        may_scan = count <= self.kernel.SCAN_QUERIES and width >= self.kernel.SCAN_WIDTH
+        if not self.measured and (self.reused or not may_scan or (count >= FEW_QUERIES and k > LARGE_SHARE * rows)):
             self.prepare(workers)
-        width = self.shape[1]
-        scanning = rows * (width + 16) * ((len(queries) + 6) / 400 if self.screen else (len(queries) + 1) / 16)
-        return scanning + len(queries) * (k + 10) * (60 + width / 4)
+        scanning = rows * (width + 16) * ((count + 6) / 400 if self.screen else (count + 4) / 48)
+        scanning += self.rows.nbytes / 10 if not self.screen and self.rows.nbytes > CACHE_BYTES else 0
+        return scanning + count * (k + 10) * (60 + width / 4)
 
     def offer(self, search: Any, queries: np.ndarray, first_query: int, k: int, start: int, stop: int) -> None:
         """Offer ``rows[start:stop]`` to a search."""
-        if (bad := search.use_dense(queries, self.rows, self.inverse_norms, stop)) >= 0:
+        norms = self.inverse_norms if self.measured else None
+        if (bad := search.use_dense(queries, self.rows, norms, stop)) >= 0:
             raise matrices.not_finite("queries", first_query + bad)
-        if self.measured and k <= LARGE_SHARE * (stop - start):
-            if self.screen:
-                start = search.screen(*self.screen, start, stop)
-            if start < stop and len(queries) >= FEW_QUERIES:
-                self._offer_products(search, queries, start, stop)
-                return
-        if start < stop and (bad := search.score_all(start, stop, not self.measured)) >= 0:
-            raise matrices.not_finite("vectors", bad)
+        if norms is None:
+            if (bad := search.scan(start, stop)) >= 0:
+                raise matrices.not_finite("vectors", bad)
+            return
+        can_prune = k <= LARGE_SHARE * (stop - start)
+        if can_prune and self.screen:
+            start = search.screen(*self.screen, start, stop)
+        if can_prune and start < stop and len(queries) >= FEW_QUERIES:
+            self._offer_products(search, queries, start, stop)
+        else:
+            search.score_all(start, stop)
 
     def _offer_products(self, search: Any, queries: np.ndarray, start: int, stop: int) -> None:
         """Screen in float32, whose bound is tight enough for rows that int8 cannot tell apart."""
         units = matrices.unit_rows("queries", queries)
-        # A float32 sum of n products, in any order, is off by less than n roundings of their sizes' sum.
-        error = (self.shape[1] + 8) * 2.0**-23
         products, scales = np.zeros((len(units), BLAS_ROWS), np.float32), np.zeros(BLAS_ROWS, np.float32)
         for first in range(start, stop, BLAS_ROWS):
             count = min(BLAS_ROWS, stop - first)
             scales[:count] = self._scales[first : first + count]
             with np.errstate(all="ignore"):
                 np.matmul(units, self.rows[first : first + count].T, out=products[:, :count])
-            search.filter(products, scales, error, first, count)
+            search.filter(products, scales, first, count)
