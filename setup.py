@@ -1,7 +1,6 @@
 """Compiles the Cython kernels, the vectorised ones once for each instruction set.
 
-With ``FASTVEC_SANITIZE=1`` they are built with AddressSanitizer and UBSan, under ``build/sanitize``. Python must then
-start with the sanitizer's library: ``LD_PRELOAD=$(gcc -print-file-name=libasan.so) ASAN_OPTIONS=detect_leaks=0``.
+With ``FASTVEC_SANITIZE=1`` they are built with AddressSanitizer and UBSan, as ``.ci/sanitize`` does.
 """
 
 import os

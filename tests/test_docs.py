@@ -14,6 +14,12 @@ from fastvec.cli import main
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 MODULES = [module.name for module in pkgutil.walk_packages(fastvec.__path__, "fastvec.") if "._" not in module.name]
+EXTRAS = {
+    "languages.md": ["rjieba"],
+    "scikit-learn.md": ["sklearn"],
+    "commands.md": ["matplotlib"],
+    "tutorial.md": ["matplotlib"],
+}
 pages = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -41,6 +47,8 @@ def users_files(drinks, write, tmp_path, monkeypatch):
 @pages
 @pytest.mark.usefixtures("users_files")
 def test_the_manuals_examples_run(page):
+    for module in EXTRAS.get(page.name, ()):
+        pytest.importorskip(module)
     assert not doctest.testfile(str(page), module_relative=False, encoding="utf-8").failed
     for line in re.findall(r"^\$ fastvec (.*)", page.read_text("utf-8"), re.MULTILINE):
         with pytest.raises(SystemExit) as ended:
@@ -55,7 +63,7 @@ def test_links_lead_somewhere(page):
         assert target.is_file()
         if anchor:
             headings = re.findall("^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            assert anchor in [heading.lower().replace(",", "").replace(" ", "-") for heading in headings]
 
 
 def test_the_docstrings_examples_run():
