@@ -185,3 +185,13 @@ def test_what_was_changed_before_saving_still_opens(drinks, tmp_path):
     for use in (lambda: loaded.train(drinks), lambda: loaded.predict_output_word(["drink"])):
         with pytest.raises(InputError, match="have changed"):
             use()
+
+
+def test_gensims_positions_in_a_context_and_its_rows_of_syn1(drinks):
+    model = Word2Vec(drinks, hs=1, sample=0, vector_size=8, epochs=1)
+    by_word = model.predict_output_word(["we", "beer"])
+    assert (
+        model.predict_output_word([model.wv.get_index("we"), "beer"]) == by_word != model.predict_output_word(["beer"])
+    )
+    assert model.syn1.shape == model.syn1neg.shape
+    assert Word2Vec([[5, 6, 7]] * 9, sample=0).predict_output_word([0]) is None

@@ -118,8 +118,12 @@ class Word2Vec(VectorModel):
         return Word2VecSettings(**values | {name: value for name, value in changes.items() if value is not None})
 
     settings = property(_settings)
-    syn1 = property(lambda self: checks.read_only(self._layer.nodes), doc="The weights of the tree's inner nodes.")
     syn1neg = property(lambda self: checks.read_only(self._layer.outputs), doc="The weights of negative sampling.")
+
+    @property
+    def syn1(self) -> np.ndarray:
+        """The weights of the tree's inner nodes and, as in gensim, one unused row that makes one for each word."""
+        return checks.read_only(np.pad(self._layer.nodes, ((0, self._layer.tree is not None), (0, 0))))
 
     def _corpus(self, sentences: Sentences | None, corpus_file: PathLike | None) -> Corpus:
         workers = parallel.resolve_workers(self.workers if self.backend == "cpu" else None)
@@ -238,11 +242,17 @@ class Word2Vec(VectorModel):
     def predict_output_word(
         self, context_words_list: Iterable[Word], topn: int = 10
     ) -> list[tuple[Word, float]] | None:
-        """The likeliest centre words by a softmax over ``syn1neg``, or ``None`` if no word of the context is known."""
+        """The likeliest centre words by a softmax over ``syn1neg``, or ``None`` if no word of the context is known.
+
+        As in gensim, an integer is a position, unless the model has integers among its words.
+        """
         if not self.negative or not len(self._layer.outputs):
             raise NotReadyError("predict_output_word needs a model that was trained with negative above 0.")
         self._check_shapes(self.settings)
-        if not (known := [word for word in context_words_list if word in self.wv]):
+        context, words = list(context_words_list), self.wv.index_to_key
+        if not all(isinstance(word, str) for word in context) and int not in set(map(type, words)):
+            context = [word if isinstance(word, str) else words[word] for word in context]
+        if not (known := [word for word in context if word in self.wv]):
             logger.warning("No word of the context is in the vocabulary.")
             return None
         hidden = self.wv[known].sum(axis=0) / (len(known) if self.cbow_mean else 1)

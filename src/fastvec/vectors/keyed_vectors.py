@@ -52,9 +52,11 @@ class KeyedVectors(Queries):
         case_insensitive: bool = True,
         dummy4unknown: bool = False,
         *,
+        similarity_function: str = "most_similar",
         encoding: str = "utf-8-sig",
     ) -> evaluation.AnalogyResult:
         """Answer "a is to b as c is to ?" for each line ``a b c d`` of a file, among the first words."""
+        checks.choice("similarity_function", similarity_function, ["most_similar"])
         words = evaluation.Lookup(self.index_to_key[: self._limit(restrict_vocab)], case_insensitive)
         return evaluation.analogies(self._search_index(), words, analogies, encoding, dummy4unknown)
 
