@@ -44,6 +44,8 @@ def test_analogies_pass_over_other_spellings_of_their_own_words(wv, write):
     [
         "\ufeff# comment\r\n" + ANALOGIES.replace("\n", "\r\n\r\n"),
         "a b c d\n" + ANALOGIES,
+        "My questions\n" + ANALOGIES,
+        ANALOGIES.removeprefix(": royal\n"),
         ANALOGIES.replace(" ", "\t"),
         ANALOGIES.replace(" ", ",").replace(":,", ": "),
         "".join(line + " note\n" for line in ANALOGIES.splitlines() if line[0] != ":"),
@@ -87,6 +89,9 @@ def test_forms_of_pair_files(wv, write, text):
         ("evaluate_word_pairs", PAIRS + "man\tking\tnan\n", "line 5"),
         ("evaluate_word_pairs", "man\tking\tNA\n" + PAIRS, "line 1"),
         ("evaluate_word_pairs", "a\tb\tscore\nman\tking\tabout 5\n" + PAIRS, "line 2"),
+        *(("evaluate_word_pairs", f"man\tking{end}\n{PAIRS}", "line 1") for end in ("", "\t#DIV/0!", "\t8.5*")),
+        ("evaluate_word_pairs", PAIRS.replace("\t", ",").replace(".", ","), "line 1.*decimal comma"),
+        ("evaluate_word_analogies", ANALOGIES + "new york king man queen\n", "line 6"),
         ("evaluate_word_pairs", "", "no lines"),
         ("evaluate_word_pairs", "x y 1\ny z 2\n", "Only 0 of the 2"),
         ("evaluate_word_analogies", ANALOGIES + "man king\n", "line 6"),

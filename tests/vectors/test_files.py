@@ -149,3 +149,8 @@ def test_a_word_that_could_not_be_read_back_is_refused_before_writing(write, wor
     with pytest.raises(InputError, match=r"cannot be written|both an integer and a string"):
         KeyedVectors.from_matrix(["1", word], np.eye(2)).save_word2vec_format(path, binary=binary)
     assert (path.read_text(), os.listdir(path.parent)) == ("precious", [path.name])
+
+
+def test_a_tab_after_the_word_is_refused_without_a_header_too(write):
+    with pytest.raises(InputError, match=r"line 1.*tabs"):
+        KeyedVectors.load(write("king\t0.5 0.25 -0.1\nqueen\t0.45 0.3 0.2\n"))

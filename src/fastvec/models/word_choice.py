@@ -29,5 +29,5 @@ def chosen_ids(seen: Vocabulary, min_count: int, rule: TrimRule | None, *, may_b
     if not may_be_empty and kept.sum() < 2:
         seen.frequent_ids(min_count)
         found = f"Only one word, {seen.words[kept.argmax()]!r}," if kept.any() else "No word that trim_rule allows"
-        raise NoWordsError(f"{found} occurs min_count={min_count} times, and word2vec needs at least two.")
+        raise NoWordsError(f"{found} reaches min_count={min_count}, and word2vec needs at least two.")
     return seen.by_falling_count(np.flatnonzero(kept))

@@ -139,7 +139,7 @@ class Vocabulary:
         ids = np.flatnonzero(self.counts >= min_count)
         if not len(ids):
             raise NoWordsError(
-                f"No word occurs min_count={min_count} times: the highest count is {self.counts.max(initial=0)}. "
+                f"No word reaches min_count={min_count}: the highest count is {self.counts.max(initial=0)}. "
                 "Lower min_count, or use more text."
             )
         return self.by_falling_count(ids)

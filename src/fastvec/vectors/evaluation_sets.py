@@ -9,7 +9,8 @@ from fastvec.errors import InputError
 
 DELIMITERS = ("\t", ";", ",", " ")
 SCORE = re.compile(r"[-+\u2212]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
-NO_SCORE = {"", "-", "?", "na", "n/a", "#n/a", "nan", "inf", "null", "none"}
+NO_SCORE = {"na", "n/a", "nan", "inf", "null", "none"}
+COLUMN_NAME = re.compile(r"[a-dA-D]|.*\d")
 
 Line = tuple[int, str]
 
@@ -40,16 +41,22 @@ def _is_heading(line: str) -> bool:
 def read_analogies(path: files.PathLike, encoding: str) -> list[tuple[str, list[list[str]]]]:
     """Each section's name and its questions of four words."""
     lines = _content(path, encoding)
-    if any(_is_heading(line) for _, line in lines[:3]):  # A row of titles may stand before the first section.
-        lines = lines[next(at for at, (_, line) in enumerate(lines) if _is_heading(line)) :]
     delimiter = _delimiter([line for line in lines if not _is_heading(line[1])], 4)
+    # Titles may stand before the first section.
+    opening = next((number for number, line in lines[:3] if _is_heading(line)), 0)
     sections: list[tuple[str, list[list[str]]]] = []
+    width = 0
     for number, line in lines:
         if _is_heading(line):
             sections.append((line.strip(' \t,;:"'), []))
             continue
-        words = _fields(line, delimiter)[:4]
-        if len(words) < 4 or not all(words):
+        fields = _fields(line, delimiter)
+        words = list(filter(None, fields[:4]))
+        if number < opening and (len(words) < 4 or any(fields[4:]) or all(map(COLUMN_NAME.fullmatch, words))):
+            continue
+        # Between spaces, a longer line has no further column, but a name of two words.
+        width = width or len(fields)
+        if len(words) < 4 or (delimiter == " " and len(fields) != width):
             raise InputError(f"{path}, line {number}: expected four words or a ': section' line, not {line!r:.60}.")
         if not sections:
             sections.append(("questions", []))
@@ -68,7 +75,8 @@ def read_pairs(path: files.PathLike, delimiter: str | None, encoding: str) -> li
     rows = [(number, line, _fields(line, delimiter)) for number, line in lines]
     # A spreadsheet or a data frame may put an empty column or row numbers before the words.
     if all(
-        len(row) > 3 and not SCORE.fullmatch(row[2]) and re.fullmatch(r"\d*", row[0]) for *_, row in rows[1:] or rows
+        len(row) > 3 and (not row[0] or (row[0].isdigit() and not SCORE.fullmatch(row[2])))
+        for *_, row in rows[1:] or rows
     ):
         rows = [(number, line, row[1:]) for number, line, row in rows]
     scored = ((row, at) for *_, row in rows for at in range(2, len(row)) if SCORE.fullmatch(row[at]))
@@ -76,14 +84,21 @@ def read_pairs(path: files.PathLike, delimiter: str | None, encoding: str) -> li
     if not first:
         return []
     # The table starts at the first row of a pair's shape. Only that one can be a header: the next must have scores.
-    start = next(at for at, (*_, row) in enumerate(rows) if row is first or (len(row) == len(first) and all(row[:2])))
-    cell = rows[start][2][column]
-    has_header = not SCORE.fullmatch(cell) and cell.lower() not in NO_SCORE
+    widths = {len(first)} if delimiter == " " else {len(first), 2}
+    start = next(at for at, (*_, row) in enumerate(rows) if row is first or (len(row) in widths and all(row[:2])))
+    cell = "".join(rows[start][2][column : column + 1])
+    has_header = cell[:1].isalpha() and cell.lower() not in NO_SCORE
+    columns = len(rows[start][2]) if has_header else column + 1
     pairs: list[tuple[str, str, float]] = []
     for number, line, row in rows[start + has_header :]:
         if len(row) <= column or not math.isfinite(score := _score(row[column])):
             raise InputError(
                 f"{path}, line {number}: expected two words and a score in column {column + 1}: {line!r:.60}"
+            )
+        if delimiter == "," and columns == column + 1 and re.fullmatch(r"\d+,\d+", ",".join(row[column : column + 2])):
+            raise InputError(
+                f"{path}, line {number}: {line!r:.60} may have a decimal comma or one more column. "
+                "Use decimal points, or name every column in a header row."
             )
         pairs.append((row[0], row[1], score))
     return pairs

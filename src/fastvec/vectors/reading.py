@@ -112,7 +112,7 @@ class _Reader:
         else:
             line = first[start:].partition(b"\n")[0].partition(b"\r")[0]
             numbers = list(itertools.takewhile(NUMBER.fullmatch, reversed(line.rstrip().split(b" ")[1:] or [b""])))
-            if not numbers:
+            if not numbers or re.search(rb"\t[-+.\d]", line):
                 raise self.bad_line(line, files.count_lines(first[:start]) + 1, "a header, or a word and its numbers")
             self.begin(None, len(line.split()) - 1 if b"  " in line else len(numbers), 0)
         width = self.vectors.shape[1]
