@@ -95,3 +95,11 @@ def test_a_newer_format_or_another_kind_is_refused(tmp_path):
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": storage.FORMAT_VERSION + 1}))
     with pytest.raises(InputError, match="Upgrade fastvec"):
         fastvec.load(tmp_path / "corpus")
+
+
+@pytest.mark.parametrize("header", [b"{'shape': (", b"{'descr': '<f4', 'fortran_order': False, 'shape': (9**99,)}"])
+def test_an_array_with_a_damaged_header_is_named(tmp_path, header):
+    vectors().save(tmp_path / "model")
+    (tmp_path / "model/vectors.npy").write_bytes(b"\x93NUMPY\1\0" + bytes([len(header), 0]) + header)
+    with pytest.raises(fastvec.InputError, match=r"damaged: vectors\.npy"):
+        fastvec.load(tmp_path / "model")

@@ -143,7 +143,12 @@ class Saved:
 
     def array(self, name: str, dtype: Any, *shape: int | None) -> np.ndarray:
         """Map an array read-only. ``None`` in ``shape`` allows any length."""
-        array = np.load(self.folder / f"{name}.npy", mmap_mode="r", allow_pickle=False)
+        try:
+            array = np.lib.format.open_memmap(self.folder / f"{name}.npy", "r")
+        except OSError:
+            raise
+        except Exception as error:  # NumPy reads the header with Python's parser, whose errors are of many types.
+            raise ValueError(f"{name}.npy is not a whole array: {error}") from error
         fits = array.ndim == len(shape) and all(want in (None, n) for want, n in zip(shape, array.shape, strict=True))
         if not fits or (dtype is not None and array.dtype != dtype):
             raise ValueError(f"{name}.npy holds {array.dtype} of shape {array.shape}")
@@ -180,7 +185,7 @@ def opened(path: PathLike, kind: str | None = None, *, verify: bool = False) -> 
         yield saved
     except _UnsuitableFolderError:
         raise
-    except (FileNotFoundError, EOFError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+    except (FileNotFoundError, OverflowError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(f"{name} is damaged: {error}") from error
 
 
