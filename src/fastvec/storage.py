@@ -185,7 +185,15 @@ def opened(path: PathLike, kind: str | None = None, *, verify: bool = False) -> 
         yield saved
     except _UnsuitableFolderError:
         raise
-    except (FileNotFoundError, OverflowError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+    except (
+        FileNotFoundError,
+        OverflowError,
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        RecursionError,
+    ) as error:
         raise InputError(f"{name} is damaged: {error}") from error
 
 

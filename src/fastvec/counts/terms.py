@@ -132,7 +132,7 @@ class Terms:
 
     def select(self, kept: np.ndarray) -> "Terms":
         """Only the columns that this mask keeps, in their order."""
-        new = np.append(np.where(kept, kept.cumsum(dtype=np.int32) - 1, -1), -1).astype(np.int32)
+        new = np.append(np.where(kept, kept.cumsum(dtype=np.int32) - 1, -1), np.int32(-1))
         return replace(self, columns=[new[columns] for columns in self.columns], size=int(kept.sum()))._trimmed()
 
     @functools.cached_property

@@ -5,6 +5,7 @@ import unicodedata
 
 MARKERS = re.compile("<[uU][nN][kK]>|</?[sS]>")
 INVISIBLE = re.compile("[\u00ad\u061c\u200e\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufe00-\ufe0f]")
+TRAILING_LETTERS = re.compile("[\u1160-\u11ff\U00016d67\U00016d68]")
 
 # w: letter or digit, m: mark, j: _ or apostrophe, p: other symbol, c: control, [...]: a marker such as <unk>.
 WORD = r"\[#+\]|w[wm]*(?:jw[wm]*)*"
@@ -17,7 +18,7 @@ def _kind(character: str, tokenizer: str) -> str:
         return " "
     if category == "Cc" or character == "\u200b":
         return "c"
-    if category[0] == "M" or category == "Cf" or (tokenizer == "chars" and "\u1160" <= character <= "\u11ff"):
+    if category[0] == "M" or category == "Cf" or (tokenizer == "chars" and TRAILING_LETTERS.match(character)):
         return "m"
     return "w" if category[0] in "LN" else "j" if character in "_'’" else "p"
 

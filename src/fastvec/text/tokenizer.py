@@ -30,9 +30,9 @@ INVISIBLE = re.compile("[\u00ad\u061c\u200e\u200f\u202a-\u202e\u2060-\u2064\u206
 SENTENCE_END = re.compile(r"(?<=[.!?])(?=\s)|(?<=[。！？])")
 
 
-def _is_trailing_jamo(character: str) -> bool:
-    """Decomposed Korean spells one syllable as several letters."""
-    return "\u1160" <= character <= "\u11ff"
+def _is_trailing_letter(character: str) -> bool:
+    """Decomposed Korean and Kirat Rai spell one character as several letters."""
+    return "\u1160" <= character <= "\u11ff" or character in "\U00016d67\U00016d68"
 
 
 @functools.cache
@@ -103,7 +103,7 @@ class Tokenizer:
         category = unicodedata.category(character)
         if category == "Cc" or character == ZERO_WIDTH_SPACE:
             return Role.GAP
-        if category[0] == "M" or category == "Cf" or (self.name == "chars" and _is_trailing_jamo(character)):
+        if category[0] == "M" or category == "Cf" or (self.name == "chars" and _is_trailing_letter(character)):
             return Role.MARK
         if self.name == "chars":
             return Role.SINGLE
