@@ -27,7 +27,7 @@ class SparseRows:
         if self._terms is None:
             return matrix
         places = np.searchsorted(self._terms, matrix.indices)
-        places[np.append(self._terms, -1)[places] != matrix.indices] = len(self._terms)
+        places[np.append(self._terms, np.int32(-1))[places] != matrix.indices] = len(self._terms)
         return type(matrix)((matrix.data, places, matrix.indptr), shape=(matrix.shape[0], len(self._terms) + 1))
 
     def queries(self, queries: Any) -> Any:
