@@ -87,7 +87,7 @@ def test_max_features_keeps_the_most_frequent_and_breaks_ties_alphabetically():
 def test_pipelines_and_grid_search(drinks, column):
     documents, labels = column([" ".join(s) for s in drinks[:60]]), [s[1] in ("drink", "guzzle") for s in drinks[:60]]
     search = GridSearchCV(
-        make_pipeline(TfidfVectorizer(), LinearSVC()), {"tfidfvectorizer__ngram_range": [(1, 1), (1, 2)]}
+        make_pipeline(TfidfVectorizer(), LinearSVC(dual=True)), {"tfidfvectorizer__ngram_range": [(1, 1), (1, 2)]}
     )
     assert pickle.loads(pickle.dumps(search.fit(documents, labels))).score(documents, labels) == 1
 

@@ -195,3 +195,13 @@ def test_gensims_positions_in_a_context_and_its_rows_of_syn1(drinks):
     )
     assert model.syn1.shape == model.syn1neg.shape
     assert Word2Vec([[5, 6, 7]] * 9, sample=0).predict_output_word([0]) is None
+
+
+@pytest.mark.parametrize(
+    ("options", "lines", "expected"),
+    [({}, 100, 0.0125), ({}, 3000, 0.025), ({"alpha": 0.03}, 100, 0.03), ({"hs": 0, "negative": 5}, 100, 0.025)],
+)
+def test_a_tree_trains_on_with_less_text_at_half_the_default_rate(drinks, options, lines, expected):
+    model = Word2Vec(drinks[:500], **{"sg": 1, "hs": 1, "negative": 0, "vector_size": 8, "epochs": 1} | options)
+    model.build_vocab(drinks[:lines], update=True)
+    assert model.alpha == expected

@@ -27,6 +27,7 @@ from fastvec.vectors.keyed_vectors import KeyedVectors
 
 logger = logging.getLogger("fastvec")
 
+DEFAULT_ALPHAS = 0.05, 0.025  # For CBOW and skip-gram.
 # gensim's options that change no result here, and those that are supported only at these values.
 IGNORED = {"batch_words", "comment", "compute_loss", "hashfxn", "keep_raw_vocab", "progress_per", "queue_factor"}
 IGNORED |= {"report_delay", "total_examples", "total_words", "word_count", "total_sentences", "chunksize"}
@@ -89,7 +90,7 @@ class Word2Vec(VectorModel):
         self.vector_size, self.window, self.min_count, self.sample = vector_size, window, min_count, sample
         self.sg, self.cbow_mean, self.shrink_windows = sg, cbow_mean, shrink_windows
         self.hs, self.negative, self.ns_exponent = hs, negative, ns_exponent
-        self.alpha = (0.025 if sg else 0.05) if alpha is None else alpha
+        self.alpha = DEFAULT_ALPHAS[bool(sg)] if alpha is None else alpha
         self.min_alpha, self.epochs, self.max_final_vocab = min_alpha, epochs, max_final_vocab
         self.seed = int(np.random.default_rng().integers(2**63)) if seed is None else seed
         placement = Placement.create(backend, deterministic, workers)
@@ -193,10 +194,18 @@ class Word2Vec(VectorModel):
         vectors = rows.uniform(settings.seed + known, words - known, width, 1 / width)
         self._layer = layer.grown(vocabulary.counts, settings)
         if update:
+            self._slow_down_for(seen, settings)
             self.wv._hold(vocabulary, np.concatenate([self.wv.vectors, vectors]))
         else:
             self.wv._restart(vocabulary, vectors)
             self.losses = []
+
+    def _slow_down_for(self, seen: Vocabulary, settings: Word2VecSettings) -> None:
+        """At the full rate, a trained tree fits a smaller text so closely that the old words' vectors suffer."""
+        is_smaller = seen.counts.sum() < self.wv.vocabulary.counts.sum()
+        if settings.hs and self.losses and is_smaller and settings.alpha == DEFAULT_ALPHAS[settings.sg]:
+            self.alpha = settings.alpha / 2
+            logger.info("training on at alpha=%g", self.alpha)
 
     def _check_shapes(self, settings: Word2VecSettings) -> None:
         if not len(self.wv):
