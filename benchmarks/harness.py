@@ -16,6 +16,7 @@ from pathlib import Path
 RATIOS = []  # For each job so far: the fastest peer's time over fastvec's, the job, and that peer.
 # Quicker jobs run again. On a virtual machine, the first touch of fresh memory can take longer than the job.
 REPEATED_SECONDS = 10
+RSS_PER_MEGABYTE = 1e6 if sys.platform == "darwin" else 1e3
 NO_PEERS = ("fastvec", "NumPy reference")
 
 
@@ -27,7 +28,7 @@ def peak_megabytes():
     status = Path("/proc/self/status")
     if status.exists():  # On Linux, getrusage would count the parent's peak too.
         return int(status.read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / RSS_PER_MEGABYTE
 
 
 @dataclass
@@ -105,7 +106,7 @@ def programs(*commands, folder=None):
             _, process.returncode, usage = os.wait4(process.pid, 0)
         if process.returncode:
             raise subprocess.CalledProcessError(process.returncode, process.args)
-        finished.megabytes = max(finished.megabytes, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
+        finished.megabytes = max(finished.megabytes, usage.ru_maxrss / RSS_PER_MEGABYTE)
     return finished
 
 

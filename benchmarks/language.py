@@ -13,7 +13,6 @@ from fastvec.models import nnlm as nnlm_module
 
 SCORED_LINES = 40_000
 NNLM_LINES = 5_000
-TREEBANK_NNLM = {"min_count": 1}
 
 
 def own_estimate(inputs, order, arpa=False):
@@ -158,7 +157,7 @@ def treebank(inputs):
     """Perplexity on the Penn Treebank. It needs --treebank."""
     paths = [inputs.treebank.format(part) for part in ("train", "valid", "test")]
     train, valid, test = (fastvec.Corpus.from_files(path, tokenizer="whitespace") for path in paths)
-    options = TREEBANK_NNLM | {"valid": valid, "workers": inputs.workers}
+    options = {"min_count": 1, "valid": valid, "workers": inputs.workers}
     builders = {f"Kneser-Ney, order {n}": lambda n=n: fastvec.NgramModel(train, order=n) for n in (3, 5)}
     builders |= {
         f"NNLM, {kind}": lambda kind=kind: fastvec.NNLM(train, output=kind, **options)

@@ -30,5 +30,5 @@ def mean_vectors(corpus: Corpus, vectors: KeyedVectors, normalize: bool, workers
         )
         means[slice(*span)] = sums[:, : vectors.vector_size]
 
-    parallel.run(average, parallel.balanced(source.offsets[source.document_offsets], TASK_TOKENS), workers)
+    parallel.run(average, parallel.balanced(source.bounds, TASK_TOKENS), workers)
     return matrices.unit_rows("vectors", means) if normalize else means

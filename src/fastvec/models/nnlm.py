@@ -63,7 +63,7 @@ class _Backend:
             rate, loss = settings.alpha * left * 0.5 ** _setbacks(self.progress.scores), 0.0
             with np.errstate(all="ignore"):
                 for first, last in parallel.spans(len(words), settings.batch_size):
-                    batch_seed = (seed ^ (start + first + 1) * 0xD6E8FEB86659FD93) % 2**64
+                    batch_seed = rows.position_seed(seed, start + first)
                     loss += self._network.step(contexts[first:last], words[first:last], rate, batch_seed)
             if settings.weight_decay:
                 self._network.decay(math.exp(-rate * settings.weight_decay * len(words)))

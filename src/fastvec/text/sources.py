@@ -40,7 +40,7 @@ def expand(paths: PathLike | Iterable[PathLike]) -> list[str]:
     for path in [paths] if isinstance(paths, str | bytes) or not isinstance(paths, Iterable) else paths:
         name = files.path_name(path)
         if not os.path.isdir(name):
-            if name != "-" and "://" not in name:
+            if files.is_local(name):
                 os.stat(name)
             names.append(name)
         elif storage.is_saved_folder(name):

@@ -42,3 +42,8 @@ def is_finite(matrix: np.ndarray) -> bool:
 
 def epoch_seed(seed: int, epoch: int) -> int:
     return int(np.random.SeedSequence([seed, epoch]).generate_state(1, np.uint64)[0])
+
+
+def position_seed(seed: int, position: int) -> int:
+    """A seed for the work that starts at this position of an epoch."""
+    return (seed ^ (position + 1) * 0xD6E8FEB86659FD93) % 2**64

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastvec._kernels import sampling
+from fastvec.training import rows
 from fastvec.training.settings import Word2VecSettings
 
 BLOCK_INPUTS = 6
@@ -90,6 +91,6 @@ class Sampler:
         if settings.sg and settings.negative:
             blocks = int(((reach[first:last, 0] + reach[first:last, 1] + BLOCK_INPUTS - 1) // BLOCK_INPUTS).sum())
         uses = NOISE_USES["skip-gram" if settings.sg else "cbow"]
-        noise_seed = (seed ^ (start + 1) * 0xD6E8FEB86659FD93) % 2**64
+        noise_seed = rows.position_seed(seed, start)
         noise = sampling.draw_noise(self._alias, max(blocks, 1), settings.negative, NOISE_DISTANCE, uses, noise_seed)
         return Plan(words, reach, first, last, noise)

@@ -16,7 +16,6 @@ from fastvec.errors import InputError, TruncatedFileError, UndecodableError
 from fastvec.text.vocabulary import Vocabulary
 
 HEADER = re.compile(rb"[ \t]*(\d{1,18})[ \t]+(\d{1,18})[ \t]*(?:\r\n?|\n)")
-LINE = re.compile(rb"([^\r\n]*)(?:\r\n?|\n|\Z)")
 NUMBER = re.compile(rb"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|[-+]?(nan|inf|infinity)", re.IGNORECASE)
 WHOLE_NUMBER = re.compile(rb"[-+]?\d+")
 MAX_WORD_BYTES = 1 << 20
