@@ -49,5 +49,5 @@ def test_the_environment_chooses_the_instruction_set():
 
 
 def test_importing_loads_no_heavy_dependency():
-    code = "import fastvec, sys; print({'scipy', 'rich', 'typer', 'smart_open'} & set(sys.modules))"
+    code = "from fastvec import *; import sys; print({'scipy', 'rich', 'click', 'smart_open'} & set(sys.modules))"
     assert python(code).stdout == "set()\n"

@@ -2,10 +2,10 @@
 
 import functools
 import itertools
+import queue
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
@@ -38,7 +38,82 @@ def balanced(offsets: np.ndarray, size: int, most: int | None = None) -> list[tu
     if items <= most and offsets[-1] - offsets[0] <= size:
         return [(0, items)] * (items > 0)
     cuts = np.searchsorted(offsets, np.arange(offsets[0], offsets[-1], size, dtype=offsets.dtype))
-    return list(itertools.pairwise(np.union1d(cuts, [*range(0, items, most), items]).tolist()))
+    return list(itertools.pairwise(sorted({*cuts.tolist(), *range(0, items, most), items})))
+
+
+class _Call:
+    """One task, and then its result or its error."""
+
+    def __init__(self, task: Any) -> None:
+        self.task: Any = task
+        self.result: Any = None
+        self.error: BaseException | None = None
+        self.is_running = threading.Lock()
+        self.is_running.acquire()
+
+
+class _Crew:
+    """Threads that share tasks with the caller's. An executor could not, and takes twice as long to start."""
+
+    def __init__(self, work: Callable[[int, Any], Any], size: int) -> None:
+        self.calls: deque[_Call] = deque()
+        self._work, self._size = work, size
+        self._waiting: queue.SimpleQueue[_Call | None] = queue.SimpleQueue()
+        self._threads: list[threading.Thread] = []
+
+    def add(self, task: Any) -> None:
+        self.calls.append(call := _Call(task))
+        self._waiting.put(call)
+        if len(self._threads) < min(self._size, len(self.calls) - 1):
+            thread = threading.Thread(target=self._serve, name="fastvec", args=[len(self._threads) + 1], daemon=True)
+            thread.start()
+            self._threads.append(thread)
+
+    def _serve(self, number: int) -> None:
+        while call := self._waiting.get():
+            self._do(number, call, BaseException)
+        self._waiting.put(None)
+
+    def _do(self, number: int, call: _Call, kept_errors: type[BaseException]) -> None:
+        try:
+            call.result = self._work(number, call.task)
+        except kept_errors as error:
+            call.error = error
+        call.task = None
+        call.is_running.release()
+
+    def _take(self) -> _Call | None:
+        try:
+            call = self._waiting.get_nowait()
+        except queue.Empty:
+            return None
+        if call is None:
+            self.close()
+        return call
+
+    def is_next_done(self) -> bool:
+        return not self.calls[0].is_running.locked()
+
+    def next_result(self) -> Any:
+        while not self.is_next_done() and (call := self._take()):
+            self._do(0, call, Exception)  # An error waits for its turn, so the first task's is the one raised.
+        call = self.calls.popleft()
+        call.is_running.acquire()
+        if call.error is not None:
+            raise call.error
+        return call.result
+
+    def close(self) -> None:
+        """Let each thread end when no task is left."""
+        self._waiting.put(None)
+
+    def dismiss(self) -> None:
+        """Drop the tasks that have not begun, and wait for the others."""
+        while self._take():
+            pass
+        self.close()
+        for thread in self._threads:
+            thread.join()
 
 
 def run(
@@ -49,8 +124,9 @@ def run(
 ) -> None:
     """Call ``work(worker, task)`` for every task, and ``collect`` on the results in the tasks' order.
 
-    ``worker`` is the thread's number, below ``workers``; each thread meets its tasks in their order. ``tasks`` is
-    read and ``collect`` is called on the caller's thread. Short tasks keep Ctrl-C and errors prompt.
+    ``worker`` is the thread's number, below ``workers``; each thread meets its tasks in their order. The caller's
+    thread is number 0. It reads ``tasks`` and calls ``collect``, and takes a task whenever it would otherwise wait.
+    Short tasks keep Ctrl-C and errors prompt.
     """
     tasks = iter(tasks)
     first = list(itertools.islice(tasks, 2))
@@ -59,18 +135,17 @@ def run(
             collect(work(0, task))
         return
 
-    thread, numbers = threading.local(), itertools.count()
-    pending: deque[Future[Result]] = deque()
-    pool = ThreadPoolExecutor(workers, "fastvec", lambda: setattr(thread, "number", next(numbers)))
+    crew = _Crew(work, workers - 1)
     try:
         for task in itertools.chain(first, tasks):
-            pending.append(pool.submit(lambda task: work(thread.number, task), task))
-            while pending and (len(pending) >= TASKS_AHEAD * workers or pending[0].done()):
-                collect(pending.popleft().result())
-        while pending:
-            collect(pending.popleft().result())
+            crew.add(task)
+            while crew.calls and (len(crew.calls) >= TASKS_AHEAD * workers or crew.is_next_done()):
+                collect(crew.next_result())
+        crew.close()
+        while crew.calls:
+            collect(crew.next_result())
     finally:
-        pool.shutdown(cancel_futures=True)
+        crew.dismiss()
 
 
 @functools.cache

@@ -219,9 +219,8 @@ class CountVectorizer(text.CountVectorizer):
     def _counted(self, source: Units, dtype: Any, workers: int, finish: Any = None) -> Any:
         if np.dtype(dtype).kind in "iu" and np.dtype(dtype).itemsize < 8:
             finish = functools.partial(_within, np.dtype(dtype))
-        offsets, columns, values = count_terms(self._terms, source, self.binary, dtype, workers, finish)
-        is_array = get_config().get("sparse_interface") == "sparray"
-        return rows.matrix_of(offsets, columns, values, self._terms.size, as_array=is_array)
+        matrix = count_terms(self._terms, source, self.binary, dtype, workers, finish)
+        return matrix.to_scipy(as_array=get_config().get("sparse_interface") == "sparray")
 
     def fit(self, raw_documents: Any, y: Any = None) -> "CountVectorizer":
         self._fit_terms(raw_documents, parallel.resolve_workers(self.workers))

@@ -1,35 +1,92 @@
-"""Checks a caller's sparse matrix before any kernel sees it, and sorts cells by column."""
+"""Sparse matrices as plain arrays: checking a caller's before any kernel sees it, and sorting cells by column."""
 
-from typing import Any
+import sys
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastvec import parallel
+from fastvec import parallel, spool
 from fastvec._kernels import cells, numbering
 from fastvec.errors import InputError
 
 PART_ITEMS = 1 << 18
+MAX_INDEX = 2**31 - 1
+INDEX_TYPES = (np.dtype(np.int32), np.dtype(np.int64))
 
 
-def well_formed(name: str, matrix: Any) -> Any:
-    """A dense or sparse matrix as a canonical ``csr_array``. One that is that already shares its memory."""
+class Csr(NamedTuple):
+    """SciPy's CSR layout, with columns that rise within each row. Importing SciPy takes longer than many whole jobs."""
+
+    indptr: np.ndarray
+    indices: np.ndarray
+    data: np.ndarray
+    shape: tuple[int, int]
+
+    @classmethod
+    def create(cls, offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, width: int) -> "Csr":
+        """With one type for both kinds of index, as SciPy needs: int32 wherever that fits."""
+        index = np.int64 if len(columns) > MAX_INDEX else np.int32
+        if index is np.int64 and columns.dtype != index:
+            wide = spool.Spool(index, 0, "The matrix")
+            for start, stop in parallel.spans(len(columns), PART_ITEMS):
+                wide.append(columns[start:stop])
+            columns = wide.finish()
+        return cls(offsets.astype(index), columns.astype(index, copy=False), values, (len(offsets) - 1, width))
+
+    @property
+    def nnz(self) -> int:
+        return len(self.data)
+
+    def to_scipy(self, *, as_array: bool = True) -> Any:
+        """A ``csr_array`` or ``csr_matrix`` on the same memory."""
+        from scipy import sparse
+
+        matrix = (sparse.csr_array if as_array else sparse.csr_matrix)(self[2::-1], self.shape)
+        matrix.has_canonical_format = True
+        return matrix
+
+
+def is_sparse(matrix: Any) -> bool:
+    return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(matrix)
+
+
+def _is_canonical(matrix: Any) -> bool:
+    offsets, columns = matrix.indptr, matrix.indices
+    return (
+        offsets.dtype == columns.dtype in INDEX_TYPES
+        and offsets.shape == (matrix.shape[0] + 1,)
+        and columns.shape == matrix.data.shape == (columns.size,)
+        and offsets.flags.c_contiguous
+        and columns.flags.c_contiguous
+        and cells.is_canonical(offsets, columns, matrix.shape[1])
+    )
+
+
+def well_formed(name: str, matrix: Any) -> Csr:
+    """Any dense or sparse matrix, checked. One that is canonical CSR already shares its memory."""
+    if getattr(matrix, "format", None) != "csr" or not _is_canonical(matrix):
+        try:
+            matrix = _converted(matrix)
+        except ValueError as error:
+            raise InputError(f"{name} is not a valid sparse matrix: {error}.") from None
+    return Csr(matrix.indptr, matrix.indices, matrix.data, matrix.shape)
+
+
+def _converted(matrix: Any) -> Any:
     from scipy import sparse
 
-    try:
-        if getattr(matrix, "format", None) in ("csr", "csc", "bsr"):
-            # SciPy converts these without a look at their indices. Its check may change what it checks.
-            matrix = type(matrix)((matrix.data, matrix.indices, matrix.indptr), matrix.shape)
-            if (matrix.indptr[1:] < matrix.indptr[:-1]).any():
-                raise ValueError("indptr must never fall")
-            matrix.check_format(full_check=True)
-            if matrix.format != "bsr" and matrix.has_canonical_format:
-                return sparse.csr_array(matrix)
-        # Repeated cells are summed, which narrow types could not hold.
-        listed = sparse.coo_array(matrix if sparse.issparse(matrix) else np.asarray(matrix, np.float64))
-        wide = np.promote_types(listed.dtype, np.float64)
-        return sparse.coo_array((listed.data.astype(wide), (listed.row, listed.col)), listed.shape).tocsr()
-    except ValueError as error:
-        raise InputError(f"{name} is not a valid sparse matrix: {error}.") from None
+    if getattr(matrix, "format", None) in ("csr", "csc", "bsr"):
+        # SciPy converts these without a look at their indices. Its check may change what it checks.
+        matrix = type(matrix)((matrix.data, matrix.indices, matrix.indptr), matrix.shape)
+        if (matrix.indptr[1:] < matrix.indptr[:-1]).any():
+            raise ValueError("indptr must never fall")
+        matrix.check_format(full_check=True)
+        if matrix.format != "bsr" and matrix.has_canonical_format:
+            return matrix.tocsr()
+    # Repeated cells are summed, which narrow types could not hold.
+    listed = sparse.coo_array(matrix if sparse.issparse(matrix) else np.asarray(matrix, np.float64))
+    wide = np.promote_types(listed.dtype, np.float64)
+    return sparse.coo_array((listed.data.astype(wide), (listed.row, listed.col)), listed.shape).tocsr()
 
 
 def sort_cursors(ids: np.ndarray, bounds: list[int], size: int) -> tuple[np.ndarray, np.ndarray]:
@@ -47,8 +104,8 @@ def sort_parts(length: int, size: int, workers: int) -> int:
     return max(1, min(workers, length // max(PART_ITEMS, 8 * size)))
 
 
-def by_column(matrix: Any, workers: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The offsets, rows and values of each column of a canonical float32 CSR matrix."""
+def transposed(matrix: Any, workers: int) -> Csr:
+    """Of a canonical float32 matrix. The offsets are int64."""
     offsets, columns = matrix.indptr.astype(np.int64), np.ascontiguousarray(matrix.indices, np.int32)
     parts, source = sort_parts(matrix.nnz, matrix.shape[1], workers), np.ascontiguousarray(matrix.data)
     cuts = np.searchsorted(offsets, matrix.nnz * np.arange(parts + 1) // parts).tolist()
@@ -59,4 +116,4 @@ def by_column(matrix: Any, workers: int) -> tuple[np.ndarray, np.ndarray, np.nda
         cells.transpose(offsets, columns, source, cuts[at], cuts[at + 1], cursors[at], rows, values)
 
     parallel.run(place, range(parts), parts)
-    return starts, rows, values
+    return Csr(starts, rows, values, matrix.shape[::-1])

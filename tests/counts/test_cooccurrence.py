@@ -12,7 +12,6 @@ from scipy import sparse
 import fastvec
 from fastvec import Corpus, InputError, KeyedVectors, TooLargeError, cooccurrence, ppmi, reference
 from fastvec.counts import cooccurrence as counting
-from fastvec.counts import rows
 from tests.strategies import sentences
 
 windows, weightings = st.sampled_from([1, 2, 5, 30, 2**31 - 1]), st.sampled_from(counting.WEIGHTINGS)
@@ -91,7 +90,7 @@ def test_a_cell_past_2_to_the_31_is_exact():
 
 
 def test_more_cells_than_int32_indexes_get_wide_indices(monkeypatch):
-    monkeypatch.setattr(rows, "MAX_INDEX", 3)
+    monkeypatch.setattr("fastvec.sparse.MAX_INDEX", 3)
     counts = cooccurrence([["a", "b", "c"]])
     assert (counts.indices.dtype, counts.indptr.dtype, counts.sum()) == (np.int64, np.int64, 6)
 

@@ -18,6 +18,11 @@ if isa not in SUPPORTED:
     raise ImportError(f"FASTVEC_ISA is {isa!r}, but this CPU runs only: {', '.join(SUPPORTED)}.")
 
 
+def instruction_set() -> str:
+    """The instruction set whose kernels run. The environment variable ``FASTVEC_ISA`` overrides the choice."""
+    return isa
+
+
 @functools.cache
 def _module(kernel: str, isa: str) -> Any:
     return import_module(f"{__name__}.{kernel}_{isa if kernel == 'search' else BUILDS[isa]}")

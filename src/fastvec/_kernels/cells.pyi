@@ -3,8 +3,14 @@ import numpy as np
 def add_margins(
     offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, row_sums: np.ndarray, column_sums: np.ndarray
 ) -> None: ...
-def ratios_above_one(
-    offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, row_scales: np.ndarray, column_scales: np.ndarray
+def is_canonical(offsets: np.ndarray, columns: np.ndarray, width: int) -> bool: ...
+def ratios_above(
+    offsets: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+    row_scales: np.ndarray,
+    column_scales: np.ndarray,
+    least: float,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]: ...
 def weigh(offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, weights: np.ndarray, norm: int) -> None: ...
 def largest(

@@ -5,12 +5,33 @@ import numpy as np
 from libc.math cimport fabs, sqrt
 from libc.stdint cimport int64_t
 
-from fastvec._kernels.domain cimport word_t
+from fastvec._kernels.domain cimport index_t, word_t
 from fastvec._kernels.simd cimport prefetch_to_write
 
 
+ctypedef fused count_t:
+    int64_t
+    double
+
+
+def is_canonical(const index_t[::1] offsets, const index_t[::1] columns, int64_t width):
+    """Whether the offsets run from 0 to the last cell without a fall, and each row's columns rise within the width."""
+    cdef int64_t rows = offsets.shape[0] - 1, size = columns.shape[0], falls = 0, row, at, start, stop
+    cdef bint is_sound = offsets[0] == 0 and offsets[rows] == size
+    with nogil:
+        for at in range(size - 1):  # One long loop vectorises. The falls between rows are taken off below.
+            falls += columns[at] >= columns[at + 1]
+        for row in range(rows):
+            start, stop = offsets[row], offsets[row + 1]
+            is_sound = is_sound and start <= stop <= size
+            if is_sound and start < stop:
+                is_sound = columns[start] >= 0 and columns[stop - 1] < width
+                falls -= stop < size and columns[stop - 1] >= columns[stop]
+    return is_sound and not falls
+
+
 def add_margins(
-    const int64_t[::1] offsets, const word_t[::1] columns, const double[::1] values, double[::1] row_sums,
+    const int64_t[::1] offsets, const word_t[::1] columns, const count_t[::1] values, double[::1] row_sums,
     double[::1] column_sums,
 ):
     cdef int64_t row, at
@@ -24,24 +45,25 @@ def add_margins(
             row_sums[row] = total
 
 
-def ratios_above_one(
-    const int64_t[::1] offsets, const word_t[::1] columns, const double[::1] values, const double[::1] row_scales,
-    const double[::1] column_scales,
+def ratios_above(
+    const int64_t[::1] offsets, const word_t[::1] columns, const count_t[::1] values, const double[::1] row_scales,
+    const double[::1] column_scales, double least,
 ):
-    """Scale each cell by its row and column. Return the rows' lengths, columns and values for those above 1."""
+    """Scale each cell by its row and column. Return the rows' lengths, columns and values for those above `least`."""
     cdef int64_t rows = offsets.shape[0] - 1, row, at, size = 0, before
     arrays = np.empty(rows, np.int64), np.empty(offsets[rows] + 1, np.int32), np.empty(offsets[rows] + 1)
     cdef int64_t[::1] lengths = arrays[0]
     cdef word_t[::1] kept_columns = arrays[1]
     cdef double[::1] ratios = arrays[2]
-    cdef double ratio
+    cdef double ratio, scale
+    least *= 1 + 1e-12  # An equal ratio may round to just above it.
     with nogil:
         for row in range(rows):
-            before = size
+            before, scale = size, row_scales[row]
             for at in range(offsets[row], offsets[row + 1]):
-                ratio = values[at] * row_scales[row] * column_scales[columns[at]]
+                ratio = values[at] * scale * column_scales[columns[at]]
                 kept_columns[size], ratios[size] = columns[at], ratio
-                size += ratio > 1 + 1e-12  # A ratio of 1 may round to just above it.
+                size += ratio > least
             lengths[row] = size - before
     return arrays[0], arrays[1][:size], arrays[2][:size]
 

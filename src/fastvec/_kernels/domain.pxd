@@ -4,6 +4,11 @@ from libc.stdint cimport int32_t, int64_t, uint64_t
 ctypedef int32_t word_t
 ctypedef int64_t offset_t
 
+# SciPy's indices.
+ctypedef fused index_t:
+    int32_t
+    int64_t
+
 
 cdef inline uint64_t skip_draws(uint64_t seed, uint64_t count) noexcept nogil:
     return seed + count * 0x9E3779B97F4A7C15ULL

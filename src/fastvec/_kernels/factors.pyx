@@ -5,16 +5,12 @@ import numpy as np
 from libc.math cimport sqrtf
 from libc.stdint cimport int32_t, int64_t
 
-from fastvec._kernels.domain cimport span_at, word_t
+from fastvec._kernels.domain cimport index_t, span_at, word_t
 from fastvec._kernels.rowmath cimport prefetch_floats
 from fastvec._kernels.simd cimport LANES, anchor, prefetch, vec, vload, vrsqrt, vsplat, vstore, vsum
 
 cdef enum:
     AHEAD = 6
-
-ctypedef fused index_t:
-    int32_t
-    int64_t
 
 ctypedef fused count_t:
     int32_t

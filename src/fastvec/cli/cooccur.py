@@ -1,45 +1,42 @@
 import os
-from typing import Annotated
 
-from typer import Option
+import click
 
 from fastvec import checks
 from fastvec.cli import options, output
+from fastvec.cli.reading import FILES_HELP, Reading, reads_text
 from fastvec.counts import writing
 from fastvec.counts.cooccurrence import MAX_WINDOW, WEIGHTINGS, count_windows
 from fastvec.parallel import resolve_workers
 
 
+@click.command(epilog=FILES_HELP)
+@options.output("PATH", "A .npz file, or a folder for GloVe's vocab.txt and cooccurrence.bin.")
+@click.option("--window", type=click.IntRange(1, MAX_WINDOW), default=5, help="Words of context on each side.")
+@click.option("--weighting", default="count", help="count, harmonic (as GloVe does) or linear.")
+@click.option("--symmetric/--left-only", default=True, help="Which sides of a word count.")
+@click.option("--min-count", type=options.AT_LEAST_0, default=5, help="Leave out rarer words.")
+@options.force
+@reads_text
+@options.as_json
 def cooccur(
-    files: options.Files,
-    target: Annotated[
-        str, Option("--output", "-o", help="A .npz file, or a folder for GloVe's vocab.txt and cooccurrence.bin.")
-    ],
-    window: Annotated[int, Option(min=1, max=MAX_WINDOW, help="Words of context on each side.")] = 5,
-    weighting: Annotated[str, Option(help="count, harmonic (as GloVe does) or linear.")] = "count",
-    symmetric: Annotated[bool, Option("--symmetric/--left-only", help="Which sides of a word count.")] = True,
-    min_count: Annotated[int, Option(min=0, help="Leave out rarer words.")] = 5,
-    force: options.Force = False,
-    tokenizer: options.TokenizerName = None,
-    lowercase: options.Lowercase = None,
-    split_sentences: options.SplitSentences = False,
-    phrases: options.PhrasePasses = 0,
-    phrase_threshold: options.PhraseThreshold = None,
-    encoding: options.Encoding = "utf-8-sig",
-    memory: options.Memory = None,
-    cache: options.Cache = None,
-    workers: options.Workers = None,
-    quiet: options.Quiet = False,
-    as_json: options.Json = False,
+    reading: Reading,
+    target: str,
+    window: int,
+    weighting: str,
+    symmetric: bool,
+    min_count: int,
+    force: bool,
+    as_json: bool,
 ) -> None:
     """Count how often words stand near each other."""
-    reading, is_npz = options.Reading.create(locals()), target.lower().endswith(".npz")
     checks.choice("--weighting", weighting, WEIGHTINGS)
+    is_npz = target.lower().endswith(".npz")
     for path in [target] if is_npz else [os.path.join(target, name) for name in writing.GLOVE_FILES]:
         options.check_new_file(path, force)
-    corpus = reading.corpus(files)
+    corpus = reading.corpus()
     vocabulary, new_ids = corpus.frequent_words(min_count)
-    counting = window, weighting, symmetric, resolve_workers(workers), reading.progress
+    counting = window, weighting, symmetric, resolve_workers(reading.workers), reading.progress
     matrix = count_windows(corpus, new_ids, len(vocabulary), *counting)
     (writing.save_npz if is_npz else writing.save_glove)(target, matrix, vocabulary)
     output.print_summary(target, {"tokens": len(corpus.ids), "words": len(vocabulary), "cells": matrix.nnz}, as_json)

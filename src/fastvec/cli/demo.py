@@ -4,6 +4,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+import click
+
 from fastvec.cli import options, output
 from fastvec.errors import InputError
 from fastvec.models.word2vec import Word2Vec
@@ -23,7 +25,9 @@ def _docstrings(folder: Path) -> Iterator[str]:
             yield from _docstrings(path)
 
 
-def demo(workers: options.Workers = None) -> None:
+@click.command()
+@options.workers
+def demo(workers: int | None) -> None:
     """Train on the docstrings of Python's standard library, and show some neighbours."""
     started, folder = time.perf_counter(), Path(sysconfig.get_path("stdlib"))
     if not (texts := list(_docstrings(folder))):

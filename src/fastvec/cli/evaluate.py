@@ -1,24 +1,23 @@
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Argument, Option
+import click
 
 from fastvec.cli import options, output
+from fastvec.cli.opening import MODEL_HELP, Opening, opens_model
 from fastvec.vectors import evaluation_sets
 
 
-def evaluate(
-    model: options.Model,
-    sets: Annotated[list[str], Argument(metavar="FILE...", help="Files of analogies, or of scored word pairs.")],
-    restrict_vocab: Annotated[int, Option(min=1, help="Use only so many of the first words.")] = 300_000,
-    keep_case: Annotated[bool, Option("--keep-case", help="Tell upper from lower case.")] = False,
-    encoding: options.Encoding = "utf-8-sig",
-    unicode_errors: options.UnicodeErrors = "strict",
-    as_json: options.Json = False,
-) -> None:
+@click.command(epilog=f"{MODEL_HELP} Each FILE holds analogies, or scored word pairs.")
+@opens_model
+@click.argument("sets", nargs=-1, required=True, metavar="FILE...")
+@click.option("--restrict-vocab", type=options.AT_LEAST_1, default=300_000, help="Use only so many of the first words.")
+@click.option("--keep-case", is_flag=True, help="Tell upper from lower case.")
+@options.as_json
+def evaluate(opening: Opening, sets: tuple[str, ...], restrict_vocab: int, keep_case: bool, as_json: bool) -> None:
     """Score vectors on analogies (accuracy) and on word pairs (Spearman's correlation)."""
-    kinds = [evaluation_sets.holds_pairs(path, encoding) for path in sets]
-    vectors = options.open_vectors(model, restrict_vocab, encoding, unicode_errors)
-    shared: dict[str, Any] = {"restrict_vocab": None, "case_insensitive": not keep_case, "encoding": encoding}
+    kinds = [evaluation_sets.holds_pairs(path, opening.encoding) for path in sets]
+    vectors = opening.vectors(restrict_vocab)
+    shared: dict[str, Any] = {"restrict_vocab": None, "case_insensitive": not keep_case, "encoding": opening.encoding}
     rows = []
     for path, holds_pairs in zip(sets, kinds, strict=True):
         result: Any

@@ -1,25 +1,26 @@
 from typing import Any
 
+import click
+
 from fastvec import loading, storage
 from fastvec.cli import options, output
+from fastvec.cli.opening import MODEL_HELP, Opening, opens_model
 
 SHOWN_WORDS = 10
 
 
-def info(
-    model: options.Model,
-    encoding: options.Encoding = "utf-8-sig",
-    unicode_errors: options.UnicodeErrors = "strict",
-    as_json: options.Json = False,
-) -> None:
+@click.command(epilog=MODEL_HELP)
+@opens_model
+@options.as_json
+def info(opening: Opening, as_json: bool) -> None:
     """Describe a saved folder or a vector file."""
     settings: dict[str, Any] = {}
-    if storage.is_folder(model):
-        loaded = loading.load(model)
-        with storage.opened(model) as saved:
+    if storage.is_folder(opening.model):
+        loaded = loading.load(opening.model)
+        with storage.opened(opening.model) as saved:
             settings = saved.settings
     else:
-        loaded = options.open_vectors(model, None, encoding, unicode_errors)
+        loaded = opening.vectors(None)
         settings = {"vector_size": loaded.vector_size}
     facts: dict[str, Any] = {"kind": type(loaded).__name__}
     if vocabulary := getattr(getattr(loaded, "wv", loaded), "vocabulary", None):

@@ -1,56 +1,63 @@
 import csv
+import functools
 import sys
-from typing import Annotated
 
-from typer import Option
+import click
 
 from fastvec.cli import options, output
-from fastvec.documents.search import DocumentIndex
+from fastvec.cli.reading import FILES_HELP, Reading, reads_text
+from fastvec.documents.search import DocumentIndex, Keywords
 from fastvec.errors import InputError
 from fastvec.vectors.writing import spreadsheet_text
 
 
+@click.command(epilog=FILES_HELP)
+@options.topn
+@click.option("--query", multiple=True, help="List the documents nearest to this text instead.")
+@click.option("--ngrams", type=options.AT_LEAST_1, default=1, help="The most words in a keyword.")
+@click.option("--min-df", type=options.AT_LEAST_1, default=1, help="Leave out terms that fewer documents have.")
+@click.option("--max-df", type=click.FloatRange(0, 1), default=1.0, help="Leave out terms that a greater share have.")
+@click.option("--stop-words", metavar="FILE", help="Words to leave out.")
+@click.option("--csv", "as_csv", is_flag=True, help="Print CSV, a keyword on each row.")
+@reads_text
+@options.as_json
 def keywords(
-    files: options.Files,
-    topn: Annotated[int, Option("--topn", "-n", min=1, help="How many keywords, or documents, to list.")] = 10,
-    query: Annotated[list[str] | None, Option(help="List the documents nearest to this text instead.")] = None,
-    ngrams: Annotated[int, Option(min=1, help="The most words in a keyword.")] = 1,
-    min_df: Annotated[int, Option(min=1, help="Leave out terms that fewer documents have.")] = 1,
-    max_df: Annotated[float, Option(min=0, max=1, help="Leave out terms that a greater share of them have.")] = 1.0,
-    stop_words: Annotated[str | None, Option(metavar="FILE", help="Words to leave out.")] = None,
-    as_csv: Annotated[bool, Option("--csv", help="Print CSV, a keyword on each row.")] = False,
-    tokenizer: options.TokenizerName = None,
-    lowercase: options.Lowercase = None,
-    split_sentences: options.SplitSentences = False,
-    phrases: options.PhrasePasses = 0,
-    phrase_threshold: options.PhraseThreshold = None,
-    encoding: options.Encoding = "utf-8-sig",
-    workers: options.Workers = None,
-    quiet: options.Quiet = False,
-    as_json: options.Json = False,
+    reading: Reading,
+    topn: int,
+    query: tuple[str, ...],
+    ngrams: int,
+    min_df: int,
+    max_df: float,
+    stop_words: str | None,
+    as_csv: bool,
+    as_json: bool,
 ) -> None:
     """List each line's keywords by TF-IDF, or the lines nearest to a query. Lines are numbered from 1."""
-    reading = options.Reading.create(locals())
     if as_csv and (as_json or query):
         raise InputError("--csv does not go with --json or --query.")
-    corpus = reading.corpus(files)
+    corpus = reading.corpus()
     unwanted = reading.word_list(stop_words, corpus.tokenizer) if stop_words else None
     index = DocumentIndex(
-        corpus, ngrams=(1, ngrams), min_df=min_df, max_df=max_df, stop_words=unwanted, workers=workers
+        corpus, ngrams=(1, ngrams), min_df=min_df, max_df=max_df, stop_words=unwanted, workers=reading.workers
     )
-    for text, found in zip(query or [], index.search_batch(query, topn) if query else [], strict=True):
-        output.print_neighbours(text, [(document + 1, score) for document, score in found], as_json, "document")
     if query:
-        return
-    writer = csv.writer(sys.stdout, lineterminator="\n")
+        for text, found in zip(query, index.search_batch(query, topn), strict=True):
+            output.print_neighbours(text, [(document + 1, score) for document, score in found], as_json, "document")
+    elif as_json:
+        for number, terms in enumerate(index.keywords(topn), 1):
+            listed = [{"term": term, "weight": weight} for term, weight in terms]
+            output.print_json({"document": number, "keywords": listed})
+    else:
+        _print_cells(index.keywords(topn), as_csv)
+
+
+def _print_cells(documents: list[Keywords], as_csv: bool) -> None:
+    cell = functools.cache(spreadsheet_text if as_csv else lambda term: output.inert(spreadsheet_text(term)))
     if as_csv:
+        writer = csv.writer(sys.stdout, lineterminator="\n")
         writer.writerow(["document", "term", "weight"])
-    for number, terms in enumerate(index.keywords(topn), 1):
-        if as_json:
-            output.print_json(
-                {"document": number, "keywords": [{"term": term, "weight": weight} for term, weight in terms]}
-            )
-        elif as_csv:
-            writer.writerows([number, spreadsheet_text(term), f"{weight:.6g}"] for term, weight in terms)
-        else:
-            print("\t".join([str(number), *(output.inert(spreadsheet_text(term)) for term, _ in terms)]))
+        for number, terms in enumerate(documents, 1):
+            writer.writerows([number, cell(term), f"{weight:.6g}"] for term, weight in terms)
+    else:
+        for number, terms in enumerate(documents, 1):
+            sys.stdout.write("\t".join([str(number), *[cell(term) for term, _ in terms]]) + "\n")

@@ -1,30 +1,29 @@
-from typing import Annotated
-
-from typer import Argument, Option
+import click
 
 from fastvec import loading
 from fastvec.cli import options
+from fastvec.cli.opening import MODEL_HELP, Opening, limit, opens_model
 from fastvec.errors import InputError
 from fastvec.vectors.plots import plot_losses, plot_words
 
 
+@click.command(epilog=MODEL_HELP)
+@options.output("FILE", "A .png, .svg or .pdf file.")
+@opens_model
+@click.argument("words", nargs=-1, metavar="[WORD...]")
+@click.option("--neighbours", "-n", type=options.AT_LEAST_0, default=5, help="Nearest words to add for each.")
+@click.option("--losses", is_flag=True, help="Draw the loss of each epoch instead.")
+@options.force
+@limit
 def plot(
-    model: options.Model,
-    target: Annotated[str, Option("--output", "-o", help="A .png, .svg or .pdf file.")],
-    words: Annotated[list[str] | None, Argument(metavar="[WORD...]")] = None,
-    neighbours: Annotated[int, Option("--neighbours", "-n", min=0, help="Nearest words to add for each.")] = 5,
-    losses: Annotated[bool, Option("--losses", help="Draw the loss of each epoch instead.")] = False,
-    force: options.Force = False,
-    limit: options.Limit = None,
-    encoding: options.Encoding = "utf-8-sig",
-    unicode_errors: options.UnicodeErrors = "strict",
+    opening: Opening, target: str, words: tuple[str, ...], neighbours: int, losses: bool, force: bool, limit: int | None
 ) -> None:
     """Draw words and their neighbours in two dimensions, or the loss curve."""
     if bool(words) == losses:
         raise InputError("Name the words to draw, or else pass --losses.")
     options.check_new_file(target, force)
     if words:
-        vectors = options.open_vectors(model, limit, encoding, unicode_errors)
+        vectors = opening.vectors(limit)
         plot_words(vectors, list(map(vectors.find_word, words)), target, neighbours=neighbours)
     else:
-        plot_losses(loading.load(model), target)
+        plot_losses(loading.load(opening.model), target)

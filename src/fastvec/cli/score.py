@@ -1,8 +1,7 @@
 import math
 import sys
-from typing import Annotated
 
-from typer import Argument, Option
+import click
 
 from fastvec import files, loading
 from fastvec.cli import options, output
@@ -10,14 +9,14 @@ from fastvec.errors import InputError
 from fastvec.models.language import LanguageModel, perplexity_of
 
 
-def score(
-    model: Annotated[str, Argument(metavar="MODEL", help="A saved n-gram model or NNLM.")],
-    text: Annotated[str, Argument(metavar="[FILE]", help="By default stdin.")] = "-",
-    perplexity: Annotated[bool, Option("--perplexity", help="Print only the perplexity of the whole text.")] = False,
-    encoding: options.Encoding = "utf-8-sig",
-    workers: options.Workers = None,
-    as_json: options.Json = False,
-) -> None:
+@click.command(epilog="MODEL is a saved n-gram model or NNLM. FILE is by default stdin.")
+@click.argument("model")
+@click.argument("text", default="-", metavar="[FILE]")
+@click.option("--perplexity", is_flag=True, help="Print only the perplexity of the whole text.")
+@options.encoding
+@options.workers
+@options.as_json
+def score(model: str, text: str, perplexity: bool, encoding: str, workers: int | None, as_json: bool) -> None:
     """Print the natural logarithm of each line's probability, as the lines arrive."""
     if not isinstance(loaded := loading.load(model), LanguageModel):
         raise InputError(f"{model} is no language model. Train one with --method ngram or --method nnlm.")

@@ -1,31 +1,29 @@
 import sys
-from typing import Annotated
 
-from typer import Argument, Exit
+import click
 
 from fastvec import files
 from fastvec.cli import options, output
+from fastvec.cli.opening import MODEL_HELP, Opening, limit, opens_model
 from fastvec.errors import InputError, UnknownWordError
 
 SUGGESTED_WORDS = 5  # Looking for close spellings is slow.
 
 
-def similar(
-    model: options.Model,
-    words: Annotated[list[str] | None, Argument(metavar="[WORD...]", help="By default, one a line from stdin.")] = None,
-    topn: options.Topn = 10,
-    limit: options.Limit = None,
-    encoding: options.Encoding = "utf-8-sig",
-    unicode_errors: options.UnicodeErrors = "strict",
-    as_json: options.Json = False,
-) -> None:
-    """List the nearest words to each word."""
-    from_stdin = not words or words == ["-"]
-    if from_stdin and (model == "-" or (not words and sys.stdin.isatty())):
+@click.command(epilog=MODEL_HELP)
+@opens_model
+@click.argument("words", nargs=-1, metavar="[WORD...]")
+@options.topn
+@limit
+@options.as_json
+def similar(opening: Opening, words: tuple[str, ...], topn: int, limit: int | None, as_json: bool) -> int:
+    """List the nearest words to each word, or to each line of stdin."""
+    from_stdin = not words or words == ("-",)
+    if from_stdin and (opening.model == "-" or (not words and sys.stdin.isatty())):
         raise InputError("Name at least one word, or pipe in one a line.")
-    vectors = options.open_vectors(model, limit, encoding, unicode_errors)
+    vectors = opening.vectors(limit)
     unknown = 0
-    for batch in files.line_batches("-", encoding) if from_stdin else [words or []]:
+    for batch in files.line_batches("-", opening.encoding) if from_stdin else [list(words)]:
         found = []
         for word in filter(str.strip, batch) if from_stdin else batch:
             try:
@@ -36,5 +34,4 @@ def similar(
         for key, neighbours in zip(found, vectors.most_similar_batch(found, topn), strict=True):
             output.print_neighbours(key, neighbours, as_json)
         sys.stdout.flush()
-    if unknown:
-        raise Exit(1)
+    return min(unknown, 1)

@@ -13,6 +13,7 @@ from fastvec.counts import rows
 from fastvec.counts.terms import TermRules, Terms
 from fastvec.counts.units import ANALYZERS, Units, units_of
 from fastvec.errors import InputError, NoWordsError, UnknownWordError
+from fastvec.sparse import Csr
 from fastvec.text.corpus import Sentences, as_corpus, read_like
 from fastvec.text.tokenizer import Tokenizer
 from fastvec.text.vocabulary import Vocabulary, Word, plain_words
@@ -30,7 +31,7 @@ def one_hot(words: Word | Iterable[Word], vocabulary: Iterable[Word]) -> Any:
     listed = plain_words([words] if isinstance(words, str | int | np.integer) else words)
     if (ids := known.ids(listed)).min(initial=0) < 0:
         raise UnknownWordError(listed[ids.argmin()], known.words)
-    return rows.matrix_of(np.arange(len(ids) + 1), ids, np.ones(len(ids), np.int64), len(known))
+    return Csr.create(np.arange(len(ids) + 1), ids, np.ones(len(ids), np.int64), len(known)).to_scipy()
 
 
 @dataclass(frozen=True)
@@ -71,8 +72,8 @@ def count_terms(
     dtype: Any,
     workers: int,
     finish: Callable[[rows.Block], Any] | None = None,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The offsets, columns and values of the matrix. ``finish`` gives each block's values from its counts."""
+) -> Csr:
+    """The document-term matrix. ``finish`` gives each block's values from its counts."""
 
     def values(block: rows.Block) -> rows.Block:
         if binary:
@@ -81,7 +82,7 @@ def count_terms(
 
     writer = rows.RowWriter(dtype, *WORDING)
     terms.each_block(source, workers, values, writer.append)
-    return writer.arrays()
+    return writer.matrix(terms.size)
 
 
 def _frequencies(terms: Terms, source: Units, wants_totals: bool, workers: int) -> tuple[np.ndarray, np.ndarray]:
@@ -129,7 +130,7 @@ class BagOfWords:
         return self._terms.names
 
     def _matrix(self, source: Units, workers: int) -> Any:
-        return rows.matrix_of(*count_terms(self._terms, source, self._binary, np.int64, workers), self._terms.size)
+        return count_terms(self._terms, source, self._binary, np.int64, workers).to_scipy()
 
     def transform(self, documents: Any, *, workers: int | None = None) -> Any:
         """Count the same terms in other documents: a corpus, token lists, or strings to tokenise as the first were."""

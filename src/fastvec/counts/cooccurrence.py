@@ -13,6 +13,7 @@ from fastvec._kernels.windows import RowCounter
 from fastvec.counts import rows
 from fastvec.counts.positions import index_positions
 from fastvec.progress import Advance, progress_bar
+from fastvec.sparse import Csr
 from fastvec.text.corpus import Corpus, Sentences, as_corpus
 
 WEIGHTINGS = ("count", "harmonic", "linear")
@@ -83,7 +84,7 @@ def count_windows(
     symmetric: bool,
     workers: int,
     progress: bool | None,
-) -> Any:
+) -> Csr:
     """The co-occurrence of ``words`` words, among which the corpus's id ``i`` is ``new_ids[i]`` (or -1)."""
     window, symmetric = checks.integer("window", window, 1, MAX_WINDOW), checks.flag("symmetric", symmetric)
     reach = max(min(window, corpus.longest_sentence - 1), 1)
@@ -147,4 +148,4 @@ def cooccurrence(
     workers = parallel.resolve_workers(workers)
     corpus = as_corpus(corpus, workers)
     words = len(corpus.vocabulary)
-    return count_windows(corpus, np.arange(words), words, window, weighting, symmetric, workers, progress)
+    return count_windows(corpus, np.arange(words), words, window, weighting, symmetric, workers, progress).to_scipy()

@@ -15,6 +15,8 @@ from fastvec.text.corpus import Corpus, Sentences, as_corpus
 from fastvec.text.tokenizer import Joins
 from fastvec.text.vocabulary import Word
 
+SCORINGS = ("default", "npmi")
+
 
 class Phrases:
     """Collocations by gensim's scores. ``phrases[corpus]`` and ``phrases[tokens]`` join them, from the left.
@@ -41,7 +43,7 @@ class Phrases:
     ) -> None:
         self.min_count, self.scoring = (
             checks.integer("min_count", min_count),
-            checks.choice("scoring", scoring, ("default", "npmi")),
+            checks.choice("scoring", scoring, SCORINGS),
         )
         is_npmi = scoring == "npmi"
         threshold = (0.5 if is_npmi else 10.0) if threshold is None else threshold

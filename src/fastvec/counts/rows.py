@@ -7,10 +7,9 @@ import numpy as np
 
 from fastvec import parallel, spool
 from fastvec.errors import InputError, InputTypeError
-from fastvec.sparse import well_formed
+from fastvec.sparse import MAX_INDEX, Csr, is_sparse, well_formed
 
 TASK_CELLS = 1 << 18
-MAX_INDEX = 2**31 - 1
 MAX_COUNT = np.float64(1e30)  # Fits in float32, and its square in float64.
 
 
@@ -41,34 +40,14 @@ class RowWriter:
         """The offsets, columns and values."""
         return np.concatenate(self._lengths).cumsum(), self.columns.finish(), self.values.finish()
 
-    def matrix(self, width: int) -> Any:
-        return matrix_of(*self.arrays(), width)
+    def matrix(self, width: int) -> Csr:
+        return Csr.create(*self.arrays(), width)
 
 
 def offsets_of(lengths: np.ndarray) -> np.ndarray:
     offsets = np.zeros(len(lengths) + 1, np.int64)
     lengths.cumsum(out=offsets[1:])
     return offsets
-
-
-def matrix_of(
-    offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, width: int, *, as_array: bool = True
-) -> Any:
-    """A ``csr_array`` or ``csr_matrix`` on these arrays, whose columns rise within each row."""
-    from scipy import sparse
-
-    if len(columns) > MAX_INDEX and columns.dtype != np.int64:  # SciPy needs one type for both kinds of index.
-        wide = spool.Spool(np.int64, 0, "The matrix")
-        for start, stop in parallel.spans(len(columns), TASK_CELLS):
-            wide.append(columns[start:stop])
-        columns = wide.finish()
-    kind, index = (
-        sparse.csr_array if as_array else sparse.csr_matrix,
-        np.int64 if len(columns) > MAX_INDEX else np.int32,
-    )
-    matrix = kind((values, columns.astype(index, copy=False), offsets.astype(index)), (len(offsets) - 1, width))
-    matrix.has_canonical_format = True
-    return matrix
 
 
 def read(matrix: Any, span: tuple[int, int], dtype: Any = np.float64) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -85,12 +64,10 @@ def each_block(
     parallel.run(work, parallel.balanced(matrix.indptr, TASK_CELLS), workers, collect)
 
 
-def checked_counts(name: str, counts: Any) -> Any:
-    """A matrix as canonical CSR, without a copy if it is that already. Its cells are finite and not negative."""
-    from scipy import sparse
-
+def checked_counts(name: str, counts: Any, workers: int = 1) -> Csr:
+    """Without a copy if the matrix is canonical CSR already. Its cells are finite and not negative."""
     try:
-        counts = counts if sparse.issparse(counts) else np.asarray(counts)
+        counts = counts if is_sparse(counts) else np.asarray(counts)
     except ValueError:
         raise InputError(f"The rows of {name} differ in length.") from None
     if counts.dtype.kind not in "fiub" or counts.ndim != 2:
@@ -98,10 +75,13 @@ def checked_counts(name: str, counts: Any) -> Any:
     if max(counts.shape) > MAX_INDEX:
         raise InputError(f"{name} can have at most {MAX_INDEX:,} rows and as many columns.")
     matrix = well_formed(name, counts)
-    if matrix.nnz and not 0 <= matrix.data.min() <= matrix.data.max() <= MAX_COUNT:
-        at = int(np.argmin((matrix.data >= 0) & (matrix.data <= MAX_COUNT)))
-        row, column = np.searchsorted(matrix.indptr, at, "right") - 1, matrix.indices[at]
-        raise InputError(
-            f"{name}[{row}, {column}] is {matrix.data[at]}, but counts must be finite, not negative, and at most 1e30."
-        )
+
+    def check(_: int, span: tuple[int, int]) -> None:
+        values = matrix.data[slice(*span)]
+        if not (values.min() >= 0 and (values.dtype.kind != "f" or values.max() <= MAX_COUNT)):
+            at = span[0] + int(np.argmin((values >= 0) & (values <= MAX_COUNT)))
+            cell = f"{name}[{np.searchsorted(matrix.indptr, at, 'right') - 1}, {matrix.indices[at]}]"
+            raise InputError(f"{cell} is {matrix.data[at]}, but counts must be finite, not negative, and at most 1e30.")
+
+    parallel.run(check, parallel.spans(matrix.nnz, 4 * TASK_CELLS), workers)
     return matrix

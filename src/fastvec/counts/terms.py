@@ -13,6 +13,7 @@ from fastvec.counts import rows
 from fastvec.counts.trie import MAX_ORDER, Trie, count_ngrams
 from fastvec.counts.units import Units, character_units, word_units
 from fastvec.errors import InputError
+from fastvec.sparse import MAX_INDEX
 from fastvec.text.corpus import Corpus
 from fastvec.text.tokenizer import Tokenizer
 from fastvec.text.vocabulary import Vocabulary, Word
@@ -89,7 +90,7 @@ class Terms:
             trie = count_ngrams(source.sentence_text(), len(units), rules.longest, workers)[0]
         admitted = [rules.admits(trie, units, level) for level in range(rules.longest)]
         sizes = [int(np.count_nonzero(mask)) for mask in admitted]
-        checks.integer("The number of different n-grams", sum(sizes), 0, rows.MAX_INDEX)
+        checks.integer("The number of different n-grams", sum(sizes), 0, MAX_INDEX)
         if interleaved:
             ranks = _alphabetical_ranks(trie, admitted)
         else:

@@ -10,6 +10,7 @@ from fastvec.counts import rows
 from fastvec.counts.bag import BagOfWords
 from fastvec.errors import InputError, NotReadyError
 from fastvec.files import PathLike
+from fastvec.sparse import Csr
 
 FORMS = {
     "log1p": lambda documents, having: np.log1p(documents / having),
@@ -81,7 +82,7 @@ class Tfidf:
     def fit(self, matrix: Any) -> "Tfidf":
         return self._fit(_counts(matrix))
 
-    def _fit(self, counts: Any) -> "Tfidf":
+    def _fit(self, counts: Csr) -> "Tfidf":
         having = document_frequencies(counts.indices, counts.data, counts.shape[1])
         self._weights = inverse_frequencies(self.idf, counts.shape[0], having) * (having > 0)
         return self
@@ -90,12 +91,12 @@ class Tfidf:
         """A float64 ``csr_array``. A term that no document of ``fit`` had stays zero."""
         return self._transform(_counts(matrix), workers)
 
-    def _transform(self, counts: Any, workers: int | None) -> Any:
+    def _transform(self, counts: Csr, workers: int | None) -> Any:
         if counts.shape[1] != len(weights := self.weights):
             raise InputError(f"The matrix has {counts.shape[1]:,} columns, and the weights are for {len(weights):,}.")
         values = np.empty(counts.nnz)
         weigh_rows(counts, values, weights, self.norm, self.sublinear_tf, parallel.resolve_workers(workers))
-        return rows.matrix_of(counts.indptr, counts.indices.copy(), values, counts.shape[1])
+        return Csr.create(counts.indptr, counts.indices.copy(), values, counts.shape[1]).to_scipy()
 
     def fit_transform(self, matrix: Any, *, workers: int | None = None) -> Any:
         counts = _counts(matrix)
@@ -113,7 +114,7 @@ class Tfidf:
             return loaded
 
 
-def _counts(matrix: Any) -> Any:
+def _counts(matrix: Any) -> Csr:
     return rows.checked_counts("matrix", matrix.matrix if isinstance(matrix, BagOfWords) else matrix)
 
 

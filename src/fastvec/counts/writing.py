@@ -7,13 +7,14 @@ import numpy as np
 
 from fastvec import files
 from fastvec.counts import rows
+from fastvec.sparse import Csr
 from fastvec.text.vocabulary import Vocabulary, writable_words
 
 GLOVE_FILES = ("vocab.txt", "cooccurrence.bin")
 GLOVE_RECORD = np.dtype([("first", "<i4"), ("second", "<i4"), ("value", "<f8")])
 
 
-def save_npz(path: files.PathLike, matrix: Any, vocabulary: Vocabulary) -> None:
+def save_npz(path: files.PathLike, matrix: Csr, vocabulary: Vocabulary) -> None:
     """A file that ``scipy.sparse.load_npz`` reads. Its array ``words`` is UTF-8 text, with a word on each line."""
     # One long word would make every entry of an array of strings that long.
     words = np.frombuffer("\n".join(writable_words(vocabulary.words)).encode(), np.uint8)
@@ -22,7 +23,7 @@ def save_npz(path: files.PathLike, matrix: Any, vocabulary: Vocabulary) -> None:
         np.savez(stream, **arrays, format=b"csr", _is_array=True, words=words, counts=vocabulary.counts)
 
 
-def save_glove(folder: files.PathLike, matrix: Any, vocabulary: Vocabulary) -> None:
+def save_glove(folder: files.PathLike, matrix: Csr, vocabulary: Vocabulary) -> None:
     """``vocab.txt`` and ``cooccurrence.bin``. As in GloVe's ``cooccur``, a record has the context word first."""
     lines = vocabulary.count_lines()
 
@@ -33,9 +34,9 @@ def save_glove(folder: files.PathLike, matrix: Any, vocabulary: Vocabulary) -> N
         block["second"] = np.repeat(np.arange(*span, dtype=np.int32) + 1, np.diff(offsets))
         return block.data
 
-    if "://" not in (folder := files.path_name(folder)):
-        os.makedirs(folder, exist_ok=True)
-    paths = [os.path.join(folder, name) for name in GLOVE_FILES]
+    paths = [os.path.join(files.path_name(folder), name) for name in GLOVE_FILES]
+    if files.is_local(paths[0]):
+        os.makedirs(os.path.dirname(paths[0]), exist_ok=True)
     with files.replacing(paths[0]) as words, files.replacing(paths[1]) as cells:
         words.write(lines)
         words.flush()

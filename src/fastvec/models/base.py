@@ -10,11 +10,11 @@ from fastvec.counts import rows
 from fastvec.counts.cooccurrence import count_windows
 from fastvec.errors import InputError
 from fastvec.files import PathLike
+from fastvec.sparse import Csr, is_sparse
 from fastvec.text.corpus import as_corpus
 from fastvec.text.tokenizer import Tokenizer
 from fastvec.text.vocabulary import Vocabulary, Word
 from fastvec.training.settings import Settings
-from fastvec.vectors import matrices
 from fastvec.vectors.keyed_vectors import KeyedVectors
 
 Model = TypeVar("Model", bound="VectorModel")
@@ -63,11 +63,11 @@ class VectorModel:
 
 def counts_of(
     source: Any, words: Iterable[Word] | None, settings: Any, workers: int, progress: bool | None
-) -> tuple[Any, Vocabulary, Tokenizer | None]:
+) -> tuple[Csr, Vocabulary, Tokenizer | None]:
     """The co-occurrence matrix of a corpus's frequent words, or a given matrix, with its words and tokeniser."""
     tokenizer = None
-    if words is not None or matrices.is_sparse(source):
-        counts = rows.checked_counts("counts", source)
+    if words is not None or is_sparse(source):
+        counts = rows.checked_counts("counts", source, workers)
         vocabulary = (
             words if isinstance(words, Vocabulary) else Vocabulary(range(counts.shape[0]) if words is None else words)
         )

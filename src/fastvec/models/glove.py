@@ -10,6 +10,7 @@ from fastvec import _kernels, machine, parallel, storage
 from fastvec._kernels import sampling
 from fastvec.files import PathLike
 from fastvec.models.base import VectorModel, counts_of
+from fastvec.sparse import Csr
 from fastvec.text.vocabulary import Word
 from fastvec.training import checkpoint as checkpoints
 from fastvec.training import rows
@@ -43,7 +44,7 @@ class GloVeSettings(Settings):
 class GloVeBackend:
     """Threads take runs of cells in random order, and update the same weights without locks."""
 
-    def __init__(self, counts: Any, settings: GloVeSettings, workers: int) -> None:
+    def __init__(self, counts: Csr, settings: GloVeSettings, workers: int) -> None:
         words, width = counts.shape[0], settings.vector_size
         size = 4 * words * (4 * rows.padded_width(width) + 3 * width)
         machine.require_memory(
@@ -55,9 +56,8 @@ class GloVeBackend:
         self.vectors[:, :, 0, :width], self.biases[:, :, 0] = start[:, :, :width], start[:, :, width]
         self.vectors[:, :, 1], self.biases[:, :, 1] = 1, 1
 
-        values = (
-            counts.data if counts.dtype in (np.int32, np.int64, np.float32) else counts.data.astype(float, copy=False)
-        )
+        values = counts.data
+        values = values if values.dtype in (np.int32, np.int64, np.float32) else values.astype(float, copy=False)
         self.cells = counts.indptr.astype(np.int64), np.ascontiguousarray(counts.indices), np.ascontiguousarray(values)
         self.size, self._settings, self._workers = len(values), settings, workers
         self._run = max(min(RUN_CELLS, self.size // LEAST_RUNS), -(-self.size // MOST_RUNS))

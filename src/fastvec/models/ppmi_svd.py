@@ -12,7 +12,7 @@ from fastvec.counts import rows as sparse_rows
 from fastvec.errors import InputError
 from fastvec.models.base import VectorModel, counts_of
 from fastvec.progress import progress_bar
-from fastvec.sparse import by_column
+from fastvec.sparse import Csr, transposed
 from fastvec.text.vocabulary import Word
 from fastvec.training import rows
 from fastvec.training.settings import Settings
@@ -36,7 +36,7 @@ class PpmiSvdSettings(Settings):
     seed: int
 
 
-def multiply(matrix: Any, dense: np.ndarray, result: np.ndarray, workers: int) -> None:
+def multiply(matrix: Csr, dense: np.ndarray, result: np.ndarray, workers: int) -> None:
     kernel = _kernels.vectorised("factors")
 
     def work(_: int, span: tuple[int, int]) -> None:
@@ -63,7 +63,7 @@ def _orthonormalise(dense: np.ndarray, workers: int) -> np.ndarray:
 
 
 def truncated_svd(
-    matrix: Any, size: int, iterations: int, seed: int, workers: int, progress: bool | None = False
+    matrix: Csr, size: int, iterations: int, seed: int, workers: int, progress: bool | None = False
 ) -> tuple[np.ndarray, np.ndarray]:
     """The leading left singular vectors and values of a square matrix, by randomised subspace iteration."""
     words, width = matrix.shape[0], rows.padded_width(size + OVERSAMPLES)
@@ -71,8 +71,7 @@ def truncated_svd(
     machine.require_memory(needed, "The SVD", "Raise min_count or lower vector_size.")
     left, right = rows.aligned_zeros(words, width), rows.aligned_zeros(words, width)
     np.random.default_rng(seed).standard_normal(dtype=np.float32, out=left)
-    transposed = sparse_rows.matrix_of(*by_column(matrix, workers), words)
-    products = [(transposed, left, right), (matrix, right, left)] * (iterations + 1)
+    products = [(transposed(matrix, workers), left, right), (matrix, right, left)] * (iterations + 1)
     with parallel.blas_threads(1), progress_bar("Factorising", len(products), "products", progress) as advance:
         for sparse, dense, result in products:
             multiply(sparse, dense, result, workers)

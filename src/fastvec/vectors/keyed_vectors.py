@@ -98,7 +98,7 @@ class KeyedVectors(Queries):
 
             indices = saved.array("columns", None, None), saved.array("row_offsets", None, None)
             matrix = well_formed("The matrix", csr_array((saved.array("values", np.float32, None), *indices), shape))
-            matrix = matrix.astype(np.float32, copy=False)
+            matrix = matrix.to_scipy().astype(np.float32, copy=False)
         vectors = cls._holding(vocabulary, matrix, load_tokenizer(saved))
         for at, name in enumerate(saved.settings["attributes"]):
             vectors._attributes[name] = saved.array(f"attribute{at}", None, len(vocabulary)).copy()

@@ -1,7 +1,6 @@
 """Turns what users pass as vectors into the float32 matrices that the kernels read."""
 
 import math
-import sys
 from typing import Any
 
 import numpy as np
@@ -9,16 +8,11 @@ import numpy as np
 from fastvec import parallel
 from fastvec._kernels import cells
 from fastvec.errors import InputError, InputTypeError
-from fastvec.sparse import well_formed
+from fastvec.sparse import MAX_INDEX, is_sparse, well_formed
 
 BLOCK_VALUES = 1 << 20
-MAX_LENGTH = 2**31 - 1
 # Rows whose largest value is outside this range lose digits in float32, or overflow it.
 FLOAT32_RANGE = (1e-30, 1e38)
-
-
-def is_sparse(matrix: Any) -> bool:
-    return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(matrix)
 
 
 def not_finite(name: str, row: int) -> InputError:
@@ -30,8 +24,8 @@ def _check_layout(name: str, matrix: Any) -> None:
         raise InputTypeError(f"{name} must hold real numbers, not {matrix.dtype}.")
     if matrix.ndim not in (1, 2) or not matrix.shape[-1]:
         raise InputError(f"{name} must be a vector or a matrix with at least one column, not of shape {matrix.shape}.")
-    if max(matrix.shape) > MAX_LENGTH:
-        raise InputError(f"{name} can have at most {MAX_LENGTH:,} rows and as many columns.")
+    if max(matrix.shape) > MAX_INDEX:
+        raise InputError(f"{name} can have at most {MAX_INDEX:,} rows and as many columns.")
 
 
 def _shifts(largest: np.ndarray) -> np.ndarray:
@@ -79,7 +73,7 @@ def sparse(name: str, matrix: Any, *, copy: bool = True, rescale: bool = True) -
     if not is_sparse(matrix):
         matrix = np.atleast_2d(dense(name, matrix, rescale=rescale))
     _check_layout(name, matrix)
-    matrix = well_formed(name, matrix.reshape(1, -1) if matrix.ndim == 1 else matrix)
+    matrix = well_formed(name, matrix.reshape(1, -1) if matrix.ndim == 1 else matrix).to_scipy()
     matrix = matrix.copy() if copy else matrix
     if rescale and matrix.dtype.kind == "f" and matrix.dtype.itemsize > 4 and matrix.nnz:
         sizes = np.abs(matrix.data)

@@ -21,7 +21,7 @@ class SparseRows:
         self.inverse_norms = np.concatenate([matrices.inverse_norms("vectors", rows), np.zeros(PADDING)])
         # Hashed features leave most of billions of columns empty, so then only the used ones are stored.
         self._terms = np.unique(rows.indices) if rows.shape[1] > 4 * rows.nnz + 2**20 else None
-        self._columns = sparse.by_column(self._on_used_terms(rows), machine.cores())
+        self._columns = sparse.transposed(self._on_used_terms(rows), machine.cores())
 
     def _on_used_terms(self, matrix: Any) -> Any:
         if self._terms is None:

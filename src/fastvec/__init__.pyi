@@ -1,0 +1,40 @@
+# The public names. lazy_loader reads this list too, and imports each when it is first used.
+from . import reference as reference
+from ._kernels import instruction_set as instruction_set
+from .counts.bag import BagOfWords as BagOfWords
+from .counts.bag import bag_of_words as bag_of_words
+from .counts.bag import one_hot as one_hot
+from .counts.cooccurrence import cooccurrence as cooccurrence
+from .counts.phrases import Phrases as Phrases
+from .counts.pmi import ppmi as ppmi
+from .counts.tfidf import Tfidf as Tfidf
+from .counts.tfidf import tfidf as tfidf
+from .documents.search import DocumentIndex as DocumentIndex
+from .documents.search import keywords as keywords
+from .errors import DivergenceError as DivergenceError
+from .errors import FastvecError as FastvecError
+from .errors import InputError as InputError
+from .errors import MissingExtraError as MissingExtraError
+from .errors import NotReadyError as NotReadyError
+from .errors import TooLargeError as TooLargeError
+from .errors import UnknownWordError as UnknownWordError
+from .loading import load as load
+from .models.glove import GloVe as GloVe
+from .models.ngram import NgramModel as NgramModel
+from .models.nnlm import NNLM as NNLM
+from .models.ppmi_svd import PpmiSvd as PpmiSvd
+from .models.word2vec import Word2Vec as Word2Vec
+from .spool import configure as configure
+from .text.corpus import Corpus as Corpus
+from .text.lines import LineSentence as LineSentence
+from .text.tokenizer import Tokenizer as Tokenizer
+from .text.vocabulary import Vocabulary as Vocabulary
+from .training.callbacks import CallbackAny2Vec as CallbackAny2Vec
+from .vectors.keyed_vectors import KeyedVectors as KeyedVectors
+from .vectors.plots import plot_losses as plot_losses
+from .vectors.plots import plot_words as plot_words
+from .vectors.search import CosineIndex as CosineIndex
+from .vectors.search import cosine_similarity as cosine_similarity
+from .vectors.search import cosine_topk as cosine_topk
+
+__version__: str

@@ -1,0 +1,81 @@
+"""How a command's text is read."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import click
+
+from fastvec import spool, storage
+from fastvec.cli import options
+from fastvec.counts.phrases import SCORINGS, Phrases
+from fastvec.errors import InputError
+from fastvec.text.corpus import Corpus
+from fastvec.text.tokenizer import Tokenizer
+
+
+@dataclass(frozen=True)
+class Reading:
+    files: tuple[str, ...]
+    tokenizer: str | None
+    lowercase: bool | None
+    split_sentences: bool
+    phrases: int
+    phrase_scoring: str | None
+    phrase_threshold: float | None
+    encoding: str
+    memory: str | None
+    cache: str | None
+    workers: int | None
+    quiet: bool
+
+    def __post_init__(self) -> None:
+        spool.configure(memory=self.memory, cache=self.cache)
+        if not self.phrases and (self.phrase_scoring or self.phrase_threshold is not None):
+            raise InputError(f"--phrase-{'scoring' if self.phrase_scoring else 'threshold'} needs --phrases.")
+
+    @property
+    def progress(self) -> bool | None:
+        return False if self.quiet else None
+
+    def _read(self, files: Any, **options: Any) -> Corpus:
+        return Corpus.from_files(files, encoding=self.encoding, workers=self.workers, progress=self.progress, **options)
+
+    def corpus(self) -> Corpus:
+        if len(self.files) == 1 and storage.is_saved_folder(self.files[0]):
+            if self.tokenizer or self.lowercase is not None or self.split_sentences:
+                raise InputError(f"{self.files[0]} is tokenised already, so the tokeniser's options cannot apply.")
+            corpus = Corpus.load(self.files[0])
+        else:
+            rules = Tokenizer.create(self.tokenizer or "words", self.lowercase, self.split_sentences)
+            corpus = self._read(self.files, tokenizer=rules)
+        for _ in range(self.phrases):
+            scoring = self.phrase_scoring or "default"
+            corpus = Phrases(corpus, scoring=scoring, threshold=self.phrase_threshold, workers=self.workers)[corpus]
+        return corpus
+
+    def more(self, path: str, tokenizer: Tokenizer | None) -> Corpus:
+        """Another text, read as the corpus was."""
+        return self._read(path, tokenizer=tokenizer or "whitespace", vocabulary=())
+
+    def word_list(self, path: str, tokenizer: Tokenizer | None) -> list[Any]:
+        """A file's words as the corpus spells them. Neighbours in a list are no phrase."""
+        return self.more(path, tokenizer and replace(tokenizer, phrases=())).all_words
+
+
+FILES_HELP = "Each FILE is text, plain or compressed, a folder of texts, or - for stdin; or it is one saved corpus."
+
+reads_text = options.bundle(
+    Reading,
+    click.argument("files", nargs=-1, required=True, metavar="FILE..."),
+    click.option("--tokenizer", help="words (the default), words+punct, chars, whitespace or jieba."),
+    click.option("--lowercase/--keep-case", default=None, help="By default all but whitespace lower-case."),
+    click.option("--split-sentences", is_flag=True, help="End sentences at . ! ? too, not just at line ends."),
+    click.option("--phrases", count=True, show_default=False, help="Join collocations. Give it twice for longer ones."),
+    click.option("--phrase-scoring", type=click.Choice(SCORINGS), help="npmi also finds pairs of frequent words."),
+    click.option("--phrase-threshold", type=float, help="The least score of a phrase. By default 10, or 0.5 for npmi."),
+    options.encoding,
+    click.option("--memory", metavar="SIZE", help="Move data larger than this to disk, such as 4GB."),
+    click.option("--cache", metavar="FOLDER", help="Where large data goes."),
+    options.workers,
+    click.option("--quiet", "-q", is_flag=True, help="Show no progress."),
+)
