@@ -19,7 +19,8 @@ from fastvec.counts.units import Units, character_units, token_units, within_wor
 from fastvec.documents.means import mean_vectors
 from fastvec.errors import InputError, InputTypeError, import_extra
 from fastvec.text import sources
-from fastvec.text.corpus import Corpus, read_like
+from fastvec.text.corpus import Corpus
+from fastvec.text.new_text import read_like
 from fastvec.text.tokenizer import BOM, Tokenizer
 from fastvec.vectors.keyed_vectors import KeyedVectors
 

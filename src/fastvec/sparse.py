@@ -89,6 +89,15 @@ def _converted(matrix: Any) -> Any:
     return sparse.coo_array((listed.data.astype(wide), (listed.row, listed.col)), listed.shape).tocsr()
 
 
+def kernel_arrays(matrix: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The offsets, columns and values of a canonical float32 matrix, in the types that kernels take."""
+    return (
+        matrix.indptr.astype(np.int64),
+        np.ascontiguousarray(matrix.indices, np.int32),
+        np.ascontiguousarray(matrix.data),
+    )
+
+
 def sort_cursors(ids: np.ndarray, bounds: list[int], size: int) -> tuple[np.ndarray, np.ndarray]:
     """Plan a counting sort in parts. Return each id's offset in the result, and where each part starts to write it."""
     counts = np.zeros((len(bounds) - 1, size), np.int64)
@@ -106,8 +115,8 @@ def sort_parts(length: int, size: int, workers: int) -> int:
 
 def transposed(matrix: Any, workers: int) -> Csr:
     """Of a canonical float32 matrix. The offsets are int64."""
-    offsets, columns = matrix.indptr.astype(np.int64), np.ascontiguousarray(matrix.indices, np.int32)
-    parts, source = sort_parts(matrix.nnz, matrix.shape[1], workers), np.ascontiguousarray(matrix.data)
+    offsets, columns, source = kernel_arrays(matrix)
+    parts = sort_parts(matrix.nnz, matrix.shape[1], workers)
     cuts = np.searchsorted(offsets, matrix.nnz * np.arange(parts + 1) // parts).tolist()
     starts, cursors = sort_cursors(columns, offsets[cuts].tolist(), matrix.shape[1])
     rows, values = np.empty(matrix.nnz, np.int32), np.empty(matrix.nnz, np.float32)

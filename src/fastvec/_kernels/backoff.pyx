@@ -1,8 +1,16 @@
 """Turns the counts of one level of n-grams into probabilities, and adds up those of a text."""
 
+import numpy as np
+
 from libc.stdint cimport int32_t, int64_t
 
+from fastvec._kernels.domain cimport start_of, word_t
 from fastvec._kernels.simd cimport prefetch
+from fastvec._kernels.trie cimport Level, find_in_level
+
+
+cdef enum:
+    MAX_ORDER = 32
 
 
 def interpolate(
@@ -30,17 +38,74 @@ def interpolate(
                 chances[at] = (counts[at] - discounts[min(counts[at], 3)]) * scale + spare * lower[suffixes[at]]
 
 
-def back_off(
-    float[::1] scores, const int32_t[::1] nodes, const int32_t[::1] contexts, const float[::1] logs,
-    const float[::1] weights,
-):
+cdef class Scorer:
+    """A trie, with the logarithms of its nodes' probabilities and back-off weights. Their sizes must agree."""
+
+    cdef Level levels[MAX_ORDER]
+    cdef const float* logs[MAX_ORDER]
+    cdef const float* weights[MAX_ORDER]
+    cdef int order
+    cdef object arrays
+
+    def __cinit__(self, words, children, logs, weights):
+        cdef const int32_t[::1] bounds, last_words
+        cdef const float[::1] values
+        cdef int level
+        self.arrays, self.order = [*words, *children, *logs, *weights], len(logs)
+        if self.order > MAX_ORDER:
+            raise ValueError("The trie is too deep.")
+        for level in range(self.order):
+            values = logs[level]
+            self.logs[level] = start_of(values)
+            if level:
+                bounds, last_words, values = children[level - 1], words[level], weights[level - 1]
+                self.weights[level - 1] = start_of(values)
+                self.levels[level] = Level(start_of(bounds), start_of(last_words), len(bounds) - 1, len(last_words))
+
+    def log_probabilities(self, const word_t[::1] text):
+        """For each word of a flat text: that of its longest known n-gram, and the weights of its longer contexts."""
+        cdef int64_t size = text.shape[0], level, at
+        memory = np.empty(3 * size + 1, np.float32)
+        cdef float[::1] scores = memory
+        cdef const int32_t* contexts = start_of(text)
+        cdef int32_t* nodes
+        with nogil:
+            for at in range(size):
+                scores[at] = self.logs[0][max(text[at], 0)]
+            for level in range(1, min(self.order, size)):
+                nodes = <int32_t*>&scores[size + level % 2 * size]
+                find_in_level(self.levels[level], contexts, &text[level], size - level, nodes)
+                back_off(&scores[level], nodes, contexts, size - level, self.logs[level], self.weights[level - 1])
+                contexts = nodes
+        return memory[:size]
+
+
+cdef inline void back_off(
+    float* scores, const int32_t* nodes, const int32_t* contexts, int64_t count, const float* logs, const float* weights
+) noexcept nogil:
     """Go up one level: a score becomes its n-gram's own if that is known, and else takes on its context's weight."""
-    cdef int64_t at, last = min(scores.shape[0], nodes.shape[0]) - 1
+    cdef int64_t at
+    for at in range(count):
+        prefetch(logs + max(nodes[min(at + 16, count - 1)], 0))
+        prefetch(weights + max(contexts[min(at + 16, count - 1)], 0))
+        if nodes[at] >= 0:
+            scores[at] = logs[nodes[at]]
+        elif contexts[at] >= 0:
+            scores[at] += weights[contexts[at]]
+
+
+def sentence_sums(const float[::1] logs, const word_t[::1] text, const int64_t[::1] starts, word_t opening):
+    """Add up each sentence's logarithms, at the words after its `opening`. Return the sums, and those words' number."""
+    sums_array = np.empty(starts.shape[0] - 1)
+    cdef double[::1] sums = sums_array
+    cdef int64_t sentence, at, count = 0
+    cdef double total
     with nogil:
-        for at in range(last + 1):
-            prefetch(&logs[nodes[min(at + 16, last)]])
-            prefetch(&weights[contexts[min(at + 16, last)]])
-            if nodes[at] >= 0:
-                scores[at] = logs[nodes[at]]
-            elif contexts[at] >= 0:
-                scores[at] += weights[contexts[at]]
+        for sentence in range(sums.shape[0]):
+            total = 0
+            for at in range(starts[sentence], starts[sentence + 1]):
+                if text[at] > opening:
+                    total += logs[at]
+                    count += 1
+            sums[sentence] = total
+    return sums_array, count

@@ -3,7 +3,7 @@
 import numpy as np
 
 from libc.math cimport fabs, sqrt
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint8_t
 
 from fastvec._kernels.domain cimport index_t, word_t
 from fastvec._kernels.simd cimport prefetch_to_write
@@ -133,16 +133,20 @@ def largest(const int64_t[::1] offsets, const word_t[::1] columns, const double[
     return arrays[0], arrays[1][:end], arrays[2][:end]
 
 
-def squared_lengths(const int64_t[::1] offsets, const float[::1] values):
+def squared_lengths(
+    const int64_t[::1] offsets, const word_t[::1] columns, const float[::1] values, const uint8_t[::1] chosen
+):
+    """Of each row, or of its cells in the chosen columns."""
     sums_array = np.empty(offsets.shape[0] - 1)
     cdef double[::1] sums = sums_array
     cdef int64_t row, at
     cdef double total
+    cdef bint takes_all = chosen is None
     with nogil:
         for row in range(sums.shape[0]):
             total = 0
             for at in range(offsets[row], offsets[row + 1]):
-                total += <double>values[at] * values[at]
+                total += <double>values[at] * values[at] * (1 if takes_all else chosen[columns[at]])
             sums[row] = total
     return sums_array
 

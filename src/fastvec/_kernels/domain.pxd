@@ -1,5 +1,6 @@
 # The types of the library's arrays, and the random numbers that its kernels share.
-from libc.stdint cimport int32_t, int64_t, uint64_t
+cimport cython
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
 ctypedef int32_t word_t
 ctypedef int64_t offset_t
@@ -8,6 +9,19 @@ ctypedef int64_t offset_t
 ctypedef fused index_t:
     int32_t
     int64_t
+
+ctypedef fused item_t:
+    uint8_t
+    int32_t
+    int64_t
+    float
+    double
+
+
+@cython.boundscheck(False)
+cdef inline const item_t* start_of(const item_t[::1] array) noexcept nogil:
+    """For an array that may be empty, where a build with bounds checks would refuse &array[0]."""
+    return &array[0]
 
 
 cdef inline uint64_t skip_draws(uint64_t seed, uint64_t count) noexcept nogil:

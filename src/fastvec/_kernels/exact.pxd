@@ -1,57 +1,85 @@
-# The one routine behind every dense score and norm. Float32 products are exact in float64 and cannot overflow there.
+# The routines behind every exact score and norm. Float32 products are exact in float64 and cannot overflow there.
 from libc.math cimport sqrt
-from libc.stdint cimport int64_t
+from libc.stdint cimport int32_t, int64_t
 
-from fastvec._kernels.simd cimport LANES, dload, dsum, dvec, dzero, vload, vsplat, vstore
+from fastvec._kernels.simd cimport LANES, REGISTERS, dload, dsum, dvec, dzero, prefetch, vload, vsplat, vstore
 
 cdef enum:
     GROUP = 4
+    MAX_EXACT_QUERIES = 3
+
+# A sparse matrix, by row or by column.
+ctypedef struct Cells:
+    const int64_t* offsets
+    const int32_t* indices
+    const float* values
+
+
+cdef inline int exact_queries() noexcept nogil:
+    """How many queries' sums the registers hold. Widening a row costs more than multiplying it, so they share that."""
+    return MAX_EXACT_QUERIES if REGISTERS == 32 else 1
 
 
 cdef inline void add_products(
-    const float* query, const float** rows, int64_t at, int HALF, bint DOTS, bint SQUARES, dvec dots[][2],
-    dvec squares[][2]
+    const float* queries, int QUERIES, const float** rows, int64_t width, int64_t at, bint SQUARES, dvec sums[][GROUP]
 ) noexcept nogil:
     cdef dvec values
-    cdef int row
+    cdef int row, query
     for row in range(GROUP):
         values = dload(rows[row] + at)
-        if DOTS:
-            dots[row][HALF] = dots[row][HALF] + values * dload(query + at)
+        for query in range(QUERIES):
+            sums[query][row] = sums[query][row] + values * dload(queries + query * width + at)
         if SQUARES:
-            squares[row][HALF] = squares[row][HALF] + values * values
+            sums[QUERIES][row] = sums[QUERIES][row] + values * values
 
 
 cdef inline void exact_sums(
-    const float* query, const float** rows, int64_t width, bint DOTS, bint SQUARES, double* dots, double* squares
+    const float* queries, int QUERIES, const float** rows, int64_t width, bint SQUARES, double results[][GROUP]
 ) noexcept nogil:
-    """The dot products of a group of rows with the query, their squared lengths, or both.
+    """The dot products of a group of rows with each query and then, with SQUARES, their squared lengths.
 
-    Every row goes through the same operations, so its result does not depend on its company.
+    Every pair goes through the same operations, so its result does not depend on its company.
     """
-    cdef dvec dot_sums[GROUP][2]
-    cdef dvec square_sums[GROUP][2]
+    cdef dvec even[MAX_EXACT_QUERIES][GROUP]
+    cdef dvec odd[MAX_EXACT_QUERIES][GROUP]
     cdef int64_t at = 0, rest
-    cdef int row, half
-    cdef double dot, square
-    for row in range(GROUP):
-        dot_sums[row][0] = dot_sums[row][1] = square_sums[row][0] = square_sums[row][1] = dzero()
+    cdef int row, kind
+    cdef double total
+    for kind in range(QUERIES + SQUARES):
+        for row in range(GROUP):
+            even[kind][row] = odd[kind][row] = dzero()
     while at + LANES <= width:
-        for half in range(2):
-            add_products(query, rows, at, half, DOTS, SQUARES, dot_sums, square_sums)
-            at += LANES // 2
+        add_products(queries, QUERIES, rows, width, at, SQUARES, even)
+        add_products(queries, QUERIES, rows, width, at + LANES // 2, SQUARES, odd)
+        at += LANES
     if at + LANES // 2 <= width:
-        add_products(query, rows, at, 0, DOTS, SQUARES, dot_sums, square_sums)
+        add_products(queries, QUERIES, rows, width, at, SQUARES, even)
         at += LANES // 2
-    for row in range(GROUP):
-        dot, square = dsum(dot_sums[row][0] + dot_sums[row][1]), dsum(square_sums[row][0] + square_sums[row][1])
-        for rest in range(at, width):
-            dot += <double>rows[row][rest] * query[rest] if DOTS else 0
-            square += <double>rows[row][rest] * rows[row][rest]
-        if DOTS:
-            dots[row] = dot
-        if SQUARES:
-            squares[row] = square
+    for kind in range(QUERIES + SQUARES):
+        for row in range(GROUP):
+            results[kind][row] = dsum(even[kind][row] + odd[kind][row])
+    for kind in range(QUERIES + SQUARES if at < width else 0):
+        for row in range(GROUP):
+            total = results[kind][row]
+            for rest in range(at, width):
+                total += <double>rows[row][rest] * (queries[kind * width + rest] if kind < QUERIES else rows[row][rest])
+            results[kind][row] = total
+
+
+cdef inline void sparse_sums(
+    const float* query, const Cells* cells, const int64_t* rows, int count, double* dots
+) noexcept nogil:
+    """The dot products of sparse rows with a dense query. Their terms are added in the order of the columns."""
+    cdef int64_t row, at
+    cdef double total
+    for row in range(count):
+        prefetch(cells.indices + cells.offsets[rows[row]])
+        prefetch(cells.values + cells.offsets[rows[row]])
+    for row in range(count):
+        total = 0
+        for at in range(cells.offsets[rows[row]], cells.offsets[rows[row] + 1]):
+            total += <double>query[cells.indices[at]] * cells.values[at]
+        dots[row] = total
 
 
 cdef inline double inverse_root(double square) noexcept nogil:
@@ -72,15 +100,15 @@ cdef inline int64_t find_inverse_norms(
 ) noexcept nogil:
     """A zero row gets 0. Return the first row that is not finite, or -1."""
     cdef const float* rows[GROUP]
-    cdef double squares[GROUP]
+    cdef double squares[1][GROUP]
     cdef int row
     while first < stop:
         group_at(matrix, width, first, stop, rows)
-        exact_sums(NULL, rows, width, False, True, NULL, squares)
+        exact_sums(NULL, 0, rows, width, True, squares)
         for row in range(min(GROUP, stop - first)):
-            if not squares[row] < 1e300:
+            if not squares[0][row] < 1e300:
                 return first + row
-            inverse_norms[first + row] = inverse_root(squares[row])
+            inverse_norms[first + row] = inverse_root(squares[0][row])
         first += GROUP
     return -1
 

@@ -5,18 +5,14 @@ import numpy as np
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memset
 
-from fastvec._kernels.domain cimport word_t
+from fastvec._kernels.domain cimport start_of, word_t
 from fastvec._kernels.simd cimport prefetch
+from fastvec._kernels.trie cimport Level, find_in_level
 
 cdef enum:
     AHEAD = 32
-    SEARCHES = 256
     DIGIT_BITS = 11
     FEW_KEYS = 200
-
-ctypedef struct Search:
-    int32_t low, span, place
-    word_t word
 
 ctypedef fused key_t:
     uint32_t
@@ -96,41 +92,12 @@ def unpack_extensions(const uint64_t[::1] keys, int64_t groups, int word_bits, i
 def find_children(
     const int32_t[::1] children, const word_t[::1] child_words, const int32_t[::1] nodes, const word_t[::1] words
 ):
-    """For each node and word, the place of that word in child_words[children[node]:children[node + 1]], or -1.
-
-    Many binary searches take their steps in turn, so that their cache misses overlap.
-    """
-    cdef int64_t count = min(nodes.shape[0], words.shape[0]), limit = child_words.shape[0], first = 0, at, low, high
-    cdef int64_t parents = children.shape[0] - 1
-    found_array = np.full(count, -1, np.int32)
+    """For each node and word, the place of that word in child_words[children[node]:children[node + 1]], or -1."""
+    found_array = np.empty(min(nodes.shape[0], words.shape[0]), np.int32)
     cdef int32_t[::1] found = found_array
-    cdef Search searches[SEARCHES + 1]
-    cdef Search search
-    cdef int active, kept, half
+    cdef Level level = Level(start_of(children), start_of(child_words), children.shape[0] - 1, child_words.shape[0])
     with nogil:
-        while first < count:
-            active = 0
-            while first < count and active < SEARCHES:
-                prefetch(&children[nodes[min(first + AHEAD, count - 1)]])
-                if 0 <= nodes[first] < parents and words[first] >= 0:
-                    low, high = max(children[nodes[first]], 0), min(children[nodes[first] + 1], limit)
-                    high = min(high, low + words[first] + 1)  # Ids rise, so a frequent word is among the first.
-                    searches[active] = Search(low, high - low, first, words[first])
-                    prefetch(&child_words[(low + high) // 2])
-                    active += low < high
-                first += 1
-            while active:
-                kept = 0
-                for at in range(active):
-                    search = searches[at]
-                    half = search.span >> 1
-                    search.low += half & -(child_words[search.low + half] <= search.word)
-                    found[search.place] = search.low | -(child_words[search.low] != search.word)
-                    search.span -= half
-                    prefetch(&child_words[search.low + (search.span >> 1)])
-                    searches[kept] = search
-                    kept += search.span > 1
-                active = kept
+        find_in_level(level, start_of(nodes), start_of(words), found.shape[0], <int32_t*>start_of(found))
     return found_array
 
 

@@ -3,7 +3,7 @@
 from libc.stdint cimport int32_t, int64_t
 
 from fastvec._kernels.candidates cimport Candidates, keep_best, kth_largest_or_less, prune
-from fastvec._kernels.exact cimport GROUP, cosine, exact_sums, inverse_root
+from fastvec._kernels.exact cimport GROUP, Cells, cosine, exact_sums, inverse_root, sparse_sums
 
 cdef enum:
     SWEEP_FLOATS = 65536  # Rows of this size together stay in the second-level cache.
@@ -23,7 +23,8 @@ ctypedef struct Ranking:
     int64_t k
     int64_t capacity  # A query's list is thinned out when it gets this long.
     int32_t* spare_ids
-    const float* rows
+    const float* rows  # Or NULL, and then they are sparse.
+    Cells cells
     const double* inverse_norms  # Or NULL, and then a row is measured whenever it is scored.
     int64_t width
     int64_t rescored
@@ -32,19 +33,22 @@ ctypedef struct Ranking:
 cdef inline void rescore_group(Ranking* ranking, Query* query, const int64_t* places, int count) noexcept nogil:
     cdef Candidates* found = &query.found
     cdef const float* rows[GROUP]
-    cdef double dots[GROUP]
-    cdef double squares[GROUP]
+    cdef double sums[2][GROUP]
+    cdef int64_t ids[GROUP]
     cdef double inverse
     cdef int at
     for at in range(GROUP):
-        rows[at] = ranking.rows + found.ids[places[min(at, count - 1)]] * ranking.width
-    if ranking.inverse_norms:
-        exact_sums(query.vector, rows, ranking.width, True, False, dots, NULL)
+        ids[at] = found.ids[places[min(at, count - 1)]]
+        rows[at] = ranking.rows + ids[at] * ranking.width if ranking.rows else NULL
+    if not ranking.rows:
+        sparse_sums(query.vector, &ranking.cells, ids, count, sums[0])
+    elif ranking.inverse_norms:
+        exact_sums(query.vector, 1, rows, ranking.width, False, sums)
     else:
-        exact_sums(query.vector, rows, ranking.width, True, True, dots, squares)
+        exact_sums(query.vector, 1, rows, ranking.width, True, sums)
     for at in range(count):
-        inverse = ranking.inverse_norms[found.ids[places[at]]] if ranking.inverse_norms else inverse_root(squares[at])
-        found.lower[places[at]] = cosine(dots[at], query.inverse_norm, inverse)
+        inverse = ranking.inverse_norms[ids[at]] if ranking.inverse_norms else inverse_root(sums[1][at])
+        found.lower[places[at]] = cosine(sums[0][at], query.inverse_norm, inverse)
         found.upper[places[at]] = found.lower[places[at]]
     ranking.rescored += count
 
@@ -94,27 +98,33 @@ cdef inline void set_limit(Query* query) noexcept nogil:
 
 
 cdef inline void thin_out(Ranking* ranking, Query* query) noexcept nogil:
-    """Shorten a full list to half its capacity at most, by the cheapest means that does it."""
+    """Shorten a full list by a third at least, by the cheapest means that does it."""
     cdef Candidates* found = &query.found
     prune(found, ranking.k)
-    if 2 * found.count > ranking.capacity:
+    if 3 * found.count > 2 * ranking.capacity:
         refine(ranking, query, 1, True, 1LL << 31)
-    if 2 * found.count > ranking.capacity:
+    if 3 * found.count > 2 * ranking.capacity:
         refine(ranking, query, 1, False, 1LL << 31)
-    if 2 * found.count > ranking.capacity:
+    if 3 * found.count > 2 * ranking.capacity:
         keep_best(found, ranking.k, ranking.spare_ids)
     if query.inverse_norm == 0:
         found.threshold = 2  # A zero query ties with every row, and later rows lose ties.
     set_limit(query)
 
 
+cdef inline void settle(Ranking* ranking, Query* queries, int64_t count, int64_t rows) noexcept nogil:
+    """Leave these queries with exact scores alone."""
+    cdef int64_t at
+    for at in range(count):
+        prune(&queries[at].found, ranking.k)
+    refine(ranking, queries, count, True, rows)
+    refine(ranking, queries, count, False, rows)
+
+
 cdef inline void conclude(Ranking* ranking, int64_t rows) noexcept nogil:
     """Leave each query with its best rows, in order."""
     cdef int64_t at
-    for at in range(ranking.count):
-        prune(&ranking.queries[at].found, ranking.k)
-    if ranking.rows != NULL:
-        refine(ranking, ranking.queries, ranking.count, True, rows)
-        refine(ranking, ranking.queries, ranking.count, False, rows)
+    if ranking.rows:
+        settle(ranking, ranking.queries, ranking.count, rows)
     for at in range(ranking.count):
         keep_best(&ranking.queries[at].found, ranking.k, ranking.spare_ids)

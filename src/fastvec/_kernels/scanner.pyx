@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cpython.bytearray cimport PyByteArray_FromStringAndSize
 from cpython.unicode cimport PyUnicode_AsUTF8String, PyUnicode_DATA, PyUnicode_GET_LENGTH
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.stdlib cimport free
@@ -9,9 +10,10 @@ from libc.string cimport memcpy, memset, strlen
 
 from fastvec._kernels.buffer cimport Buffer, append, reserve
 from fastvec._kernels.domain cimport offset_t, word_t
-from fastvec._kernels.simd cimport byte_ranges, leading_bytes_in, prefetch, set_byte_range
+from fastvec._kernels.simd cimport byte_ranges, leading_bytes_in, set_byte_range
+from fastvec._kernels.utf8 cimport INVALID, Character, decode
 from fastvec._kernels.wordtable cimport (
-    FIRST_SLOT_BITS, Key, WordTable, find_slot, free_table, key_of, number_word, resize_table, slot_of, word_at
+    FIRST_SLOT_BITS, Token, WordTable, awaited, find_slot, free_table, key_of, number_word, resize_table, word_at
 )
 
 cdef extern from "Python.h":
@@ -29,38 +31,8 @@ cpdef enum Role:
 cdef enum:
     BATCH = 64
     PADDING = 32
-    INVALID = 0x110000
 
 ROLE_COUNT = INVALID + 1
-
-ctypedef struct Character:
-    int32_t code
-    int32_t size
-
-ctypedef struct Token:
-    Key key
-    const uint8_t* text
-    int64_t length
-
-
-cdef inline Character decode(const uint8_t* at) noexcept nogil:
-    """Strict UTF-8. NUL is invalid too, and so stops every loop at the padding."""
-    cdef int32_t first = at[0], code
-    if first < 0x80:
-        return Character(first if first else INVALID, 1)
-    if first >= 0xC2 and at[1] & 0xC0 == 0x80:
-        if first < 0xE0:
-            return Character((first & 0x1F) << 6 | at[1] & 0x3F, 2)
-        if at[2] & 0xC0 == 0x80:
-            code = (first & 0x0F) << 12 | (at[1] & 0x3F) << 6 | at[2] & 0x3F
-            if first < 0xF0:
-                if code >= 0x800 and not 0xD800 <= code < 0xE000:
-                    return Character(code, 3)
-            elif first < 0xF5 and at[3] & 0xC0 == 0x80:
-                code = code << 6 | at[3] & 0x3F
-                if 0x10000 <= code < INVALID:
-                    return Character(code, 4)
-    return Character(INVALID, 1)
 
 
 cdef inline int marker_length(const uint8_t* at) noexcept nogil:
@@ -79,11 +51,7 @@ cdef inline void copy_lowering_ascii(uint8_t* target, const uint8_t* source, int
 
 
 cdef object to_array(const Buffer* buffer, dtype):
-    array = np.empty(buffer.size, np.uint8)
-    cdef uint8_t[::1] view = array
-    if buffer.size:
-        memcpy(&view[0], buffer.data, buffer.size)
-    return array.view(dtype)
+    return np.frombuffer(PyByteArray_FromStringAndSize(buffer.data, buffer.size), dtype)
 
 
 def as_lines(list texts):
@@ -120,22 +88,40 @@ cdef class Scanner:
     cdef byte_ranges plain  # ASCII whose role is WORD, to be skipped 16 bytes at a time.
     cdef uint8_t* roles
     cdef WordTable table
+    cdef const WordTable* first_table  # The trunk's, if there is one.
+    cdef Scanner trunk
+    cdef bint numbers_others
     cdef Buffer text, ids, breaks
     cdef Token batch[BATCH]
     cdef int waiting
 
-    def __cinit__(self, role_of, uint8_t[::1] roles, bint lowercase, bint split_sentences, bint keep_markers):
+    def __cinit__(self):
+        resize_table(&self.table, FIRST_SLOT_BITS)
+        self.first_table = &self.table
+
+    def __init__(self, role_of, uint8_t[::1] roles, bint lowercase, bint split_sentences, bint keep_markers):
         """`roles` holds the answers of `role_of` for ROLE_COUNT characters, and scanners may share it."""
         self.role_of, self.shared_roles, self.roles = role_of, roles, &roles[0]
         self.lowercase, self.split_sentences, self.keep_markers = lowercase, split_sentences, keep_markers
         self.roles[INVALID] = GAP
-        resize_table(&self.table, FIRST_SLOT_BITS)
         if role_of("!") == WORD:
             set_byte_range(&self.plain, 0, c"!", c"~")
         elif role_of("a") == WORD:
             set_byte_range(&self.plain, 0, c"0", c"9")
             set_byte_range(&self.plain, 1, c"A", c"Z")
             set_byte_range(&self.plain, 2, c"a", c"z")
+
+    def branch(self, bint numbers_others):
+        """A scanner that starts from this one's words, which must not change any more.
+
+        Its own words' numbers follow those. Without `numbers_others`, they all get the first such number.
+        """
+        cdef Scanner branch = Scanner.__new__(Scanner)
+        branch.role_of, branch.shared_roles, branch.roles = self.role_of, self.shared_roles, self.roles
+        branch.lowercase, branch.split_sentences = self.lowercase, self.split_sentences
+        branch.keep_markers, branch.plain = self.keep_markers, self.plain
+        branch.trunk, branch.first_table, branch.numbers_others = self, &self.table, numbers_others
+        return branch
 
     def __dealloc__(self):
         free(self.text.data)
@@ -146,20 +132,21 @@ cdef class Scanner:
     def __len__(self):
         return self.table.count
 
-    def scan(self, const uint8_t[::1] block):
+    def scan(self, bytes block not None):
         """Return the block's ids, its breaks, the words that are new, and where its first bad byte is, or -1.
 
         A break is twice the number of tokens before it, plus one if it ends a line and not just a sentence.
         The new words are in UTF-8, each with a NUL after it.
         """
-        cdef int64_t size = block.shape[0], known = self.table.count, stopped, word, length
+        cdef int64_t size = len(block), known = self.table.count, stopped, word, length
+        cdef const uint8_t* source = block
         cdef const char* spelling
         with nogil:
             reserve(&self.text, size + PADDING)
             if self.lowercase:
-                copy_lowering_ascii(<uint8_t*>self.text.data, &block[0], size)
-            elif size:
-                memcpy(self.text.data, &block[0], size)
+                copy_lowering_ascii(<uint8_t*>self.text.data, source, size)
+            else:
+                memcpy(self.text.data, source, size)
             memset(self.text.data + size, 0, PADDING)
             self.ids.size = self.breaks.size = 0
             stopped = cut(self, <uint8_t*>self.text.data) - <uint8_t*>self.text.data
@@ -220,13 +207,6 @@ cdef class Lexicon:
         return words
 
 
-cdef inline Token awaited(const WordTable* table, const uint8_t* text, int64_t length) noexcept nogil:
-    """Tokens wait in a batch, so that their cache misses in the table overlap."""
-    cdef Key key = key_of(text, length)
-    prefetch(table.slots + slot_of(table, key.low, key.high))
-    return Token(key, text, length)
-
-
 cdef inline int role(Scanner self, int32_t code) except -1 nogil:
     if self.roles[code] == UNSEEN:
         with gil:
@@ -234,19 +214,31 @@ cdef inline int role(Scanner self, int32_t code) except -1 nogil:
     return self.roles[code]
 
 
+cdef inline word_t number_in_branch(Scanner self, const Token* token) except -1 nogil:
+    cdef const WordTable* trunk = self.first_table
+    cdef word_t held = trunk.slots[find_slot(trunk, token.key, token.text, token.length)]
+    if held:
+        return held - 1
+    return trunk.count + (number_word(&self.table, token.key, token.text, token.length) if self.numbers_others else 0)
+
+
 cdef int number_batch(Scanner self) except -1 nogil:
     cdef word_t* ids
     cdef int i
     if self.waiting:
         ids = <word_t*>append(&self.ids, self.waiting * sizeof(word_t))
-        for i in range(self.waiting):
-            ids[i] = number_word(&self.table, self.batch[i].key, self.batch[i].text, self.batch[i].length)
+        if self.first_table == &self.table:
+            for i in range(self.waiting):
+                ids[i] = number_word(&self.table, self.batch[i].key, self.batch[i].text, self.batch[i].length)
+        else:
+            for i in range(self.waiting):
+                ids[i] = number_in_branch(self, self.batch + i)
         self.waiting = 0
     return 0
 
 
 cdef inline int emit(Scanner self, const uint8_t* text, int64_t length) except -1 nogil:
-    self.batch[self.waiting] = awaited(&self.table, text, length)
+    self.batch[self.waiting] = awaited(self.first_table, text, length)
     self.waiting += 1
     return number_batch(self) if self.waiting == BATCH else 0
 
@@ -294,7 +286,7 @@ cdef const uint8_t* cut(Scanner self, const uint8_t* at) except NULL nogil:
         plain, length = leading_bytes_in(at, &self.plain, False), leading_bytes_in(at, &self.plain, True)
         # Bytes that were a token before are one again, so only a new word's characters need a look.
         if length and at[length] == c" " and not self.split_sentences:
-            if length == plain or self.table.slots[find_slot(&self.table, key_of(at, length), at, length)]:
+            if length == plain or self.first_table.slots[find_slot(self.first_table, key_of(at, length), at, length)]:
                 emit(self, at, length)
                 at += length + 1
                 continue

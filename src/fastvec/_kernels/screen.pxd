@@ -9,7 +9,6 @@ from libc.math cimport sqrtf
 from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint32_t
 from libc.string cimport memcpy
 
-from fastvec._kernels.exact cimport scale_to_unit
 from fastvec._kernels.simd cimport (
     BYTE_SUM_BITS, LANES, REGISTERS, ROUNDER, idot, ifloat, iload, isplat, ivec, iwiden, vabs, vec, vlargest, vload,
     vmax, vsplat, vstore, vstore_bytes, vsum, vsum_across_quads
@@ -64,29 +63,31 @@ cdef inline float longest_half_segment(const float* unit, int64_t width) noexcep
     return sqrtf(longest)
 
 
-cdef inline Coded encode(
-    const float* vector, double inverse_norm, int64_t width, int offset, float* unit, uint8_t* codes
-) noexcept nogil:
-    """`unit` is scratch space whose padding is zero. It and `codes` have the padded width."""
-    cdef vec largest = vsplat(0), squares = vsplat(0), rounded, rest
-    cdef int64_t at, columns = (width + LANES - 1) // LANES
+cdef inline float code_scale(const float* unit, int64_t width) noexcept nogil:
+    """`unit` has the padded width, and its padding is zero."""
+    cdef vec largest = vsplat(0)
+    cdef int64_t at
     cdef float scale
-    scale_to_unit(vector, inverse_norm, width, unit)
-    for at in range(columns):
+    for at in range((width + LANES - 1) // LANES):
         largest = vmax(largest, vabs(vload(unit + at * LANES)))
     if BYTE_SUM_BITS == 32:
         scale = vlargest(largest) * <float>(1.0 / 127)
     else:
         scale = max(vlargest(largest) * <float>(1.0 / 90), longest_half_segment(unit, width) * <float>(1.0 / 178))
-    if scale == 0:
-        scale = 1
-    for at in range(columns):
+    return scale if scale else 1
+
+
+cdef inline float quantise(const float* unit, int64_t width, float scale, int offset, uint8_t* codes) noexcept nogil:
+    """Write the codes, which have the padded width too, and return the error."""
+    cdef vec squares = vsplat(0), rounded, rest
+    cdef int64_t at
+    for at in range((width + LANES - 1) // LANES):
         rounded = (vload(unit + at * LANES) * vsplat(1 / scale) + vsplat(ROUNDER)) - vsplat(ROUNDER)
         rest = vload(unit + at * LANES) - rounded * vsplat(scale)
         squares = squares + rest * rest
         vstore_bytes(codes + at * LANES, rounded + vsplat(offset))
     # The slack covers every float32 rounding on the way, that of the final score included.
-    return Coded(scale, sqrtf(vsum(squares)) * <float>1.001 + <float>2e-6)
+    return sqrtf(vsum(squares)) * <float>1.001 + <float>2e-6
 
 
 cdef inline void store_in_tile(uint8_t* tile, int row, const uint8_t* codes, int64_t quads) noexcept nogil:

@@ -1,3 +1,5 @@
+from typing import Any
+
 import numpy as np
 
 TILE_ROWS: int
@@ -9,10 +11,13 @@ def measure(rows: np.ndarray, start: int, stop: int, inverse_norms: np.ndarray) 
 def encode_rows(
     rows: np.ndarray, start: int, stop: int, inverse_norms: np.ndarray, codes: np.ndarray, bounds: np.ndarray
 ) -> int: ...
+def bound_cosines(
+    units: np.ndarray, leans: np.ndarray, codes: np.ndarray, bounds: np.ndarray, cosines: np.ndarray
+) -> None: ...
 
 class Search:
     def __init__(
-        self, count: int, k: int, row_count: int, exclusions: tuple[np.ndarray, np.ndarray] | None
+        self, count: int, k: int, row_count: int, width: int, exclusions: tuple[np.ndarray, np.ndarray] | None
     ) -> None: ...
     def use_dense(self, queries: np.ndarray, rows: np.ndarray, inverse_norms: np.ndarray | None, stop: int) -> int: ...
     def score_all(self, start: int, stop: int) -> None: ...
@@ -20,11 +25,4 @@ class Search:
     def screen(self, codes: np.ndarray, bounds: np.ndarray, start: int, stop: int) -> int: ...
     def filter(self, products: np.ndarray, scales: np.ndarray, first: int, count: int) -> None: ...
     def results(self, scores: np.ndarray, ids: np.ndarray) -> None: ...
-    def score_sparse(
-        self,
-        queries: tuple[np.ndarray, ...],
-        columns: tuple[np.ndarray, ...],
-        inverse_norms: np.ndarray,
-        start: int,
-        stop: int,
-    ) -> None: ...
+    def score_sparse(self, queries: tuple[np.ndarray, ...], index: Any, start: int, stop: int) -> None: ...

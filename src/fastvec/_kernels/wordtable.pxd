@@ -5,6 +5,7 @@ from libc.string cimport memcmp, memcpy, strlen
 
 from fastvec._kernels.buffer cimport Buffer, append
 from fastvec._kernels.domain cimport random_bits, word_t
+from fastvec._kernels.simd cimport prefetch
 
 cdef extern from "<string.h>" nogil:
     size_t strnlen(const char* text, size_t most)
@@ -19,6 +20,11 @@ cdef enum:
 ctypedef struct Key:
     uint64_t low
     uint64_t high
+
+ctypedef struct Token:
+    Key key
+    const uint8_t* text
+    int64_t length
 
 ctypedef struct WordTable:
     uint32_t* slots  # Each holds a word's number plus one, or 0.
@@ -49,6 +55,13 @@ cdef inline Key key_of(const uint8_t* text, int64_t length) noexcept nogil:
 cdef inline uint64_t slot_of(const WordTable* table, uint64_t low, uint64_t high) noexcept nogil:
     cdef uint64_t mixed = low * 0x9E3779B97F4A7C15ULL + high * 0xC2B2AE3D27D4EB4FULL
     return ((mixed ^ (mixed >> 32)) * 0xBF58476D1CE4E5B9ULL) >> (64 - table.slot_bits)
+
+
+cdef inline Token awaited(const WordTable* table, const uint8_t* text, int64_t length) noexcept nogil:
+    """Tokens wait in a batch, so that their cache misses in the table overlap."""
+    cdef Key key = key_of(text, length)
+    prefetch(table.slots + slot_of(table, key.low, key.high))
+    return Token(key, text, length)
 
 
 cdef inline int resize_table(WordTable* table, int slot_bits) except -1 nogil:

@@ -14,7 +14,8 @@ from fastvec.counts.terms import TermRules, Terms
 from fastvec.counts.units import ANALYZERS, Units, units_of
 from fastvec.errors import InputError, NoWordsError, UnknownWordError
 from fastvec.sparse import Csr
-from fastvec.text.corpus import Sentences, as_corpus, read_like
+from fastvec.text.corpus import Sentences, as_corpus
+from fastvec.text.new_text import read_like
 from fastvec.text.tokenizer import Tokenizer
 from fastvec.text.vocabulary import Vocabulary, Word, plain_words
 

@@ -1,22 +1,27 @@
 """The interface of the language models: scoring sentences and predicting words."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
 from fastvec import checks, parallel
-from fastvec._kernels import layout
+from fastvec._kernels import backoff, layout
 from fastvec.errors import InputError
-from fastvec.text.corpus import Corpus, read_like
+from fastvec.text import sources
+from fastvec.text.corpus import Corpus
+from fastvec.text.new_text import KnownWords, peek, read_like
 from fastvec.text.tokenizer import Tokenizer
 from fastvec.text.vocabulary import Vocabulary, Word
+from fastvec.vectors.matrices import highest
 
 # The first words of every language model. The start of a sentence is never predicted.
 SPECIAL_WORDS: list[Word] = ["<s>", "</s>", "<unk>"]
 START, END, UNKNOWN = range(3)
-TASK_TOKENS = 1 << 16
+MARKS = np.array([UNKNOWN, layout.Mark.OPEN, layout.Mark.CLOSE, UNKNOWN], np.int32)
+TASK_TOKENS = 1 << 15
+TASK_BYTES = 1 << 17
 
 
 def language_vocabulary(corpus: Corpus, min_count: int) -> Vocabulary:
@@ -40,12 +45,25 @@ def perplexity_of(score: float, predictions: int) -> float:
     return math.exp(-score / predictions) if -score / predictions < 700 else math.inf
 
 
+def _marked(ids: np.ndarray) -> np.ndarray:
+    """What ``marked_text`` makes of each of the vocabulary's ids, and of -1."""
+    return np.where(ids > UNKNOWN, ids, MARKS.take(ids + 1, mode="clip"))
+
+
 def marked_ids(corpus: Corpus, vocabulary: Vocabulary) -> np.ndarray:
-    """For each id of the corpus, what ``marked_text`` makes of it."""
-    ids = corpus.ids_in(vocabulary)
-    ids[ids < 0] = UNKNOWN
-    ids[ids == START], ids[ids == END] = int(layout.Mark.OPEN), int(layout.Mark.CLOSE)
-    return ids
+    return _marked(corpus.ids_in(vocabulary))
+
+
+def _by_document(scores: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    return scores if len(offsets) > len(scores) else np.add.reduceat(scores, offsets[:-1])
+
+
+def _gathered(score: Callable[[int, Any], Any], tasks: Iterable[Any], workers: int) -> tuple[np.ndarray, int]:
+    results: list[tuple[np.ndarray, int]] = []
+    parallel.run(score, tasks, workers, results.append)
+    if len(results) == 1:
+        return results[0]
+    return np.concatenate([np.zeros(0), *(scores for scores, _ in results)]), sum(count for _, count in results)
 
 
 def marked_text(corpus: Corpus, new_ids: np.ndarray, first: int, last: int) -> tuple[np.ndarray, np.ndarray]:
@@ -61,6 +79,7 @@ class LanguageModel:
 
     vocabulary: Vocabulary
     tokenizer: Tokenizer | None
+    _known_words: tuple[Tokenizer | None, KnownWords, np.ndarray] | None = None
 
     def _log_probabilities(self, text: np.ndarray) -> np.ndarray:
         """For each position of a marked text that holds a predicted word. The others may be anything."""
@@ -70,21 +89,43 @@ class LanguageModel:
         """Each word's probability after a marked text that stops within a sentence."""
         raise NotImplementedError
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the kernels' objects, which are built again when needed."""
+        return {name: value for name, value in vars(self).items() if name not in ("_known_words", "_scorer")}
+
+    def _sentence_scores(self, ids: np.ndarray, offsets: np.ndarray, new_ids: np.ndarray) -> tuple[np.ndarray, int]:
+        text, starts = layout.flatten_marked(ids, offsets, new_ids, UNKNOWN, START, END)
+        return backoff.sentence_sums(self._log_probabilities(text), text, starts, START)
+
+    def _line_scorer(self) -> Callable[[int, bytes], tuple[np.ndarray, int]] | None:
+        """A quicker way for strings, where the tokeniser allows it. Programs may have changed the tokeniser."""
+        if self._known_words is None or self._known_words[0] is not self.tokenizer:
+            if not KnownWords.can_follow(tokenizer := self.tokenizer or Tokenizer.create("whitespace")):
+                return None
+            known = KnownWords(tokenizer, self.vocabulary)
+            self._known_words = self.tokenizer, known, _marked(known.meanings)
+        _, known, new_ids = self._known_words
+
+        def score(_: int, lines: bytes) -> tuple[np.ndarray, int]:
+            ids, offsets, documents = known.read(lines)
+            scores, predictions = self._sentence_scores(ids, offsets, new_ids)
+            return _by_document(scores, documents), predictions
+
+        return score
+
     def _scored(self, sentences: Any, workers: int | None) -> tuple[np.ndarray, int]:
         """Each document's log-probability, and the number of predictions in all."""
-        workers = parallel.resolve_workers(workers)
+        workers, (sentences, are_strings) = parallel.resolve_workers(workers), peek(sentences)
+        if are_strings and (score_lines := self._line_scorer()):
+            return _gathered(score_lines, sources.encoded(sentences, TASK_BYTES), workers)
         corpus = read_like(sentences, self.tokenizer, workers)
-        new_ids, scores = marked_ids(corpus, self.vocabulary), np.zeros(len(corpus))
-        predictions: list[int] = []
+        new_ids = marked_ids(corpus, self.vocabulary)
 
-        def score(_: int, span: tuple[int, int]) -> int:
-            text, starts = marked_text(corpus, new_ids, *span)
-            logs = np.where(text > START, self._log_probabilities(text), 0)
-            scores[slice(*span)] = np.add.reduceat(logs, starts[:-1], dtype=np.float64)
-            return int(np.count_nonzero(text > START))
+        def score(_: int, span: tuple[int, int]) -> tuple[np.ndarray, int]:
+            return self._sentence_scores(corpus.ids, corpus.offsets[span[0] : span[1] + 1], new_ids)
 
-        parallel.run(score, parallel.balanced(corpus.offsets, TASK_TOKENS), workers, predictions.append)
-        return np.add.reduceat(scores, corpus.document_offsets[:-1]) if len(scores) else scores, sum(predictions)
+        scores, predictions = _gathered(score, parallel.balanced(corpus.offsets, TASK_TOKENS), workers)
+        return _by_document(scores, corpus.document_offsets), predictions
 
     def score(self, sentence: str | Iterable[Word]) -> float:
         """The natural logarithm of the sentence's probability, its end included."""
@@ -108,8 +149,5 @@ class LanguageModel:
 
     def predict(self, context: str | Iterable[Word] = (), topn: int = 10) -> list[tuple[Word, float]]:
         """The likeliest next words, with their probabilities. Ties go to the lower id."""
-        chances = self.distribution(context)
-        place = max(len(chances) - checks.integer("topn", topn), 0)
-        ids = np.flatnonzero((chances >= np.partition(chances, place)[place]) & (chances > 0))
-        ids = ids[np.argsort(-chances[ids], kind="stable")[:topn]]
-        return list(zip(self.vocabulary.take(ids).words, chances[ids].tolist(), strict=True))
+        chances, ids = highest(self.distribution(context), checks.integer("topn", topn))
+        return list(zip(self.vocabulary.take(ids[chances > 0]).words, chances.tolist(), strict=False))

@@ -1,5 +1,6 @@
 """Language models that count n-grams."""
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -79,15 +80,12 @@ class NgramModel(language.LanguageModel):
     def __repr__(self) -> str:
         return f"<NgramModel of order {self.order}, {len(self.vocabulary):,} words and {sum(self.sizes):,} n-grams>"
 
+    @functools.cached_property
+    def _scorer(self) -> backoff.Scorer:
+        return backoff.Scorer(self._trie.words, self._trie.children, *self._model)
+
     def _log_probabilities(self, text: np.ndarray) -> np.ndarray:
-        scores, contexts = self._model.logs[0][text], text
-        for level, nodes in enumerate(self._trie.walk(text)):
-            if level:
-                backoff.back_off(
-                    scores[level:], nodes, contexts, self._model.logs[level], self._model.weights[level - 1]
-                )
-            contexts = nodes
-        return scores
+        return self._scorer.log_probabilities(text)
 
     def _distribution(self, text: np.ndarray) -> np.ndarray:
         context, logs = text[max(len(text) - self.order + 1, 0) :], self._model.logs[0].astype(np.float64)

@@ -13,7 +13,8 @@ from fastvec.files import PathLike
 from fastvec.models import language
 from fastvec.models.base import VectorModel
 from fastvec.text.builder import corpus_spool
-from fastvec.text.corpus import Corpus, Sentences, as_corpus, read_like
+from fastvec.text.corpus import Corpus, Sentences, as_corpus
+from fastvec.text.new_text import read_like
 from fastvec.training import rows
 from fastvec.training.callbacks import Callbacks
 from fastvec.training.checkpoint import INTERVAL, Checkpointing, Progress

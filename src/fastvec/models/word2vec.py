@@ -24,6 +24,7 @@ from fastvec.training.network import OutputLayer
 from fastvec.training.sampling import Sampler
 from fastvec.training.settings import Word2VecSettings
 from fastvec.vectors.keyed_vectors import KeyedVectors
+from fastvec.vectors.matrices import highest
 
 logger = logging.getLogger("fastvec")
 
@@ -267,7 +268,7 @@ class Word2Vec(VectorModel):
         hidden = self.wv[known].sum(axis=0) / (len(known) if self.cbow_mean else 1)
         scores = (self._layer.outputs @ hidden).astype(float)
         chances = np.exp(scores - scores.max())
-        return self.wv._best(chances / chances.sum(), (), topn)
+        return self.wv._neighbours(*highest(chances / chances.sum(), checks.integer("topn", topn, 0)), (), topn)
 
     def score(self, sentences: Sentences, total_sentences: int | None = None, **gensim_options: Any) -> np.ndarray:
         """Each sentence's log-likelihood on the Huffman tree, over whole windows. Unknown words are left out."""

@@ -90,8 +90,8 @@ class CorpusBuilder:
         numbering.count(ids, self._counts)
         offsets, documents = self._sentence_ends.settle(breaks, len(ids))
         self._ids.append(ids)
-        self._offsets.append(offsets)
-        self._documents.append(documents)
+        self._offsets.append(offsets[1:])
+        self._documents.append(documents[1:])
 
     def _add_tokens(self, tokens: list[Any], breaks: Any) -> None:
         try:

@@ -3,12 +3,13 @@
 import functools
 import itertools
 import re
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from fastvec.errors import import_extra
+from fastvec.errors import InputError, import_extra
 
 HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 HIRAGANA = "\u3041-\u309f"
@@ -28,6 +29,17 @@ def unsegmented_example(words: Sequence[Any], counts: np.ndarray) -> str | None:
         return None
     characters = np.fromiter(map(len, words), np.int64, len(words)) * counts
     return words[clauses[0]][:20] if characters[clauses].sum() > CLAUSE_SHARE * characters.sum() else None
+
+
+def check_segmented(words: Sequence[Any], counts: np.ndarray, tokenizer: str) -> None:
+    if tokenizer in ("words", "words+punct", "whitespace") and (example := unsegmented_example(words, counts)):
+        message = (
+            f"The text looks like Chinese or Japanese without spaces: whole clauses such as {example!r} would become "
+            'words. Use tokenizer="jieba" (Chinese) or tokenizer="chars".'
+        )
+        if tokenizer != "whitespace":
+            raise InputError(f'{message} If it is already cut into words, use tokenizer="whitespace".')
+        warnings.warn(message, stacklevel=4)
 
 
 @functools.cache

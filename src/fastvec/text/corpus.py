@@ -1,9 +1,7 @@
 """Text as flat arrays of word ids, which every method reads."""
 
 import dataclasses
-import itertools
 import os
-import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -14,7 +12,7 @@ from fastvec._kernels import numbering
 from fastvec.errors import InputError, InputTypeError, NoWordsError
 from fastvec.files import PathLike
 from fastvec.progress import progress_bar
-from fastvec.text import chinese, sources
+from fastvec.text import chinese, id_arrays, sources
 from fastvec.text.builder import CorpusBuilder, Numbered
 from fastvec.text.joining import join_phrases
 from fastvec.text.lines import LineSentence
@@ -24,56 +22,6 @@ from fastvec.text.vocabulary import BYTES_PER_WORD, Vocabulary, Word
 
 TASK_TOKENS = 1 << 22
 MAX_ID = 2**31 - 2
-
-
-def _integers(name: str, values: Any) -> np.ndarray:
-    try:
-        array = np.asarray(values)
-    except ValueError:
-        raise InputError(f"The rows of {name} differ in length. For lists of ids, use Corpus.from_tokens.") from None
-    if array.size and array.dtype.kind not in "iu":
-        raise InputTypeError(f"{name} must be integers, not {array.dtype}.")
-    return array
-
-
-def _step_range(offsets: np.ndarray) -> tuple[int, int]:
-    """The least and the greatest of 0 and the differences, without an array of them all."""
-    least = greatest = 0
-    for start, stop in parallel.spans(len(offsets) - 1, TASK_TOKENS):
-        block = offsets[start : stop + 1]
-        steps = np.diff(block)
-        least, greatest = min(least, int(steps.min()), int(block.min())), max(greatest, int(steps.max()))
-    return least, greatest
-
-
-def _checked_offsets(name: str, values: Any, total: int) -> np.ndarray:
-    offsets = np.ascontiguousarray(_integers(name, values), np.int64)
-    if offsets.ndim != 1 or not len(offsets) or offsets[0] or offsets[-1] != total or _step_range(offsets)[0] < 0:
-        raise InputError(f"{name} must start at 0, never fall, and end at {total:,}.")
-    return offsets
-
-
-def _check_ids(ids: np.ndarray, limit: int) -> int:
-    """Return the highest id."""
-    if ids.min(initial=0) < 0:
-        raise InputError(f"ids[{ids.argmin()}] is {ids.min()}, and ids cannot be negative.")
-    highest = int(ids.max()) if len(ids) else -1
-    if highest >= limit:
-        raise InputError(f"ids[{ids.argmax()}] is {highest}, past the vocabulary: ids must be below {limit:,}.")
-    return highest
-
-
-def _check_segmented(words: Vocabulary, tokenizer: Tokenizer) -> None:
-    if tokenizer.name in ("words", "words+punct", "whitespace") and (
-        example := chinese.unsegmented_example(words.words, words.counts)
-    ):
-        message = (
-            f"The text looks like Chinese or Japanese without spaces: whole clauses such as {example!r} would become "
-            'words. Use tokenizer="jieba" (Chinese) or tokenizer="chars".'
-        )
-        if tokenizer.name != "whitespace":
-            raise InputError(f'{message} If it is already cut into words, use tokenizer="whitespace".')
-        warnings.warn(message, stacklevel=4)
 
 
 class Corpus:
@@ -181,21 +129,23 @@ class Corpus:
 
         Without ``offsets``, each row of a matrix is a sentence, and a flat array is one sentence.
         """
-        ids = _integers("ids", ids)
+        ids = id_arrays.integers("ids", ids)
         if ids.ndim != 1 and (ids.ndim != 2 or offsets is not None):
             raise InputError(f"ids must be flat, or a matrix without offsets, not of shape {ids.shape}.")
         if offsets is None:
             offsets = np.arange(len(np.atleast_2d(ids)) + 1) * ids.shape[-1]
         ids = ids.reshape(-1)
-        offsets = _checked_offsets("offsets", offsets, len(ids)).copy()  # Kernels trust these, so none may change.
+        offsets = id_arrays.checked_offsets(
+            "offsets", offsets, len(ids)
+        ).copy()  # Kernels trust these, so none may change.
         if words is None:
-            size = _check_ids(ids, MAX_ID) + 1
+            size = id_arrays.check_ids(ids, MAX_ID) + 1
             advice = "For scattered ids, use Corpus.from_tokens."
             machine.require_memory(size * BYTES_PER_WORD, f"A vocabulary of all ids up to {size - 1:,}", advice)
             names: list[Word] = list(range(size))
         else:
             names = Vocabulary(words).words
-            _check_ids(ids, len(names))
+            id_arrays.check_ids(ids, len(names))
         ids, counts = np.ascontiguousarray(ids, np.int32), np.zeros(len(names), np.int64)
         numbering.count(ids, counts)
         return cls(ids, offsets, np.arange(len(offsets)), Vocabulary.unchecked(names, counts), [], None)
@@ -209,7 +159,7 @@ class Corpus:
             if not len(text.ids):
                 raise NoWordsError(f"There are no words in {source}.")
             if tokenizer is not None:
-                _check_segmented(text.words, tokenizer)
+                chinese.check_segmented(text.words.words, text.words.counts, tokenizer.name)
         elif tokenizer is not None:
             tokenizer.check_spellings(selection.fixed)
         for joins in tokenizer.phrases if tokenizer else ():
@@ -226,7 +176,7 @@ class Corpus:
 
     def check_ids(self) -> None:
         """For kernels that trust the ids: the array given to ``from_ids`` may have changed since."""
-        _check_ids(self.ids, len(self.vocabulary) + len(self.other_words))
+        id_arrays.check_ids(self.ids, len(self.vocabulary) + len(self.other_words))
 
     def _joined(self, joins: Joins, workers: int) -> "Corpus":
         self.check_ids()
@@ -243,7 +193,7 @@ class Corpus:
 
     @property
     def longest_sentence(self) -> int:
-        return _step_range(self.offsets)[1]
+        return id_arrays.step_range(self.offsets)[1]
 
     def __len__(self) -> int:
         """The number of sentences."""
@@ -285,10 +235,10 @@ class Corpus:
         with storage.opened(path, "Corpus", verify=True) as saved:
             vocabulary = Vocabulary(saved.words("words"), saved.array("counts", np.int64, None))
             other_words, ids = saved.words("other_words"), saved.array("ids", np.int32, None)
-            _check_ids(ids, len(vocabulary) + len(other_words))
-            offsets = _checked_offsets("offsets", saved.array("offsets", np.int64, None), len(ids))
+            id_arrays.check_ids(ids, len(vocabulary) + len(other_words))
+            offsets = id_arrays.checked_offsets("offsets", saved.array("offsets", np.int64, None), len(ids))
             documents = saved.array("document_offsets", np.int64, None)
-            _checked_offsets("document_offsets", documents, len(offsets) - 1)
+            id_arrays.checked_offsets("document_offsets", documents, len(offsets) - 1)
             return cls(ids, offsets, documents, vocabulary, other_words, load_tokenizer(saved))
 
 
@@ -302,26 +252,3 @@ def as_corpus(sentences: Sentences, workers: int | None = None, vocabulary: Iter
     if isinstance(sentences, LineSentence) and sentences.is_plain_path:
         return Corpus.from_files(sentences.source, tokenizer="whitespace", vocabulary=vocabulary, workers=workers)
     return Corpus.from_tokens(sentences, vocabulary=vocabulary, workers=workers)
-
-
-def _holds_token_rows(documents: Any) -> bool:
-    """A matrix does, unless it is one column of strings, which are far more likely to be texts."""
-    if not isinstance(documents, np.ndarray) or documents.ndim != 2:
-        return False
-    return documents.shape[1] != 1 or documents.dtype.kind in "iu"
-
-
-def read_like(documents: Any, tokenizer: Tokenizer | None, workers: int) -> Corpus:
-    """New text for a model. Strings go through its tokeniser; a corpus and token lists only get its phrases."""
-    if not isinstance(documents, Corpus | LineSentence) and not _holds_token_rows(documents):
-        items = iter(sources.column(documents))
-        first = list(itertools.islice(items, 1))
-        documents = itertools.chain(first, items)
-        if not first or not isinstance(first[0], Iterable) or isinstance(first[0], str | bytes):
-            return Corpus.from_texts(documents, tokenizer=tokenizer or "whitespace", vocabulary=(), workers=workers)
-    corpus = as_corpus(documents, workers, vocabulary=())
-    done = corpus.tokenizer.phrases if corpus.tokenizer else ()
-    if tokenizer is not None and tokenizer.phrases[: len(done)] == done:
-        for joins in tokenizer.phrases[len(done) :]:
-            corpus = corpus._joined(joins, workers)
-    return corpus

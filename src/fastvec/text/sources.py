@@ -98,23 +98,26 @@ def checked_texts(texts: Iterable[Any], start: int = 0) -> Iterator[str]:
         yield text
 
 
-def _encoded(texts: Iterable[Any]) -> Iterator[bytes]:
-    """About a block of text at a time. A string is one document, whatever line breaks it holds."""
+def _lines_of(texts: list[Any], start: int) -> bytes:
+    try:
+        return as_lines(texts)
+    except (TypeError, UnicodeEncodeError):
+        for position, text in enumerate(checked_texts(texts, start), start):
+            if half := re.search("[\ud800-\udfff]", text):
+                raise InputError(f"Text {position} holds {half[0]!r}, half of a surrogate pair.") from None
+        raise
+
+
+def encoded(texts: Iterable[Any], size: int) -> Iterator[bytes]:
+    """About ``size`` bytes of whole lines at a time. A string is one line, whatever line breaks it holds."""
     texts, done, count = iter(column(texts)), 0, FIRST_TEXTS
     while batch := list(itertools.islice(texts, count)):
-        try:
-            lines = as_lines(batch)
-        except (TypeError, UnicodeEncodeError):
-            for position, text in enumerate(checked_texts(batch, done), done):
-                if half := re.search("[\ud800-\udfff]", text):
-                    raise InputError(f"Text {position} holds {half[0]!r}, half of a surrogate pair.") from None
-            raise
-        yield lines
-        done, count = done + count, max(1, min(4 * count, MOST_TEXTS, count * files.BLOCK_BYTES // len(lines)))
+        yield (lines := _lines_of(batch, done))
+        done, count = done + count, max(1, min(4 * count, MOST_TEXTS, count * size // len(lines)))
 
 
 def text_blocks(texts: Iterable[Any]) -> Iterator[Block]:
-    for lines in _encoded(texts):
+    for lines in encoded(texts, files.BLOCK_BYTES):
         start = 0
         while cut := lines.find(b" ", start + 2 * files.BLOCK_BYTES) + 1:  # A long text is shared among the threads.
             yield Block(lines[start:cut], "texts", False)

@@ -13,6 +13,7 @@ from fastvec.vectors import matrices
 ALIGNMENT = 64
 ENCODE_VALUES = 1 << 20
 BLAS_ROWS = 1024
+BOUNDED_VALUES = 1 << 19
 CACHE_BYTES = 1 << 23  # More than this comes from memory.
 # With fewer queries than this, calling BLAS costs more than it saves.
 FEW_QUERIES = 4
@@ -35,15 +36,16 @@ class DenseRows:
         self.screen: tuple[np.ndarray, np.ndarray] | None = None
         self._lock = threading.Lock()
 
-    def prepare(self, workers: int) -> None:
+    def prepare(self, workers: int, *, encoded: bool = True) -> None:
+        encoded = encoded and self.shape[1] <= self.kernel.SCREEN_WIDTH
         with self._lock:
-            if not self.measured:
-                self._measure(workers)
+            if not (self.screen if encoded else self.measured):
+                self._measure(workers, encoded)
 
-    def _measure(self, workers: int) -> None:
+    def _measure(self, workers: int, encoded: bool) -> None:
         (count, width), tile = self.shape, self.kernel.TILE_ROWS
         screen = None
-        if width <= self.kernel.SCREEN_WIDTH:
+        if encoded:
             tiles, tile_bytes = -(-count // tile), tile * 4 * -(-width // 4)
             memory = np.empty(tiles * tile_bytes + 64, np.uint8)
             codes = memory[-memory.ctypes.data % 64 :][: tiles * tile_bytes].reshape(tiles, tile_bytes)
@@ -66,39 +68,54 @@ class DenseRows:
     def queries(self, queries: Any) -> np.ndarray:
         return queries if isinstance(queries, np.ndarray) else matrices.dense("queries", queries)
 
-    def cosines(self, queries: np.ndarray, rows: int) -> np.ndarray:
-        """The cosine of each query with each of the first rows."""
-        self.prepare(machine.cores())
-        units, products = matrices.unit_rows("queries", queries).T.copy(), np.empty((rows, len(queries)), np.float32)
+    def cosines(self, queries: np.ndarray, rows: slice | np.ndarray) -> np.ndarray:
+        """The cosine of each query with each of these rows."""
+        self.prepare(machine.cores(), encoded=False)
+        units, chosen = matrices.unit_rows("queries", queries).T.copy(), self.rows[rows]
+        products = np.empty((len(chosen), len(queries)), np.float32)
         with np.errstate(all="ignore"):
             # BLAS multiplies small blocks without packing them first, which for few queries takes most of its time.
-            for start, stop in parallel.spans(rows, BLAS_ROWS if len(queries) > 1 else rows + 1):
-                np.matmul(self.rows[start:stop], units, out=products[start:stop])
-            cosines = np.multiply(products.T, self._scales[:rows], order="C")
+            for start, stop in parallel.spans(len(chosen), BLAS_ROWS if len(queries) > 1 else len(chosen) + 1):
+                np.matmul(chosen[start:stop], units, out=products[start:stop])
+            cosines = np.multiply(products.T, self._scales[rows], order="C")
         if len(extreme := np.flatnonzero(np.isnan(cosines[0]))):
-            cosines[:, extreme] = (matrices.unit_rows("vectors", self.rows[extreme]) @ units).T
+            cosines[:, extreme] = (matrices.unit_rows("vectors", chosen[extreme]) @ units).T
         return cosines
+
+    def cosine_bounds(self, queries: np.ndarray, leans: np.ndarray, rows: int) -> np.ndarray | None:
+        """The most that each cosine with the first rows can be, or for a lean of -1 the least, if that pays."""
+        if self.reused and rows * self.shape[1] >= BOUNDED_VALUES:
+            self.prepare(machine.cores())
+            if self.screen:
+                tile = self.kernel.TILE_ROWS
+                bounds = np.empty((len(queries), -(-rows // tile) * tile), np.float32)
+                self.kernel.bound_cosines(matrices.unit_rows("queries", queries), leans, *self.screen, bounds)
+                return bounds[:, :rows]
+        return None
+
+    def _may_scan(self, queries: np.ndarray) -> bool:
+        return len(queries) <= self.kernel.SCAN_QUERIES and self.shape[1] >= self.kernel.SCAN_WIDTH
 
     def cost(self, queries: Any, k: int, rows: int, workers: int) -> float:
         """Get ready for these queries. Return roughly the nanoseconds that they will take."""
         count, width = queries.shape
-        may_scan = count <= self.kernel.SCAN_QUERIES and width >= self.kernel.SCAN_WIDTH
-        if not self.measured and (self.reused or not may_scan or (count >= FEW_QUERIES and k > LARGE_SHARE * rows)):
-            self.prepare(workers)
+        can_prune = k <= LARGE_SHARE * rows
+        if not self.screen and (self.reused or not self._may_scan(queries) or (count >= FEW_QUERIES and not can_prune)):
+            self.prepare(workers, encoded=can_prune)
         scanning = rows * (width + 16) * ((count + 6) / 400 if self.screen else (count + 4) / 48)
         scanning += self.rows.nbytes / 10 if not self.screen and self.rows.nbytes > CACHE_BYTES else 0
-        return scanning + count * (k + 10) * (60 + width / 4)
+        return scanning + count * (k + 10) * (60 + width / 4 if can_prune else 15 + width / 16)
 
     def offer(self, search: Any, queries: np.ndarray, first_query: int, k: int, start: int, stop: int) -> None:
         """Offer ``rows[start:stop]`` to a search."""
+        can_prune = k <= LARGE_SHARE * (stop - start)
         norms = self.inverse_norms if self.measured else None
         if (bad := search.use_dense(queries, self.rows, norms, stop)) >= 0:
             raise matrices.not_finite("queries", first_query + bad)
-        if norms is None:
+        if norms is None or (can_prune and not self.screen and self._may_scan(queries)):
             if (bad := search.scan(start, stop)) >= 0:
                 raise matrices.not_finite("vectors", bad)
             return
-        can_prune = k <= LARGE_SHARE * (stop - start)
         if can_prune and self.screen:
             start = search.screen(*self.screen, start, stop)
         if can_prune and start < stop and len(queries) >= FEW_QUERIES:

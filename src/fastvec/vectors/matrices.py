@@ -8,7 +8,7 @@ import numpy as np
 from fastvec import parallel
 from fastvec._kernels import cells
 from fastvec.errors import InputError, InputTypeError
-from fastvec.sparse import MAX_INDEX, is_sparse, well_formed
+from fastvec.sparse import MAX_INDEX, is_sparse, kernel_arrays, well_formed
 
 BLOCK_VALUES = 1 << 20
 # Rows whose largest value is outside this range lose digits in float32, or overflow it.
@@ -91,7 +91,7 @@ def sparse(name: str, matrix: Any, *, copy: bool = True, rescale: bool = True) -
 def inverse_norms(name: str, matrix: Any) -> np.ndarray:
     """One over the length of each row of a prepared matrix, in float64, or 0 for a zero row."""
     if is_sparse(matrix):
-        squares = cells.squared_lengths(matrix.indptr.astype(np.int64), np.ascontiguousarray(matrix.data))
+        squares = cells.squared_lengths(*kernel_arrays(matrix), None)
     else:
         squares = np.einsum("ij,ij->i", matrix, matrix, dtype=np.float64)
     if not np.isfinite(squares).all():
@@ -112,3 +112,14 @@ def pair_cosine(x: np.ndarray, y: np.ndarray) -> float:
     x, y = x.astype(np.float64), y.astype(np.float64)
     squares = x.dot(x) * y.dot(y)
     return float(np.float32(x.dot(y) / math.sqrt(squares))) if squares else 0.0
+
+
+def highest(values: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The greatest values, best first, and their places. Ties go to the lower place."""
+    if not (count := min(count, len(values))):
+        return values[:0], np.zeros(0, np.int64)
+    # The greatest of a sample are a floor for them, and leave far fewer to sort.
+    sample = values[:: max(math.isqrt(len(values) // count) // 4, 1)]
+    places = np.flatnonzero(values >= np.partition(sample, -count)[-count])
+    places = places[np.argsort(-values[places], kind="stable")[:count]]
+    return values[places], places

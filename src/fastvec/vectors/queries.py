@@ -1,7 +1,7 @@
 """The questions that word vectors answer, under gensim's names."""
 
 import logging
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -9,14 +9,13 @@ import numpy as np
 from fastvec import checks
 from fastvec.errors import EmptyListError, InputError
 from fastvec.text.vocabulary import Word, plain_words
-from fastvec.vectors import matrices
+from fastvec.vectors import cosmul, matrices
 from fastvec.vectors.search import cosine_similarity, top_k
 from fastvec.vectors.table import WORD_TYPES, VectorTable, checked_matrix
 
 logger = logging.getLogger("fastvec")
 
 Neighbours = list[tuple[Word, float]]
-COSMUL_EPSILON = 1e-6
 
 
 def _terms(terms: Any) -> list[Any]:
@@ -95,7 +94,7 @@ class Queries(VectorTable):
             query = self.get_mean_vector(terms, weights, ignore_missing=False)
         limit = self._limit(restrict_vocab or clip_end)
         if topn is None:
-            return self._search_index().cosines(query[None], limit)[0]
+            return self._search_index().cosines(query[None], slice(limit))[0]
         if not checks.integer("topn", topn, 0):
             return []
         own = {self.get_index(term) for term in terms if isinstance(term, WORD_TYPES)}
@@ -124,18 +123,12 @@ class Queries(VectorTable):
             raise InputError("The query is empty: give at least one positive word or vector.")
         terms = positive + negative
         queries = np.stack([self._vector_of(term, False) for term in terms])
-        shifted = (1 + self._search_index().cosines(queries, self._limit(restrict_vocab))) / 2
-        scores = shifted[: len(positive)].prod(axis=0) / (shifted[len(positive) :].prod(axis=0) + COSMUL_EPSILON)
+        index, limit = self._search_index(), self._limit(restrict_vocab)
         if topn is None:
-            return scores
-        return self._best(scores, {self.get_index(term) for term in terms if isinstance(term, WORD_TYPES)}, topn)
-
-    def _best(self, scores: np.ndarray, own: Collection[int], topn: int) -> Neighbours:
-        """The words with the highest scores, other than the rows ``own``."""
-        place = max(len(scores) - checks.integer("topn", topn, 0) - len(own) - 1, 0)
-        ids = np.flatnonzero(scores >= np.partition(scores, place)[place]) if len(scores) else np.zeros(0, int)
-        ids = ids[np.argsort(-scores[ids], kind="stable")]
-        return self._neighbours(scores[ids], ids, own, topn)
+            return cosmul.scores(index.cosines(queries, slice(limit)), len(positive))
+        own = {self.get_index(term) for term in terms if isinstance(term, WORD_TYPES)}
+        count = checks.integer("topn", topn, 0) + len(own)
+        return self._neighbours(*cosmul.best(index, queries, len(positive), count, limit), own, topn)
 
     def similarity(self, w1: Word, w2: Word) -> float:
         """The cosine of two words."""
@@ -178,7 +171,7 @@ class Queries(VectorTable):
         query = self._vector_of(word_or_vector, False)
         if others := plain_words(other_words):
             return 1 - self.cosine_similarities(query, self[others])
-        return 1 - self._search_index().cosines(query[None], len(self))[0]
+        return 1 - self._search_index().cosines(query[None], slice(len(self)))[0]
 
     @staticmethod
     def cosine_similarities(vector_1: Any, vectors_all: Any) -> np.ndarray:

@@ -53,7 +53,7 @@ def _plan(queries: int, rows: int, k: int, cost: float, workers: int) -> tuple[i
     block = max(1, min(BLOCK_QUERIES, BLOCK_CANDIDATES // k))
     blocks = -(-queries // block)
     # Each range of rows finds its own best k, so rows are split only where there are too few queries to share.
-    if queries >= 24 * workers or 16 * k * workers > rows:
+    if queries >= 24 * workers or (16 if queries >= workers else 2) * k * workers > rows:
         blocks = -(-max(blocks, min(int(cost / TASK_COST), queries // 24)) // workers) * workers
     block = -(-queries // blocks)
     if block > 6:
@@ -101,7 +101,7 @@ def _fill(
 
     def search(first: int, last: int, start: int, stop: int, scores: np.ndarray, ids: np.ndarray) -> None:
         excluded = exclusions and (exclusions.ids, exclusions.offsets[first : last + 1])
-        found = index.kernel.Search(last - first, k, stop - start, excluded)
+        found = index.kernel.Search(last - first, k, stop - start, index.shape[1], excluded)
         index.offer(found, queries if last - first == count else queries[first:last], first, k, start, stop)
         found.results(scores, ids)
 

@@ -1,0 +1,73 @@
+"""Reads new text as a model's own was read."""
+
+import itertools
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from fastvec._kernels.numbering import SentenceEnds
+from fastvec.text import sources
+from fastvec.text.corpus import Corpus, as_corpus
+from fastvec.text.lines import LineSentence
+from fastvec.text.tokenizer import CALLABLE, Tokenizer
+from fastvec.text.vocabulary import Vocabulary
+
+
+def _holds_token_rows(documents: Any) -> bool:
+    """A matrix does, unless it is one column of strings, which are far more likely to be texts."""
+    if not isinstance(documents, np.ndarray) or documents.ndim != 2:
+        return False
+    return documents.shape[1] != 1 or documents.dtype.kind in "iu"
+
+
+def peek(documents: Any) -> tuple[Any, bool]:
+    """The documents, all still unread, and whether they are to be taken for strings."""
+    if type(documents) is list and documents and type(documents[0]) is str:
+        return documents, True
+    if isinstance(documents, Corpus | LineSentence) or _holds_token_rows(documents):
+        return documents, False
+    items = iter(sources.column(documents))
+    first = list(itertools.islice(items, 1))
+    are_strings = not first or not isinstance(first[0], Iterable) or isinstance(first[0], str | bytes)
+    return itertools.chain(first, items), are_strings
+
+
+def read_like(documents: Any, tokenizer: Tokenizer | None, workers: int) -> Corpus:
+    """Strings go through the tokeniser. A corpus and token lists only get its phrases."""
+    documents, are_strings = peek(documents)
+    if are_strings:
+        return Corpus.from_texts(documents, tokenizer=tokenizer or "whitespace", vocabulary=(), workers=workers)
+    corpus = as_corpus(documents, workers, vocabulary=())
+    done = corpus.tokenizer.phrases if corpus.tokenizer else ()
+    if tokenizer is not None and tokenizer.phrases[: len(done)] == done:
+        for joins in tokenizer.phrases[len(done) :]:
+            corpus = corpus._joined(joins, workers)
+    return corpus
+
+
+class KnownWords:
+    """Reads lines without a Python string for each word, on any number of threads at once.
+
+    The id ``i`` in what it reads is the vocabulary's ``meanings[i]``, or an unknown word if that is -1.
+    """
+
+    def __init__(self, tokenizer: Tokenizer, vocabulary: Vocabulary) -> None:
+        self._tokenizer, self._vocabulary, self._respells = tokenizer, vocabulary, tokenizer.respells
+        self._scanner = tokenizer.scanner()
+        listed = "\n".join(map(str, vocabulary.words)).replace("\0", " ").encode(errors="replace")
+        self._others = len(scanned := vocabulary.ids(tokenizer.spellings(self._scanner.scan(listed)[2])))
+        self.meanings = np.concatenate([scanned, np.arange(-1, len(vocabulary), dtype=np.int32)])
+
+    @staticmethod
+    def can_follow(tokenizer: Tokenizer) -> bool:
+        return tokenizer.name not in ("jieba", CALLABLE) and not tokenizer.phrases
+
+    def read(self, lines: bytes) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The ids, and the offsets of the sentences and of the documents."""
+        ids, breaks, new_words, _ = self._scanner.branch(self._respells).scan(lines)
+        if new_words:  # They may be other spellings of known words.
+            places = np.flatnonzero(ids >= self._others)
+            found = self._vocabulary.ids(self._tokenizer.spellings(new_words))
+            ids[places] = found[ids[places] - self._others] + (self._others + 1)
+        return ids, *SentenceEnds().settle(breaks, len(ids))
