@@ -12,6 +12,8 @@ from fastvec._kernels.trie cimport Level, find_in_level
 cdef enum:
     MAX_ORDER = 32
 
+cdef float NO_NODE = 0  # Read, and never used, in place of an empty level.
+
 
 def interpolate(
     const int32_t[::1] children, const int32_t[::1] counts, const int32_t[::1] suffixes, const float[::1] lower,
@@ -56,7 +58,7 @@ cdef class Scorer:
             raise ValueError("The trie is too deep.")
         for level in range(self.order):
             values = logs[level]
-            self.logs[level] = start_of(values)
+            self.logs[level] = start_of(values) if len(values) else &NO_NODE
             if level:
                 bounds, last_words, values = children[level - 1], words[level], weights[level - 1]
                 self.weights[level - 1] = start_of(values)
@@ -73,6 +75,8 @@ cdef class Scorer:
             for at in range(size):
                 scores[at] = self.logs[0][max(text[at], 0)]
             for level in range(1, min(self.order, size)):
+                if not self.levels[level].parents:
+                    break
                 nodes = <int32_t*>&scores[size + level % 2 * size]
                 find_in_level(self.levels[level], contexts, &text[level], size - level, nodes)
                 back_off(&scores[level], nodes, contexts, size - level, self.logs[level], self.weights[level - 1])
@@ -84,14 +88,15 @@ cdef inline void back_off(
     float* scores, const int32_t* nodes, const int32_t* contexts, int64_t count, const float* logs, const float* weights
 ) noexcept nogil:
     """Go up one level: a score becomes its n-gram's own if that is known, and else takes on its context's weight."""
+    cdef float choices[3]
     cdef int64_t at
     for at in range(count):
         prefetch(logs + max(nodes[min(at + 16, count - 1)], 0))
         prefetch(weights + max(contexts[min(at + 16, count - 1)], 0))
-        if nodes[at] >= 0:
-            scores[at] = logs[nodes[at]]
-        elif contexts[at] >= 0:
-            scores[at] += weights[contexts[at]]
+        # Choosing by an index, and not by a branch, since known and unknown n-grams alternate at random.
+        choices[0], choices[1] = scores[at], scores[at] + weights[max(contexts[at], 0)]
+        choices[2] = logs[max(nodes[at], 0)]
+        scores[at] = choices[(nodes[at] >= 0) + (contexts[at] >= 0)]
 
 
 def sentence_sums(const float[::1] logs, const word_t[::1] text, const int64_t[::1] starts, word_t opening):

@@ -226,6 +226,20 @@ PRIMITIVE ivec idot(ivec sums, ivec bytes, ivec factors) { return sums; }
 PRIMITIVE ivec iwiden(ivec sums) { return sums; }
 #endif
 
+/* Bit i is set where values[i] is the wanted one. */
+PRIMITIVE uint32_t places_of_eight(const int32_t *values, int32_t wanted) {
+    typedef int32_t quad __attribute__((vector_size(16)));
+    quad low, high;
+    memcpy(&low, values, 16);
+    memcpy(&high, values + 4, 16);
+#if defined(__x86_64__)
+    return _mm_movemask_ps((__m128)(low == wanted)) | _mm_movemask_ps((__m128)(high == wanted)) << 4;
+#else
+    quad bits = ((low == wanted) & (quad){1, 2, 4, 8}) | ((high == wanted) & (quad){16, 32, 64, 128});
+    return bits[0] | bits[1] | bits[2] | bits[3];
+#endif
+}
+
 /* How many of the 16 bytes at `text` lie, from the first on, in one of three ranges of ASCII or, if asked, past it. */
 typedef int8_t bytes16 __attribute__((vector_size(16)));
 typedef struct { bytes16 below[3], above[3]; } byte_ranges;

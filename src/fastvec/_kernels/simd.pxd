@@ -40,6 +40,8 @@ cdef extern from "simd.h" nogil:
     ivec idot(ivec sums, ivec unsigned_bytes, ivec factors)
     ivec iwiden(ivec sums)
 
+    uint32_t places_of_eight(const int32_t* values, int32_t wanted)
+
     ctypedef struct byte_ranges:
         pass
     void set_byte_range(byte_ranges* ranges, int which, int8_t first, int8_t last)

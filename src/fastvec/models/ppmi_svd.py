@@ -45,21 +45,36 @@ def multiply(matrix: Csr, dense: np.ndarray, result: np.ndarray, workers: int) -
     sparse_rows.each_block(matrix, work, workers)
 
 
-def _orthonormalise(dense: np.ndarray, workers: int) -> np.ndarray:
-    """Turn the columns into the left singular vectors, in place. Return the singular values, greatest first."""
-    blocks = [dense[start:stop] for start, stop in parallel.spans(len(dense), BLOCK_ROWS)]
+def _exact_rotation(gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """What turns columns with these products into their left singular vectors; and the values, greatest first."""
+    variances, directions = (array[..., ::-1] for array in np.linalg.eigh(gram))
+    values = np.sqrt(np.where(variances > LEAST_VARIANCE * variances[0], variances, 0))
+    return np.divide(directions, values, out=np.zeros_like(gram), where=values > 0), values
+
+
+def _quick_rotation(gram: np.ndarray) -> np.ndarray:
+    """Keeps their span too, and makes them nearly orthonormal. The shift allows columns that depend on others."""
+    return np.linalg.inv(np.linalg.cholesky(gram + LEAST_VARIANCE * gram.trace() * np.eye(len(gram)))).T
+
+
+def _blocks(dense: np.ndarray) -> list[np.ndarray]:
+    return [dense[start:stop] for start, stop in parallel.spans(len(dense), BLOCK_ROWS)]
+
+
+def _gram(dense: np.ndarray, workers: int) -> np.ndarray:
     gram = np.zeros((dense.shape[1],) * 2)
 
     def square(_: int, block: np.ndarray) -> np.ndarray:
         block = block.astype(np.float64)
         return block.T @ block
 
-    parallel.run(square, blocks, workers, gram.__iadd__)
-    variances, directions = (array[..., ::-1] for array in np.linalg.eigh(gram))
-    values = np.sqrt(np.where(variances > LEAST_VARIANCE * variances[0], variances, 0))
-    rotation = np.divide(directions, values, out=np.zeros_like(gram), where=values > 0).astype(np.float32)
-    parallel.run(lambda _, block: np.copyto(block, block @ rotation), blocks, workers)
-    return values
+    parallel.run(square, _blocks(dense), workers, gram.__iadd__)
+    return gram
+
+
+def _rotate(dense: np.ndarray, rotation: np.ndarray, workers: int) -> None:
+    rotation = rotation.astype(np.float32)
+    parallel.run(lambda _, block: np.copyto(block, block @ rotation), _blocks(dense), workers)
 
 
 def truncated_svd(
@@ -73,9 +88,13 @@ def truncated_svd(
     np.random.default_rng(seed).standard_normal(dtype=np.float32, out=left)
     products = [(transposed(matrix, workers), left, right), (matrix, right, left)] * (iterations + 1)
     with parallel.blas_threads(1), progress_bar("Factorising", len(products), "products", progress) as advance:
-        for sparse, dense, result in products:
+        for number, (sparse, dense, result) in enumerate(products):
             multiply(sparse, dense, result, workers)
-            values = _orthonormalise(result, workers)
+            if number < len(products) - 2:
+                rotation = _quick_rotation(_gram(result, workers))
+            else:
+                rotation, values = _exact_rotation(_gram(result, workers))
+            _rotate(result, rotation, workers)
             advance(1)
     vectors = left[:, :size]
     return vectors * np.where(vectors.max(axis=0) < -vectors.min(axis=0), np.float32(-1), np.float32(1)), values[:size]
