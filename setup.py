@@ -1,6 +1,6 @@
 """Compiles the Cython kernels, the vectorised ones once for each instruction set.
 
-With ``FASTVEC_SANITIZE=1`` they are built with AddressSanitizer and UBSan, as ``.ci/sanitize`` does.
+With ``FASTVEC_SANITIZE=1`` they are built with bounds checks, AddressSanitizer and UBSan, as ``.ci/sanitize`` does.
 """
 
 import os
@@ -32,7 +32,8 @@ FLAGS = [*OPTIMISATION, *SANITIZERS, "-fno-wrapv", "-fno-math-errno", "-ffp-cont
 ALWAYS_INLINE = ("CYTHON_INLINE", "inline __attribute__((always_inline))")
 DIRECTIVES = {
     "language_level": 3,
-    "boundscheck": False,
+    "boundscheck": SANITIZE,
+    "show_performance_hints": False,
     "wraparound": False,
     "initializedcheck": False,
     "cdivision": True,

@@ -1,16 +1,17 @@
 """Every feature at three sizes, through Python and through the command, at settings that nothing was tuned to."""
 
 import functools
+import shutil
 import sys
 
 import numpy as np
 
 import fastvec
-from benchmarks import counts, documents, language, search
+from benchmarks import calls, counts, documents, language, search
 from benchmarks.harness import contest, heading, installed, programs
 from benchmarks.word2vec import MODES, word2vec_class
 
-WIDTH, WINDOW, EPOCHS = 72, 7, 2
+WIDTH, WINDOW, EPOCHS = calls.WIDTH, 7, 2
 TINY_LINES = 100
 GENSIM = "import sys; from gensim.models import *; "
 # Each command's arguments, and the same job as a short program on a peer. {0} is the text, and {1} the vectors.
@@ -36,6 +37,15 @@ COMMANDS = {
         "evaluate {1} pairs.tsv",
         "gensim",
         GENSIM + "KeyedVectors.load_word2vec_format('{1}').evaluate_word_pairs('pairs.tsv')",
+    ),
+    "info": ("info {1}", "gensim", GENSIM + "print(KeyedVectors.load_word2vec_format('{1}'))"),
+    "plot": (
+        "plot {1} {3} {4} -o own.png --force",
+        "gensim",
+        GENSIM + "from matplotlib.figure import Figure; from numpy.linalg import svd; "
+        "v = KeyedVectors.load_word2vec_format('{1}'); w = [n for x in ('{3}', '{4}') for n, _ in v.most_similar(x)]; "
+        "p = svd(v[w] - v[w].mean(0))[0][:, :2]; a = Figure((10, 7.5), 150).add_subplot(); a.scatter(*p.T); "
+        "list(map(a.annotate, w, p)); a.figure.savefig('peer.png', bbox_inches='tight')",
     ),
     "tokenize": (
         "tokenize {0} -o corpus --tokenizer whitespace",
@@ -96,9 +106,27 @@ def _commands(inputs, size):
             peer: installed(peer) and functools.partial(_program, ["-c", program.format(*values)]),
         }
         contest(inputs, f"command {name}, {size}", tools)
-    line = f"cooccur {{0}} -o glove-counts --force --tokenizer whitespace --window {WINDOW} --weighting harmonic"
-    stanford = counts.counters()["Stanford"] and functools.partial(counts.stanford_counts, window=WINDOW, min_count=5)
-    contest(inputs, f"command cooccur, {size}", {"fastvec": own(line), "Stanford": stanford})
+    reading = f"{{0}} --tokenizer whitespace --workers {inputs.workers}"
+    natives = {
+        "cooccur": (
+            f"cooccur {reading} -o glove-counts --force --window {WINDOW} --weighting harmonic",
+            "Stanford",
+            shutil.which("cooccur") and functools.partial(counts.stanford_counts, window=WINDOW, min_count=5),
+        ),
+        "train glove": (
+            f"train {reading} -o glove-model --method glove --vector-size {WIDTH} --window {WINDOW} --epochs {EPOCHS}",
+            "Stanford",
+            shutil.which("glove")
+            and functools.partial(counts.stanford_glove, size=WIDTH, window=WINDOW, epochs=EPOCHS),
+        ),
+        "train ngram": (
+            f"train {reading} -o own-ngrams --method ngram --order 4",
+            "lmplz",
+            shutil.which("lmplz") and functools.partial(language.lmplz, order=4),
+        ),
+    }
+    for name, (line, peer, prepare) in natives.items():
+        contest(inputs, f"command {name}, {size}", {"fastvec": own(line), peer: prepare})
 
 
 def _features():
@@ -109,6 +137,13 @@ def _features():
 
     yield from ((f"word2vec {mode}", tools(_word2vec, "gensim"), options) for mode, options in MODES.items())
     yield "cosine_topk", tools(_topk, "faiss", "NumPy")
+    yield "cosine_topk, sparse", tools(calls.sparse_topk, "sparse_dot_topn")
+    yield "Corpus.from_files", tools(calls.reading, "gensim")
+    yield "Word2Vec.score", tools(calls.sentence_likelihoods, "gensim")
+    yield from ((name, tools(calls.model_call, "gensim"), name) for name in calls.MODEL_CALLS)
+    for prepare in (calls.one_hot, calls.bag_of_words, calls.tfidf, calls.cosine_similarity):
+        yield prepare.__name__, tools(prepare, "sklearn")
+    yield "DocumentIndex.search", tools(calls.document_search, "sklearn")
     yield "cooccurrence", counts.counters(), WINDOW, 2
     yield "ppmi", {"fastvec": counts.own_ppmi, "SciPy": counts.scipy_ppmi}
     yield "GloVe", counts.glove_tools(), WIDTH, WINDOW, 5
@@ -130,15 +165,18 @@ def _features():
         yield "MeanVectorizer", documents.mean_tools()
 
 
+def _lines_within(inputs, share):
+    lengths = np.cumsum([len(line) for line in inputs.lines()])
+    return int(np.searchsorted(lengths, share * lengths[-1]))
+
+
 def everything(inputs):
-    """Each feature on the first 100 lines, on a tenth of the corpus, and on the whole of it."""
-    sizes = {
-        "tiny": inputs.head("tiny", TINY_LINES),
-        "tenth": inputs.head("tenth", len(inputs.lines()) // 10),
-        "whole": inputs,
-    }
-    for size, part in sizes.items():
+    """Each feature on the first 100 lines, on the first tenth of the text, and on the whole of it."""
+    sizes = {"tiny": inputs.head("tiny", TINY_LINES), "tenth": inputs.head("tenth", _lines_within(inputs, 0.1))}
+    for size, part in (sizes | {"whole": inputs}).items():
         heading(f"Sweep: {size}, {len(part.corpus().ids):,} tokens")
         for name, *arguments in _features():
-            contest(part, f"{name}, {size}", *arguments)
+            # PyTorch would take longer than all the other jobs together.
+            text = part.head("nnlm", max(_lines_within(part, 0.1), TINY_LINES)) if name == "NNLM" else part
+            contest(text, f"{name}, {size}", *arguments)
         _commands(part, size)

@@ -50,6 +50,11 @@ def choice(name: str, value: Any, options: Collection[Any]) -> Any:
     return value
 
 
+def same_width(first: tuple[str, int], second: tuple[str, int]) -> None:
+    if first[1] != second[1]:
+        raise InputError(f"The widths differ: {first[1]:,} for {first[0]}, {second[1]:,} for {second[0]}.")
+
+
 def read_only(array: np.ndarray) -> np.ndarray:
     """A view that cannot be written to. The array itself stays as it is."""
     view = array.view(np.ndarray)

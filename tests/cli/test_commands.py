@@ -8,7 +8,7 @@ import pytest
 from scipy import sparse
 
 import fastvec
-from fastvec.cli import main
+from fastvec.cli import COMMANDS, main
 
 
 @pytest.fixture
@@ -202,3 +202,22 @@ class TestOtherMethods:
         run("plot model --losses -o losses.pdf")
         run("convert model board --to projector")
         assert all((tmp_path / name).stat().st_size for name in ("words.png", "losses.pdf", "board/vectors.tsv"))
+
+    def test_npmi_joins_frequent_words_that_the_default_score_leaves_apart(self, run, write):
+        write("".join(f"hoc sinh w{number % 9} v{number % 7}\n" for number in range(200)), "school.txt")
+        for scoring, is_joined in (("default", False), ("npmi", True)):
+            run(f"tokenize school.txt -o corpus --phrases --phrase-scoring {scoring}")
+            assert ("hoc_sinh" in fastvec.load("corpus").vocabulary) == is_joined
+        assert "needs --phrases" in run("tokenize school.txt -o corpus --phrase-scoring npmi", status=1)
+
+    @pytest.mark.parametrize("line", ["cooccur text.txt -o c.npz --phrases", "train text.txt -o m --method glove"])
+    def test_counting_does_not_wait_for_scipy(self, run, line):
+        command = [sys.executable, "-X", "importtime", "-m", "fastvec", *line.split()]
+        imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+        assert ("numpy" in imports, "scipy" in imports) == (True, False)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_has_help(run, command):
+    assert run(f"{command} --help").startswith(f"Usage: fastvec {command} ")
+    assert command in run("--help")

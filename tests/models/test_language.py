@@ -209,3 +209,28 @@ def test_an_nnlm_with_added_vectors_does_not_replace_a_good_save(drinks, tmp_pat
     with pytest.raises(InputError, match=r"wv\.save"):
         model.save(tmp_path / "model")
     assert "sip" not in NNLM.load(tmp_path / "model").wv
+
+
+PIECES = st.sampled_from([*"abÉé e\u0301İ'’_.!。北\u00a0\u00ad\n\0", " ", " ", "<s>", "</S>", "<unk>", "x" * 17, "a—b"])
+TEXTS = st.lists(st.lists(PIECES, max_size=14).map("".join), max_size=8)
+
+
+@settings(max_examples=300)
+@given(TEXTS, TEXTS, st.sampled_from(["words", "words+punct", "chars", "whitespace"]), st.booleans(), st.booleans())
+def test_strings_score_as_their_corpus_does(seen, new, name, lowercase, split_sentences):
+    tokenizer = fastvec.Tokenizer.create(name, lowercase, split_sentences)
+    model = NgramModel(Corpus.from_texts(["a b é", *seen], tokenizer=tokenizer))
+    expected = model.score_batch(Corpus.from_texts(seen + new, tokenizer=tokenizer, vocabulary=()))
+    np.testing.assert_array_equal(model.score_batch(seen + new), expected)
+
+
+def test_a_word_that_the_tokeniser_would_cut_matches_no_string():
+    model = NgramModel([["a\u00a0b", "a", "b", 7, "\ud800"]])
+    assert model.score("a\u00a0b 7 ") == model.score(["a", "b", "<unk>"])
+
+
+@pytest.mark.parametrize("kind", [NgramModel, NNLM])
+def test_many_strings_keep_their_order_on_threads_and_after_pickling(kind, drinks):
+    model, texts = kind(drinks[:200]), list(map(" ".join, drinks))
+    np.testing.assert_allclose(scores := model.score_batch(iter(texts), workers=3), model.score_batch(drinks), 1e-5)
+    np.testing.assert_allclose(pickle.loads(pickle.dumps(model)).score_batch(texts), scores, 1e-5)

@@ -188,3 +188,26 @@ def test_only_float32_is_a_datatype(tmp_path):
     assert KeyedVectors.load_word2vec_format(path, datatype=np.float32)["tea"].tolist() == [3, 4]
     with pytest.raises(InputError, match="float16"):
         KeyedVectors.load_word2vec_format(path, datatype=np.float16)
+
+
+class TestGensimsSmallerMethods:
+    @pytest.fixture
+    def wv(self):
+        return KeyedVectors.from_matrix(["a", "b", "c", "zero"], [[3, 4], [4, 3], [0, 2], [0, 0]])
+
+    def test_relative_cosine_similarity(self, wv):
+        assert wv.relative_cosine_similarity("a", "c", topn=2) == pytest.approx(0.8 / (0.96 + 0.8))
+
+    def test_unit_normalize_all(self, wv):
+        wv.unit_normalize_all()
+        np.testing.assert_allclose(wv.vectors, [[0.6, 0.8], [0.8, 0.6], [0, 1], [0, 0]])
+
+    def test_vectors_for_all(self, wv):
+        wv.set_vecattr("c", "count", 9)
+        part = wv.vectors_for_all(["c", "unknown", "a", "c"], copy_vecattrs=True)
+        assert (part.index_to_key, part.vectors.tolist()) == (["c", "a"], [[0, 2], [3, 4]])
+        assert (part.get_vecattr("c", "count"), wv.vectors_for_all(["c"]).get_vecattr("c", "count")) == (9, 0)
+
+    def test_intersect_word2vec_format(self, wv, write):
+        wv.intersect_word2vec_format(write("2 2\nb 7 8\nunknown 1 1\n"))
+        assert (wv["b"].tolist(), len(wv), wv.vectors_lockf.tolist()) == ([7, 8], 4, [1, 0, 1, 1])

@@ -8,8 +8,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from fastvec import CosineIndex, InputError, TooLargeError, _kernels, cosine_similarity, cosine_topk, reference
-from fastvec.vectors import search
+from fastvec import (
+    CosineIndex,
+    InputError,
+    KeyedVectors,
+    TooLargeError,
+    _kernels,
+    cosine_similarity,
+    cosine_topk,
+    reference,
+)
+from fastvec.vectors import dense_search, search
 
 
 def awkward(kind, rng, count, width):
@@ -201,3 +210,41 @@ def test_cosine_similarity_matches_the_reference(rng, kind):
 def test_a_matrix_of_cosines_too_large_for_memory_is_refused():
     with pytest.raises(TooLargeError, match="cosine_topk"):
         cosine_similarity(np.ones((3_000_000, 1), np.float32))
+
+
+def like_text(rng, count, width, is_signed):
+    """A few columns are in most rows and weigh little, as in TF-IDF."""
+    shares = np.minimum(6 / np.arange(1, width + 1), 1)
+    rows = (rng.random((count, width)) < shares) * rng.integers(1, 4, size=(count, width)) * np.log1p(1 / shares)
+    return (rows * (rng.choice([-1, 1], size=rows.shape) if is_signed else 1)).astype(np.float32)
+
+
+@pytest.mark.usefixtures("isa")
+@pytest.mark.parametrize("signs", [(False, False), (True, False), (False, True), (True, True)])
+@pytest.mark.parametrize("common_weight", [0.1, 1, 3])
+def test_leaving_out_common_terms_changes_no_bit(rng, monkeypatch, signs, common_weight):
+    rows, queries = like_text(rng, 6000, 150, signs[0]), like_text(rng, 12, 150, signs[1])
+    rows[100:400], queries[0] = rows[5], rows[5]
+    rows[:, :30] *= common_weight
+    queries[:, :30] *= common_weight
+    exclude = [[5, 100]] * len(queries)
+    expected, index = reference.cosine_topk(queries, rows, 9, exclude), CosineIndex(sparse.csr_array(rows))
+    assert_same(index.search(queries, 9, exclude=exclude), expected)
+    monkeypatch.setattr(search, "THREAD_COST", 1)
+    assert_same(index.search(queries[:1], 9, exclude=exclude[:1], workers=2), [part[:1] for part in expected])
+
+
+@pytest.mark.usefixtures("isa")
+@pytest.mark.parametrize("kind", ["plain", "near-identical", "one huge coordinate", "extreme magnitudes", "zero rows"])
+def test_cosmul_through_the_screen_finds_the_best_scores(rng, monkeypatch, kind):
+    monkeypatch.setattr(dense_search, "BOUNDED_VALUES", 0)
+    rows = awkward(kind, rng, 1000, 21)
+    wv = KeyedVectors.from_matrix(range(len(rows)), rows)
+    for terms in rng.permutation(900)[:40].reshape(-1, 4).tolist():
+        shifted = (1 + reference.cosine_similarity(rows[terms], rows[:900]).astype(float)) / 2
+        expected = shifted[:2].prod(axis=0) / (shifted[2:].prod(axis=0) + 1e-6)
+        expected[terms] = -1
+        ids, scores = zip(*wv.most_similar_cosmul(terms[:2], terms[2:], 7, restrict_vocab=900), strict=True)
+        tolerance = 0.3 if kind == "one huge coordinate" else 1e-4  # There, cosines near -1 leave few digits.
+        np.testing.assert_allclose(scores, np.sort(expected)[:-8:-1], rtol=tolerance)
+        np.testing.assert_allclose(scores, expected[list(ids)], rtol=tolerance)

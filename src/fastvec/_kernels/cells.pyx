@@ -162,7 +162,7 @@ def transpose(
             for at in range(offsets[row], offsets[row + 1]):
                 prefetch_to_write(&cursors[columns[min(at + 32, end)]])
                 place = cursors[columns[min(at + 12, end)]]
-                prefetch_to_write(&new_rows[place])
-                prefetch_to_write(&new_values[place])
+                prefetch_to_write(&new_rows[0] + place)
+                prefetch_to_write(&new_values[0] + place)
                 place = cursors[columns[at]]
                 new_rows[place], new_values[place], cursors[columns[at]] = row, values[at], place + 1

@@ -1,5 +1,4 @@
 # The types of the library's arrays, and the random numbers that its kernels share.
-cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
 ctypedef int32_t word_t
@@ -12,16 +11,21 @@ ctypedef fused index_t:
 
 ctypedef fused item_t:
     uint8_t
+    uint64_t
     int32_t
     int64_t
     float
     double
 
 
-@cython.boundscheck(False)
 cdef inline const item_t* start_of(const item_t[::1] array) noexcept nogil:
     """For an array that may be empty, where a build with bounds checks would refuse &array[0]."""
-    return &array[0]
+    return <const item_t*>array._data
+
+
+cdef inline item_t* first_row(const item_t[:, ::1] matrix) noexcept nogil:
+    """The same for a matrix."""
+    return <item_t*>matrix._data
 
 
 cdef inline uint64_t skip_draws(uint64_t seed, uint64_t count) noexcept nogil:

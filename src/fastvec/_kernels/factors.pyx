@@ -5,7 +5,7 @@ import numpy as np
 from libc.math cimport sqrtf
 from libc.stdint cimport int32_t, int64_t
 
-from fastvec._kernels.domain cimport index_t, span_at, word_t
+from fastvec._kernels.domain cimport first_row, index_t, span_at, start_of, word_t
 from fastvec._kernels.rowmath cimport prefetch_floats
 from fastvec._kernels.simd cimport LANES, anchor, prefetch, vec, vload, vrsqrt, vsplat, vstore, vsum
 
@@ -118,27 +118,30 @@ def multiply(
 ):
     """result = sparse @ dense, for some rows of the sparse matrix."""
     cdef int64_t width = dense.shape[1], row, start, first, count, last, left
+    cdef const word_t* all_columns = start_of(columns)
+    cdef const float* all_values = start_of(values)
+    cdef const float* table = first_row(dense)
     cdef const float* source
     cdef float* target
     with nogil:
         for row in range(offsets.shape[0] - 1):
             first, count, start = offsets[row], offsets[row + 1] - offsets[row], 0
-            last = columns.shape[0] - 1 - first
+            row_columns, row_values, last = all_columns + first, all_values + first, columns.shape[0] - 1 - first
             while start < width:
-                source, target, left = &dense[0, start], &result[row, start], (width - start) // LANES
+                source, target, left = table + start, &result[row, start], (width - start) // LANES
                 if left >= 8:
                     left = 8
-                    multiply_tile(&columns[first], &values[first], count, last, source, width, target, 8)
+                    multiply_tile(row_columns, row_values, count, last, source, width, target, 8)
                 elif left == 7:
-                    multiply_tile(&columns[first], &values[first], count, last, source, width, target, 7)
+                    multiply_tile(row_columns, row_values, count, last, source, width, target, 7)
                 elif left == 6:
-                    multiply_tile(&columns[first], &values[first], count, last, source, width, target, 6)
+                    multiply_tile(row_columns, row_values, count, last, source, width, target, 6)
                 elif left >= 4:
                     left = 4
-                    multiply_tile(&columns[first], &values[first], count, last, source, width, target, 4)
+                    multiply_tile(row_columns, row_values, count, last, source, width, target, 4)
                 elif left >= 2:
                     left = 2
-                    multiply_tile(&columns[first], &values[first], count, last, source, width, target, 2)
+                    multiply_tile(row_columns, row_values, count, last, source, width, target, 2)
                 else:
-                    multiply_tile(&columns[first], &values[first], count, last, source, width, target, 1)
+                    multiply_tile(row_columns, row_values, count, last, source, width, target, 1)
                 start += left * LANES

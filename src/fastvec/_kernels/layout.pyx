@@ -7,7 +7,7 @@ import numpy as np
 
 from libc.stdint cimport int32_t, int64_t, uint32_t
 
-from fastvec._kernels.domain cimport offset_t, word_t
+from fastvec._kernels.domain cimport offset_t, start_of, word_t
 from fastvec._kernels.simd cimport prefetch_to_write
 
 # What a corpus's id can become, other than a word.
@@ -31,12 +31,13 @@ def flatten(const word_t[::1] ids, const offset_t[::1] offsets, const word_t[::1
     arrays = np.empty(offsets[sentences] - offsets[0] + sentences + 1, np.int32), np.empty(sentences + 1, np.int64)
     cdef word_t[::1] text = arrays[0]
     cdef offset_t[::1] starts = arrays[1]
+    cdef const word_t* known = start_of(new_ids)
     cdef word_t word
     with nogil:
         text[0], starts[0] = END, 1
         for sentence in range(sentences):
             for at in range(offsets[sentence], offsets[sentence + 1]):
-                word = new_id(&new_ids[0], new_ids.shape[0], ids[at], other)
+                word = new_id(known, new_ids.shape[0], ids[at], other)
                 text[size] = word
                 size += word != DROP
             text[size] = END
@@ -54,11 +55,12 @@ def flatten_marked(
     OPEN and CLOSE start and end a sentence where they stand, and are not doubled at the edges of a line.
     """
     cdef int64_t sentences = offsets.shape[0] - 1, sentence, at, size = 1, room = 1 + 3 * sentences
+    cdef const word_t* known = start_of(new_ids)
     cdef word_t word
     cdef bint is_open
     with nogil:
         for at in range(offsets[0], offsets[sentences]):
-            room += 4 if new_id(&new_ids[0], new_ids.shape[0], ids[at], unknown) < 0 else 1
+            room += 4 if new_id(known, new_ids.shape[0], ids[at], unknown) < 0 else 1
     arrays = np.empty(room, np.int32), np.empty(sentences + 1, np.int64)
     cdef word_t[::1] text = arrays[0]
     cdef offset_t[::1] starts = arrays[1]
@@ -68,7 +70,7 @@ def flatten_marked(
             text[size], is_open = opening, True
             size += 1
             for at in range(offsets[sentence], offsets[sentence + 1]):
-                word = new_id(&new_ids[0], new_ids.shape[0], ids[at], unknown)
+                word = new_id(known, new_ids.shape[0], ids[at], unknown)
                 if is_open and (word == CLOSE or (word == OPEN and text[size - 1] != opening)):
                     text[size], text[size + 1], is_open = closing, END, False
                     size += 2
@@ -92,7 +94,7 @@ def place(const word_t[::1] text, int64_t start, int64_t stop, int64_t[::1] curs
     with nogil:
         for at in range(start, stop):
             word = text[min(at + 24, stop - 1)]
-            prefetch_to_write(&positions[cursors[max(word, 0)]])
+            prefetch_to_write(&positions[0] + cursors[max(word, 0)])
             word = text[at]
             if word >= 0:
                 positions[cursors[word]] = at

@@ -1,11 +1,13 @@
 """The parts of the neural language model that are not matrix products. Rows are aligned and padded."""
 
 from libc.math cimport log
-from libc.stdint cimport int64_t, uint8_t, uint64_t
+from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memset
 
 from fastvec._kernels.blockstep cimport MAX_INPUTS, Outputs, Workspace, find_gradients, score, separate_steps, settle
 from fastvec._kernels.domain cimport random_bits, word_t
+from fastvec._kernels.hotrows cimport Rows
+from fastvec._kernels.paths cimport Tree, choose_path, tree_of
 from fastvec._kernels.rowmath cimport exp_of_minus, prefetch_floats
 from fastvec._kernels.simd cimport (
     LANES, vabs, vec, vlargest, vload, vmax, vsplat, vstore, vsum, vwhere_bit, vwhere_less
@@ -128,15 +130,6 @@ def softmax(float[:, ::1] scores, const float[::1] biases, const word_t[::1] tar
             values[targets[row]] += rate
 
 
-cdef inline void choose_path(
-    Outputs* path, const word_t* nodes, int length, uint64_t code, float* weights, int64_t width
-) noexcept nogil:
-    cdef int at
-    path.count, path.labels = length, code
-    for at in range(length):
-        path.rows[at] = weights + nodes[at] * width
-
-
 def tree_steps(
     float[:, ::1] hidden, float[:, ::1] nodes, tree, const word_t[::1] targets, float rate, float[:, ::1] errors
 ):
@@ -144,9 +137,8 @@ def tree_steps(
 
     Return the loss.
     """
-    cdef const word_t[:, ::1] paths = tree.paths
-    cdef const uint8_t[::1] lengths = tree.lengths
-    cdef const uint64_t[::1] codes = tree.codes
+    cdef Tree paths = tree_of(tree.paths, tree.lengths, tree.codes)
+    cdef Rows weights = Rows(<float*>&nodes[0, 0], NULL, NULL, 0, nodes.shape[1], 0, 0)
     cdef int64_t width = nodes.shape[1], rows = hidden.shape[0], first = 0, i, count, at
     cdef Workspace space
     cdef Outputs outputs[EXAMPLES]
@@ -162,10 +154,10 @@ def tree_steps(
             count = min(EXAMPLES, rows - first)
             for i in range(count):
                 word = targets[min(first + i + EXAMPLES, rows - 1)]
-                for at in range(min(lengths[word], 4)):
-                    prefetch_floats(&nodes[paths[word, at], 0], width)
+                for at in range(min(paths.lengths[word], 4)):
+                    prefetch_floats(&nodes[paths.paths[word * paths.depth + at], 0], width)
                 word, inputs[i], changes[i] = targets[first + i], &hidden[first + i, 0], &errors[first + i, 0]
-                choose_path(outputs + i, &paths[word, 0], lengths[word], codes[word], &nodes[0, 0], width)
+                choose_path(&paths, word, weights, outputs + i)
             separate_steps(&space, inputs, changes, count, outputs, rate)
             first += count
         settle(&space.loss)
@@ -174,9 +166,8 @@ def tree_steps(
 
 def tree_logs(const float[:, ::1] hidden, const float[:, ::1] nodes, tree, const word_t[::1] targets, float[::1] logs):
     """Give each target's log-probability."""
-    cdef const word_t[:, ::1] paths = tree.paths
-    cdef const uint8_t[::1] lengths = tree.lengths
-    cdef const uint64_t[::1] codes = tree.codes
+    cdef Tree paths = tree_of(tree.paths, tree.lengths, tree.codes)
+    cdef Rows weights = Rows(<float*>&nodes[0, 0], NULL, NULL, 0, nodes.shape[1], 0, 0)
     cdef Workspace space
     cdef Outputs path
     cdef float* inputs[1]
@@ -188,7 +179,7 @@ def tree_logs(const float[:, ::1] hidden, const float[:, ::1] nodes, tree, const
         space.width = nodes.shape[1]
         for row in range(hidden.shape[0]):
             word, inputs[0], space.loss.total = targets[row], <float*>&hidden[row, 0], 0
-            choose_path(&path, &paths[word, 0], lengths[word], codes[word], <float*>&nodes[0, 0], space.width)
+            choose_path(&paths, word, weights, &path)
             score(&space, inputs, 0, 1, &path)
             find_gradients(&space, 0, 1, &path, 0)
             settle(&space.loss)

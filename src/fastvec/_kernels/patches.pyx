@@ -5,6 +5,7 @@ import numpy as np
 from libc.stdint cimport int64_t
 from libc.stdlib cimport free, malloc
 
+from fastvec._kernels.domain cimport first_row, start_of
 from fastvec._kernels.hotrows cimport add_change
 from fastvec._kernels.rowmath cimport copy_row, prefetch_floats
 
@@ -83,8 +84,8 @@ def apply_patches(
         for lane in range(count):
             ids, places, values = patches[lane]
             first, last = patches[lane][0].searchsorted((start, stop))
-            cursors[lane] = Patch(&ids[0], &places[0], &values[0, 0], first, last)
+            cursors[lane] = Patch(start_of(ids), start_of(places), first_row(values), first, last)
         with nogil:
-            combine(&matrix[0, 0], matrix.shape[1], cursors, count, stop, &loads[0], stiffness, shares, &base[0])
+            combine(first_row(matrix), len(base), cursors, count, stop, start_of(loads), stiffness, shares, &base[0])
     finally:
         free(cursors)

@@ -1,10 +1,10 @@
 """Exact cosine top-k. Each way through the rows only proposes candidates; ranking.pxd decides among them."""
 
-cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, malloc
 
 from fastvec._kernels.candidates cimport add_candidate
+from fastvec._kernels.domain cimport start_of
 from fastvec._kernels.exact cimport (
     GROUP, MAX_EXACT_QUERIES, Cells, cosine, exact_queries, exact_sums, find_inverse_norms, group_at, scale_to_unit
 )
@@ -95,13 +95,12 @@ cdef inline void offer_exact(
         check_room(ranking, queries + at)
 
 
-@cython.boundscheck(False)
 cdef Cells cells_of(matrix):
     """The arrays must outlive the result."""
     cdef const int64_t[::1] offsets = matrix[0]
     cdef const int32_t[::1] indices = matrix[1]
     cdef const float[::1] values = matrix[2]
-    return Cells(&offsets[0], &indices[0], &values[0])
+    return Cells(&offsets[0], start_of(indices), start_of(values))
 
 
 cdef class Search:
@@ -131,7 +130,8 @@ cdef class Search:
             query.found.ids, query.found.threshold = <int32_t*>self.lists + (3 * at + 2) * room, -2
             query.scale = 1
             if exclusions is not None:
-                query.found.excluded, query.found.excluded_count = &excluded[offsets[at]], offsets[at + 1] - offsets[at]
+                query.found.excluded = start_of(excluded) + offsets[at]
+                query.found.excluded_count = offsets[at + 1] - offsets[at]
 
     def __dealloc__(self):
         free(self.ranking.queries)

@@ -1,11 +1,12 @@
 """Trains word2vec on planned windows. Skip-gram and CBOW differ only in the inputs that they give the block step."""
 
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memset
 
 from fastvec._kernels.blockstep cimport MAX_INPUTS, MAX_OUTPUTS, Outputs, Workspace, separate_steps, settle, shared_step
-from fastvec._kernels.domain cimport word_t
+from fastvec._kernels.domain cimport first_row, start_of, word_t
 from fastvec._kernels.hotrows cimport Rows, merge_rows, row_at
+from fastvec._kernels.paths cimport Tree, choose_path, tree_of
 from fastvec._kernels.rowmath cimport add_scaled, prefetch_floats
 from fastvec._kernels.simd cimport LANES, anchor, prefetch, trailing_zeros, vec, vload, vsplat, vstore
 
@@ -16,12 +17,6 @@ cdef enum:
     TICK = 16  # Hot rows can be merged after every so many positions.
 
 SCRATCH_ROWS = WINDOWS + MAX_INPUTS
-
-ctypedef struct Tree:
-    const word_t* paths
-    const uint8_t* lengths
-    const uint64_t* codes
-    int64_t depth
 
 ctypedef struct Noise:
     const word_t* words
@@ -72,15 +67,6 @@ cdef void learn_separate(Step* step, int count, Outputs* outputs) noexcept nogil
     separate_steps(&step.space, step.hidden, step.errors, count, outputs, step.rate)
 
 
-cdef inline void choose_path(Step* step, word_t centre, Outputs* path) noexcept nogil:
-    cdef const word_t* nodes = step.tree.paths + centre * step.tree.depth
-    cdef Rows rows = step.nodes
-    cdef int at, length = step.tree.lengths[centre]
-    path.count, path.labels = length, step.tree.codes[centre]
-    for at in range(length):
-        path.rows[at] = row_at(&rows, nodes[at])
-
-
 cdef inline const word_t* next_noise_set(Noise* noise) noexcept nogil:
     if noise.next >= noise.sets:
         noise.next = 0
@@ -111,7 +97,7 @@ cdef inline void skip_gram(Step* step, Window window) noexcept nogil:
     cdef const word_t* noise
     cdef int i, count
     if step.tree.depth:
-        choose_path(step, window.centre[0], step.paths)
+        choose_path(&step.tree, window.centre[0], step.nodes, step.paths)
     while blocks:
         count = remaining if blocks == 1 else (remaining + blocks - 1) // blocks
         for i in range(MAX_INPUTS):  # A fixed count saves a mispredicted branch. Rows past `count` are unused.
@@ -193,7 +179,7 @@ cdef void cbow(Step* step, const Window* windows, int count) noexcept nogil:
         pool(step, windows[i], i, False)
         noise[i] = next_noise_set(&step.noise)
         if step.tree.depth:
-            choose_path(step, windows[i].centre[0], step.paths + i)
+            choose_path(&step.tree, windows[i].centre[0], step.nodes, step.paths + i)
     if step.tree.depth:
         learn_separate(step, count, step.paths)
     while start < step.noise.size:
@@ -229,7 +215,9 @@ cdef class View:
         self, float[:, ::1] shared, float[:, ::1] own, float[:, ::1] merged, const int64_t[::1] due, damping, share
     ):
         self.arrays, self.due = (shared, own, merged), due
-        self.rows = Rows(&shared[0, 0], &own[0, 0], &merged[0, 0], own.shape[0], shared.shape[1], damping, share)
+        self.rows = Rows(
+            first_row(shared), first_row(own), first_row(merged), own.shape[0], shared.shape[1], damping, share
+        )
 
     cdef void merge_due(self, int64_t tick) noexcept nogil:
         merge_rows(&self.rows, self.due[min(trailing_zeros(tick), self.due.shape[0] - 1)])
@@ -251,15 +239,11 @@ cdef class Trainer:
     cdef bint sg, cbow_mean
 
     def __cinit__(self, View inputs, View nodes, View outputs, tree, freedom, scratch, width, sg, cbow_mean):
-        cdef const word_t[:, ::1] paths
-        cdef const uint8_t[::1] lengths
-        cdef const uint64_t[::1] codes
         self.inputs, self.nodes, self.outputs, self.scratch = inputs, nodes, outputs, scratch
         self.freedom = freedom
         self.width, self.sg, self.cbow_mean = (width + LANES - 1) // LANES * LANES, sg, cbow_mean
         if tree is not None:
-            paths, lengths, codes = self.tree_arrays = tree
-            self.tree = Tree(&paths[0, 0], &lengths[0], &codes[0], paths.shape[1])
+            self.tree, self.tree_arrays = tree_of(tree.paths, tree.lengths, tree.codes), tree
 
     def train(
         self,
@@ -287,13 +271,13 @@ cdef class Trainer:
             settle(&step.space.loss)
             step.space.width, step.tree, step.cbow_mean = self.width, self.tree, self.cbow_mean
             step.inputs, step.nodes, step.outputs = self.inputs.rows, self.nodes.rows, self.outputs.rows
-            step.noise = Noise(&noise[0, 0], noise.shape[1], noise.shape[0], next_noise)
+            step.noise = Noise(first_row(noise), noise.shape[1], noise.shape[0], next_noise)
             for at in range(WINDOWS):
                 step.hidden[at] = &self.scratch[at, 0]
             for at in range(MAX_INPUTS):
                 step.errors[at] = &self.scratch[WINDOWS + at, 0]
             if self.freedom is not None:
-                step.freedom = &self.freedom[0]
+                step.freedom = start_of(self.freedom)
             for at in range(first, last):
                 prefetch_rows(&step, words[min(at + AHEAD, end)], words[min(at + 3 * AHEAD, end)])
                 window = Window(&words[at], reach[at, 0], reach[at, 1])

@@ -118,7 +118,8 @@ cdef void prime(
     Ranking* ranking, Query* query, const int32_t* words, const uint8_t* codes, const float* bounds, int64_t tiles
 ) noexcept nogil:
     """Set a first threshold from the best row at each place of some tiles. Listing all those rows would cost more."""
-    cdef int64_t rank = ranking.k + query.found.excluded_count, tile_bytes = tile_rows() * ((ranking.width + 3) // 4 * 4)
+    cdef int64_t rank = ranking.k + query.found.excluded_count
+    cdef int64_t tile_bytes = tile_rows() * ((ranking.width + 3) // 4 * 4)
     cdef float best[MAX_PANELS * LANES]
     cdef vec found[MAX_PANELS]
     cdef vec highest[MAX_PANELS]

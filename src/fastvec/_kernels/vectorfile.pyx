@@ -6,6 +6,8 @@ from libc.math cimport isfinite
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.string cimport memchr, memcpy
 
+from fastvec._kernels.domain cimport start_of
+
 cdef extern from *:
     """
     /* The standard library's conversions between floats and text that ignore the locale. */
@@ -111,7 +113,7 @@ def parse_text(bytes block, int64_t width):
 
 def parse_binary(const uint8_t[::1] block, float[:, ::1] rows):
     """Read whole rows into `rows`. Return the words, each with a space after it, and the rows and bytes read."""
-    cdef const uint8_t* start = &block[0]
+    cdef const uint8_t* start = start_of(block)
     cdef const uint8_t* end = start + block.shape[0]
     cdef const uint8_t* row = start
     cdef const uint8_t* space

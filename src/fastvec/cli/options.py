@@ -35,7 +35,10 @@ def bundle(kind: Any, *parameters: Decorator) -> Decorator:
             values = {field.name: arguments.pop(field.name) for field in dataclasses.fields(kind)}
             return command(kind(**values), **arguments)
 
-        return functools.reduce(lambda inner, parameter: parameter(inner), reversed(parameters), bundled)  # type: ignore[arg-type]
+        decorated: Callable[..., Any] = bundled
+        for parameter in reversed(parameters):
+            decorated = parameter(decorated)
+        return decorated
 
     return decorate
 

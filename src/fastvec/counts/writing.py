@@ -18,9 +18,8 @@ def save_npz(path: files.PathLike, matrix: Csr, vocabulary: Vocabulary) -> None:
     """A file that ``scipy.sparse.load_npz`` reads. Its array ``words`` is UTF-8 text, with a word on each line."""
     # One long word would make every entry of an array of strings that long.
     words = np.frombuffer("\n".join(writable_words(vocabulary.words)).encode(), np.uint8)
-    arrays = {"data": matrix.data, "indices": matrix.indices, "indptr": matrix.indptr, "shape": matrix.shape}
     with files.replacing(path) as stream:
-        np.savez(stream, **arrays, format=b"csr", _is_array=True, words=words, counts=vocabulary.counts)
+        np.savez(stream, **matrix._asdict(), format=b"csr", _is_array=True, words=words, counts=vocabulary.counts)
 
 
 def save_glove(folder: files.PathLike, matrix: Csr, vocabulary: Vocabulary) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fastvec import _kernels, machine, parallel, storage
+from fastvec import _kernels, parallel, storage
 from fastvec._kernels import sampling
 from fastvec.files import PathLike
 from fastvec.models.base import VectorModel, counts_of
@@ -46,10 +46,7 @@ class GloVeBackend:
 
     def __init__(self, counts: Csr, settings: GloVeSettings, workers: int) -> None:
         words, width = counts.shape[0], settings.vector_size
-        size = 4 * words * (4 * rows.padded_width(width) + 3 * width)
-        machine.require_memory(
-            size, f"{words:,} words of {width:,} dimensions", "Raise min_count or lower vector_size."
-        )
+        rows.require_matrices(7, words, width)
         self.vectors = rows.aligned_zeros(4 * words, width).reshape(2, words, 2, -1)
         self.biases = np.zeros((2, words, 2), np.float32)
         start = rows.uniform(settings.seed, 2 * words, width + 1, 0.5 / width).reshape(2, words, -1)
@@ -135,19 +132,14 @@ class GloVe(VectorModel):
             self.wv = KeyedVectors._holding(vocabulary, vectors, tokenizer)
             self.losses = [tally.mean for tally in epoch_tallies(state)]
 
-        def call(name: str) -> None:
-            if hooks:
-                publish()
-                hooks.call(name, self)
-
+        announce = hooks.announcer(self, publish)
         with saving.open(identity, {"vectors": backend.vectors, "biases": backend.biases}) as state:
-            call("on_train_begin")
+            announce("on_train_begin")
             run_epochs(
                 backend,
                 state,
                 epochs,
-                begin_epoch=lambda: call("on_epoch_begin"),
-                end_epoch=lambda: call("on_epoch_end"),
+                announce=announce,
                 unit="cells",
                 alpha=alpha,
                 worst_term=backend.worst_term(),

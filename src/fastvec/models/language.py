@@ -8,7 +8,7 @@ import numpy as np
 
 from fastvec import checks, parallel
 from fastvec._kernels import backoff, layout
-from fastvec.errors import InputError
+from fastvec.errors import InputError, ShapeError
 from fastvec.text import sources
 from fastvec.text.corpus import Corpus
 from fastvec.text.new_text import KnownWords, peek, read_like
@@ -79,7 +79,15 @@ class LanguageModel:
 
     vocabulary: Vocabulary
     tokenizer: Tokenizer | None
-    _known_words: tuple[Tokenizer | None, KnownWords, np.ndarray] | None = None
+    _known_words: tuple[object, KnownWords, np.ndarray] | None = None
+
+    def _fits_its_parts(self) -> bool:
+        """Whether the vocabulary and the settings are still those that the model was built for."""
+        raise NotImplementedError
+
+    def _check_parts(self) -> None:
+        if not self._fits_its_parts():
+            raise ShapeError("The model's vocabulary or settings have changed since it was trained.")
 
     def _log_probabilities(self, text: np.ndarray) -> np.ndarray:
         """For each position of a marked text that holds a predicted word. The others may be anything."""
@@ -98,12 +106,12 @@ class LanguageModel:
         return backoff.sentence_sums(self._log_probabilities(text), text, starts, START)
 
     def _line_scorer(self) -> Callable[[int, bytes], tuple[np.ndarray, int]] | None:
-        """A quicker way for strings, where the tokeniser allows it. Programs may have changed the tokeniser."""
-        if self._known_words is None or self._known_words[0] is not self.tokenizer:
+        """A quicker way for strings, where the tokeniser allows it."""
+        if self._known_words is None or self._known_words[0] != (self.tokenizer, self.vocabulary):
             if not KnownWords.can_follow(tokenizer := self.tokenizer or Tokenizer.create("whitespace")):
                 return None
             known = KnownWords(tokenizer, self.vocabulary)
-            self._known_words = self.tokenizer, known, _marked(known.meanings)
+            self._known_words = (self.tokenizer, self.vocabulary), known, _marked(known.meanings)
         _, known, new_ids = self._known_words
 
         def score(_: int, lines: bytes) -> tuple[np.ndarray, int]:
@@ -115,6 +123,7 @@ class LanguageModel:
 
     def _scored(self, sentences: Any, workers: int | None) -> tuple[np.ndarray, int]:
         """Each document's log-probability, and the number of predictions in all."""
+        self._check_parts()
         workers, (sentences, are_strings) = parallel.resolve_workers(workers), peek(sentences)
         if are_strings and (score_lines := self._line_scorer()):
             return _gathered(score_lines, sources.encoded(sentences, TASK_BYTES), workers)
@@ -142,6 +151,7 @@ class LanguageModel:
 
     def distribution(self, context: str | Iterable[Word] = ()) -> np.ndarray:
         """The probability of each word of ``vocabulary`` after a sentence has begun with ``context``."""
+        self._check_parts()
         corpus = read_like([context], self.tokenizer, 1)
         text = marked_text(corpus, marked_ids(corpus, self.vocabulary), len(corpus) - 1, len(corpus))[0]
         ends_sentence = len(corpus.ids) and corpus.all_words[corpus.ids[-1]] == SPECIAL_WORDS[END]

@@ -80,6 +80,9 @@ class NgramModel(language.LanguageModel):
     def __repr__(self) -> str:
         return f"<NgramModel of order {self.order}, {len(self.vocabulary):,} words and {sum(self.sizes):,} n-grams>"
 
+    def _fits_its_parts(self) -> bool:
+        return (len(self.vocabulary), self.order) == (len(self._trie.words[0]), len(self._trie.words))
+
     @functools.cached_property
     def _scorer(self) -> backoff.Scorer:
         return backoff.Scorer(self._trie.words, self._trie.children, *self._model)

@@ -147,30 +147,25 @@ class NNLM(VectorModel, language.LanguageModel):
             self.losses = [tally.mean for tally in epoch_tallies(state)]
             self.valid_perplexities = list(state.progress.scores)
 
-        def call(name: str) -> None:
-            if hooks:
-                publish()
-                hooks.call(name, self)
-
         def end_epoch() -> None:
             if valid is not None:
                 state.progress.scores.append(self.perplexity(valid, workers=workers))
                 if state.progress.scores[-1] == min(state.progress.scores):
                     for kept, current in zip(best, layers, strict=True):
                         kept[...] = current
-            call("on_epoch_end")
 
         arrays = layers._asdict() | {
             f"best_{name}": array for name, array in best._asdict().items() if valid is not None
         }
         with saving.open(identity, arrays) as state:
             backend.progress = state.progress
-            call("on_train_begin")
+            announce = hooks.announcer(self, publish)
+            announce("on_train_begin")
             run_epochs(
                 backend,
                 state,
                 settings.epochs,
-                begin_epoch=lambda: call("on_epoch_begin"),
+                announce=announce,
                 end_epoch=end_epoch,
                 is_finished=lambda: _setbacks(state.progress.scores) >= PATIENCE,
                 unit="words",
@@ -180,6 +175,9 @@ class NNLM(VectorModel, language.LanguageModel):
             )
         self._layers = best
         publish()
+
+    def _fits_its_parts(self) -> bool:
+        return [layer.shape for layer in self._layers] == Layers.shapes(len(self.vocabulary), self.settings)
 
     def _scored(self, sentences: Any, workers: int | None) -> tuple[np.ndarray, int]:
         with parallel.blas_threads(parallel.resolve_workers(workers)):

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fastvec import checks, machine, parallel, storage
+from fastvec import checks, parallel, storage
 from fastvec.errors import InputError, NotReadyError, ShapeError
 from fastvec.files import PathLike
 from fastvec.models import word_choice
@@ -188,10 +188,7 @@ class Word2Vec(VectorModel):
                     "hs=1 with negative=%d trains both losses. For the tree alone: negative=0.", self.negative
                 )
         words = len(vocabulary)
-        size = 4 * words * rows.padded_width(width) * (3 + settings.hs + bool(settings.negative))
-        machine.require_memory(
-            size, f"{words:,} words of {width:,} dimensions", "Raise min_count or lower vector_size."
-        )
+        rows.require_matrices(3 + settings.hs + bool(settings.negative), words, width)
         vectors = rows.uniform(settings.seed + known, words - known, width, 1 / width)
         self._layer = layer.grown(vocabulary.counts, settings)
         if update:

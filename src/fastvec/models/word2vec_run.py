@@ -1,6 +1,7 @@
 """One call of ``Word2Vec.train``: the working weights, and how the model is kept in step with them."""
 
 import dataclasses
+import functools
 import logging
 import math
 import warnings
@@ -77,10 +78,9 @@ class Run:
     def _has_grown(self) -> bool:
         return not _reach(*self._weights) <= GROWTH * _reach(self._vectors, self._layer.nodes, self._layer.outputs)
 
-    def _call(self, callbacks: Callbacks, name: str) -> None:
+    def _announce(self, callbacks: Callbacks, name: str) -> None:
         if callbacks:
-            self._publish()
-            callbacks.call(name, self._model)
+            callbacks.announcer(self._model, self._publish)(name)
             self._model._check_shapes(self._settings)
             self._weights.inputs[:, : self._settings.vector_size] = self._model.wv.vectors  # It may have changed them.
 
@@ -101,8 +101,7 @@ class Run:
                     backend,
                     self._state,
                     settings.epochs,
-                    begin_epoch=lambda: self._call(callbacks, "on_epoch_begin"),
-                    end_epoch=lambda: self._call(callbacks, "on_epoch_end"),
+                    announce=functools.partial(self._announce, callbacks),
                     has_grown=self._has_grown,
                     unit="words",
                     alpha=settings.highest_rate,

@@ -24,6 +24,7 @@ TASK_TOKENS = 1 << 22
 MAX_ID = 2**31 - 2
 
 
+@dataclasses.dataclass(frozen=True, init=False, repr=False, eq=False)
 class Corpus:
     """Tokenised text. Build one with a ``from_`` method.
 
@@ -35,21 +36,22 @@ class Corpus:
     ``vocabulary`` has the id ``len(vocabulary)`` plus its place in ``other_words``.
     """
 
-    def __init__(
-        self,
-        ids: np.ndarray,
-        offsets: np.ndarray,
-        document_offsets: np.ndarray,
-        vocabulary: Vocabulary,
-        other_words: list[Word],
-        tokenizer: Tokenizer | None,
-    ) -> None:
-        self.ids = checks.read_only(ids)
-        self.offsets = checks.read_only(offsets)
-        self.document_offsets = checks.read_only(document_offsets)
-        self.vocabulary = vocabulary
-        self.other_words = other_words
-        self.tokenizer = tokenizer
+    ids: np.ndarray
+    offsets: np.ndarray
+    document_offsets: np.ndarray
+    vocabulary: Vocabulary
+    other_words: list[Word]
+    tokenizer: Tokenizer | None
+
+    def __init__(self, *_: Any, **__: Any) -> None:
+        raise InputTypeError("Build a corpus with Corpus.from_files, from_texts, from_tokens or from_ids.")
+
+    @classmethod
+    def _holding(cls, arrays: Iterable[np.ndarray], *rest: Any) -> "Corpus":
+        """The fields in their order. Kernels trust the offsets, so they must have been checked."""
+        corpus = cls.__new__(cls)
+        vars(corpus).update(zip(Corpus.__annotations__, [*map(checks.read_only, arrays), *rest], strict=True))
+        return corpus
 
     @classmethod
     def from_files(
@@ -148,7 +150,7 @@ class Corpus:
             id_arrays.check_ids(ids, len(names))
         ids, counts = np.ascontiguousarray(ids, np.int32), np.zeros(len(names), np.int64)
         numbering.count(ids, counts)
-        return cls(ids, offsets, np.arange(len(offsets)), Vocabulary.unchecked(names, counts), [], None)
+        return cls._holding((ids, offsets, np.arange(len(offsets))), Vocabulary.unchecked(names, counts), [], None)
 
     @classmethod
     def _assemble(
@@ -172,7 +174,7 @@ class Corpus:
         if new_ids is not None:
             tasks = parallel.spans(len(text.ids), TASK_TOKENS)
             parallel.run(lambda _, span: numbering.renumber(text.ids[slice(*span)], new_ids), tasks, workers)
-        return cls(*text[:3], vocabulary, other_words, tokenizer)
+        return cls._holding(text[:3], vocabulary, other_words, tokenizer)
 
     def check_ids(self) -> None:
         """For kernels that trust the ids: the array given to ``from_ids`` may have changed since."""
@@ -239,7 +241,7 @@ class Corpus:
             offsets = id_arrays.checked_offsets("offsets", saved.array("offsets", np.int64, None), len(ids))
             documents = saved.array("document_offsets", np.int64, None)
             id_arrays.checked_offsets("document_offsets", documents, len(offsets) - 1)
-            return cls(ids, offsets, documents, vocabulary, other_words, load_tokenizer(saved))
+            return cls._holding((ids, offsets, documents), vocabulary, other_words, load_tokenizer(saved))
 
 
 Sentences = Corpus | Iterable[Iterable[Word]]

@@ -65,8 +65,8 @@ def run_epochs(
     checkpoint: Checkpoint,
     epochs: int,
     *,
-    begin_epoch: Callable[[], object] = lambda: None,
-    end_epoch: Callable[[], object],
+    announce: Callable[[str], object],
+    end_epoch: Callable[[], object] = lambda: None,
     is_finished: Callable[[], bool] = lambda: False,
     has_grown: Callable[[], bool] = lambda: True,
     unit: str,
@@ -90,7 +90,7 @@ def run_epochs(
 
         while state.epoch < epochs and not is_finished():
             if not state.position:
-                begin_epoch()
+                announce("on_epoch_begin")
             backend.run(work := Pass(checkpoint, report))
             state.position, total = work.position, Tally(*state.tally)
             if work.is_complete:
@@ -100,4 +100,5 @@ def run_epochs(
                 state.tallies.append(state.tally)
                 state.epoch, state.position, state.done, state.tally = state.epoch + 1, 0, 0, list(Tally())
                 end_epoch()
+                announce("on_epoch_end")
             checkpoint.save()

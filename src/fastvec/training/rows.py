@@ -2,11 +2,19 @@
 
 import numpy as np
 
+from fastvec import machine
+
 LINE_FLOATS = 16
 
 
 def padded_width(width: int) -> int:
     return -(-width // LINE_FLOATS) * LINE_FLOATS
+
+
+def require_matrices(count: int, words: int, width: int) -> None:
+    """Refuse a model whose ``count`` matrices, each with a row for every word, would not fit in memory."""
+    what = f"{words:,} words of {width:,} dimensions"
+    machine.require_memory(4 * count * words * padded_width(width), what, "Raise min_count or lower vector_size.")
 
 
 def aligned_zeros(rows: int, width: int) -> np.ndarray:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from fastvec import checks
+from fastvec.counts.cooccurrence import MAX_WINDOW, WEIGHTINGS
 from fastvec.errors import InputError
 
 MAX_VECTOR_SIZE = 1 << 20
-MAX_WINDOW = 2**31 - 1
 MAX_NEGATIVE = 100_000
 MAX_CONTEXT = 1024
 
@@ -26,7 +26,7 @@ RULES: dict[str, tuple[Any, ...]] = {
     "iterations": (checks.integer, 0),
     "seed": (checks.integer, 0, 2**64 - 1),
     "output": (checks.choice, ("huffman", "softmax")),
-    "weighting": (checks.choice, ("count", "harmonic", "linear")),
+    "weighting": (checks.choice, WEIGHTINGS),
     "dropout": (checks.number, 0, 0.9),
     **dict.fromkeys(("alpha", "x_max", "shift"), (checks.positive,)),
     **dict.fromkeys(("sample", "min_alpha"), (checks.number, 0)),

@@ -8,10 +8,10 @@ import numpy as np
 from fastvec import checks, files, storage
 from fastvec.errors import InputError
 from fastvec.files import PathLike
-from fastvec.sparse import well_formed
+from fastvec.sparse import is_sparse, well_formed
 from fastvec.text.tokenizer import Tokenizer, load_tokenizer, saved_tokenizer
 from fastvec.text.vocabulary import Vocabulary, Word
-from fastvec.vectors import evaluation, matrices, reading, writing
+from fastvec.vectors import evaluation, reading, writing
 from fastvec.vectors.queries import Queries
 from fastvec.vectors.table import checked_matrix
 
@@ -82,7 +82,7 @@ class KeyedVectors(Queries):
         settings["attributes"] = list(self._attributes)
         parts |= {f"attribute{at}": self.expandos[name] for at, name in enumerate(self._attributes)}
         parts["freedom"] = self._freedom()
-        if matrices.is_sparse(matrix):
+        if is_sparse(matrix):
             return settings, parts | {"values": matrix.data, "columns": matrix.indices, "row_offsets": matrix.indptr}
         return settings, parts | {"vectors": matrix}
 
@@ -97,8 +97,8 @@ class KeyedVectors(Queries):
             from scipy.sparse import csr_array
 
             indices = saved.array("columns", None, None), saved.array("row_offsets", None, None)
-            matrix = well_formed("The matrix", csr_array((saved.array("values", np.float32, None), *indices), shape))
-            matrix = matrix.to_scipy().astype(np.float32, copy=False)
+            stored = csr_array((saved.array("values", np.float32, None), *indices), shape)
+            matrix = well_formed("The matrix", stored).to_scipy().astype(np.float32, copy=False)
         vectors = cls._holding(vocabulary, matrix, load_tokenizer(saved))
         for at, name in enumerate(saved.settings["attributes"]):
             vectors._attributes[name] = saved.array(f"attribute{at}", None, len(vocabulary)).copy()

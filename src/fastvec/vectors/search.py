@@ -7,6 +7,7 @@ import numpy as np
 
 from fastvec import checks, machine, parallel
 from fastvec.errors import InputError, InputTypeError
+from fastvec.sparse import is_sparse
 from fastvec.vectors import matrices
 from fastvec.vectors.dense_search import DenseRows, aligned
 from fastvec.vectors.sparse_search import SparseRows
@@ -42,11 +43,6 @@ class Exclusions(NamedTuple):
         return cls(keys & 0xFFFFFFFF, np.searchsorted(keys, np.arange(queries + 1) << 32))
 
 
-def _check_widths(first: Any, second: Any, names: tuple[str, str]) -> None:
-    if first.shape[-1] != second.shape[-1]:
-        raise InputError(f"The widths differ: {first.shape[-1]:,} for {names[0]}, {second.shape[-1]:,} for {names[1]}.")
-
-
 def _plan(queries: int, rows: int, k: int, cost: float, workers: int) -> tuple[int, int, int]:
     """Return the threads, and the queries and rows of one task."""
     workers = max(1, min(workers, int(cost / THREAD_COST)))
@@ -67,14 +63,14 @@ def top_k(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Search the index, or its first ``limit`` rows."""
     k, workers = checks.integer("k", k), parallel.resolve_workers(workers)
-    if not matrices.is_sparse(queries):
+    if not is_sparse(queries):
         is_empty = isinstance(queries, list | tuple) and not queries
         queries = matrices.dense("queries", np.empty((0, index.shape[1])) if is_empty else queries)
     single = queries.ndim == 1
     queries = index.queries(queries)
     if queries.ndim == 1:
         queries = queries[None]
-    _check_widths(queries, index, ("the queries", "the vectors"))
+    checks.same_width(("the queries", queries.shape[-1]), ("the vectors", index.shape[-1]))
     count, rows = queries.shape[0], index.shape[0] if limit is None else min(limit, index.shape[0])
     exclusions = None if exclude is None else Exclusions.create(exclude, count, index.shape[0], single)
     if exclusions is not None:
@@ -131,7 +127,7 @@ def _fill(
 
 
 def _index(vectors: Any, *, snapshot: bool) -> DenseRows | SparseRows:
-    if matrices.is_sparse(vectors):
+    if is_sparse(vectors):
         return SparseRows(matrices.sparse("vectors", vectors, copy=snapshot))
     rows = matrices.dense("vectors", vectors, copy=snapshot)
     if rows.ndim != 2:
@@ -185,13 +181,13 @@ def cosine_similarity(x: Any, y: Any = None) -> Any:
     units: list[Any] = []
     shape: list[int] = []
     for name, matrix in (("x", x), ("y", x if y is None else y)):
-        rows = matrices.sparse(name, matrix) if matrices.is_sparse(matrix) else matrices.dense(name, matrix)
+        rows = matrices.sparse(name, matrix) if is_sparse(matrix) else matrices.dense(name, matrix)
         shape += rows.shape[:-1] if np.ndim(matrix) == 2 else []
         units.append(matrices.unit_rows(name, rows if rows.ndim == 2 else rows[None]))
-    _check_widths(units[0], units[1], ("x", "y"))
+    checks.same_width(("x", units[0].shape[-1]), ("y", units[1].shape[-1]))
     size = 4 * units[0].shape[0] * units[1].shape[0]
     machine.require_memory(size, "The matrix of cosines", "For the nearest rows alone, use cosine_topk.")
     cosines = units[0] @ units[1].T
-    cosines = cosines.toarray() if matrices.is_sparse(cosines) else cosines
+    cosines = cosines.toarray() if is_sparse(cosines) else cosines
     np.clip(cosines, -1, 1, out=cosines)
     return cosines.reshape(shape) if shape else float(cosines[0, 0])

@@ -10,6 +10,7 @@ import numpy as np
 
 from fastvec import checks
 from fastvec.errors import InputError, UnknownWordError
+from fastvec.sparse import is_sparse
 from fastvec.text.tokenizer import Tokenizer
 from fastvec.text.vocabulary import Vocabulary, Word, plain_words
 from fastvec.vectors import matrices
@@ -21,15 +22,14 @@ WORD_TYPES = (str, int, np.integer)
 
 def checked_matrix(name: str, matrix: Any, rows: int, width: int | None = None) -> Any:
     """A finite float32 copy with one row for each word."""
-    if matrices.is_sparse(matrix):
+    if is_sparse(matrix):
         matrix = matrices.sparse(name, matrix, rescale=False)
     else:
         matrix = np.atleast_2d(matrices.dense(name, matrix, copy=True, rescale=False))
         matrices.check_finite(name, matrix)
     if matrix.shape[0] != rows:
         raise InputError(f"{name} has {matrix.shape[0]:,} rows for {rows:,} words.")
-    if width not in (None, matrix.shape[1]):
-        raise InputError(f"The widths differ: {matrix.shape[1]:,} for {name}, {width:,} for the stored vectors.")
+    checks.same_width((name, matrix.shape[1]), ("the stored vectors", width or matrix.shape[1]))
     return matrix
 
 
@@ -101,7 +101,7 @@ class VectorTable:
         with self._lock:
             if self._index is None:
                 rows = self.vectors
-                self._index = SparseRows(rows) if matrices.is_sparse(rows) else DenseRows(rows, reused=False)
+                self._index = SparseRows(rows) if is_sparse(rows) else DenseRows(rows, reused=False)
             elif isinstance(self._index, DenseRows):
                 self._index.reused = True  # A single query would not have repaid encoding the rows.
             return self._index
@@ -240,10 +240,7 @@ class VectorTable:
 
     def _adopt(self, other: "VectorTable", freedom: float) -> None:
         """Take the other's vectors for the words that both have, and set their ``vectors_lockf``."""
-        if other.vector_size != self.vector_size:
-            raise InputError(
-                f"The widths differ: {other.vector_size:,} for the new vectors, {self.vector_size:,} for these."
-            )
+        checks.same_width(("the new vectors", other.vector_size), ("these", self.vector_size))
         theirs = other._vocabulary.ids(self.index_to_key)
         if not len(shared := np.flatnonzero(theirs >= 0)):
             raise InputError("The two vocabularies have no word in common.")
@@ -254,7 +251,7 @@ class VectorTable:
 
     def _write_rows(self, ids: np.ndarray, rows: Any, total: int) -> None:
         known = len(self)
-        if matrices.is_sparse(self._matrix):
+        if is_sparse(self._matrix):
             from scipy.sparse import vstack
 
             sources = np.arange(total)
@@ -266,4 +263,4 @@ class VectorTable:
             grown = np.empty((total + (total // 4 if total > known else 0), self.vector_size), np.float32)
             grown[:known] = self._matrix[:known]
             self._matrix, self._owns_matrix = grown, True
-        self._matrix[ids] = rows.toarray() if matrices.is_sparse(rows) else rows
+        self._matrix[ids] = rows.toarray() if is_sparse(rows) else rows

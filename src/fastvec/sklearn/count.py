@@ -1,4 +1,4 @@
-"""scikit-learn's text vectorisers on fastvec's kernels, and one that averages word vectors."""
+"""scikit-learn's ``CountVectorizer`` on fastvec's kernels."""
 
 import functools
 import itertools
@@ -9,28 +9,19 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
+from sklearn import get_config
+from sklearn.exceptions import NotFittedError
+from sklearn.feature_extraction import text
 
 from fastvec import parallel
 from fastvec.counts import rows
 from fastvec.counts.bag import Pruning, count_terms, learn_terms
 from fastvec.counts.terms import TermRules, Terms
-from fastvec.counts.tfidf import document_frequencies, inverse_frequencies, weigh_rows, weighted
 from fastvec.counts.units import Units, character_units, token_units, within_words, word_units
-from fastvec.documents.means import mean_vectors
-from fastvec.errors import InputError, InputTypeError, import_extra
+from fastvec.errors import InputError, InputTypeError
 from fastvec.text import sources
 from fastvec.text.corpus import Corpus
-from fastvec.text.new_text import read_like
 from fastvec.text.tokenizer import BOM, Tokenizer
-from fastvec.vectors.keyed_vectors import KeyedVectors
-
-import_extra("sklearn", "sklearn")
-
-from sklearn import get_config  # noqa: E402
-from sklearn.base import BaseEstimator, TransformerMixin  # noqa: E402
-from sklearn.exceptions import NotFittedError  # noqa: E402
-from sklearn.feature_extraction import text  # noqa: E402
-from sklearn.utils.validation import check_is_fitted  # noqa: E402
 
 SPACES = re.compile(r"\s\s+")
 # A token with one of these could be taken for an n-gram, or would sort otherwise as part of one.
@@ -258,105 +249,3 @@ def _within(dtype: np.dtype, block: rows.Block) -> np.ndarray:
     if (highest := block.values.max(initial=0)) > np.iinfo(dtype).max:
         raise InputError(f"A term occurs {highest:,} times in one document, which dtype={dtype} cannot hold.")
     return block.values
-
-
-class TfidfVectorizer(CountVectorizer):
-    """:class:`CountVectorizer`, and then scikit-learn's TF-IDF weighting."""
-
-    _parameter_constraints = text.TfidfVectorizer._parameter_constraints | {"tokenizer": [callable, str, None]}
-
-    def __init__(
-        self,
-        *,
-        input: str = "content",
-        encoding: str = "utf-8",
-        decode_error: str = "strict",
-        strip_accents: Any = None,
-        lowercase: bool = True,
-        preprocessor: Any = None,
-        tokenizer: Any = None,
-        analyzer: Any = "word",
-        stop_words: Any = None,
-        token_pattern: str | None = None,
-        ngram_range: tuple[int, int] = (1, 1),
-        max_df: float = 1.0,
-        min_df: float = 1,
-        max_features: int | None = None,
-        vocabulary: Any = None,
-        binary: bool = False,
-        dtype: Any = np.float64,
-        norm: str | None = "l2",
-        use_idf: bool = True,
-        smooth_idf: bool = True,
-        sublinear_tf: bool = False,
-        workers: int | None = None,
-    ) -> None:
-        self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
-
-    @property
-    def _float(self) -> Any:
-        return np.float32 if np.dtype(self.dtype) == np.float32 else np.float64
-
-    @property
-    def idf_(self) -> np.ndarray:
-        if "_weights" not in vars(self) or not self.use_idf:
-            raise NotFittedError("There is no idf_ before fit, or with use_idf=False.")
-        return self._weights
-
-    @idf_.setter
-    def idf_(self, weights: Any) -> None:
-        weights = np.array(weights, np.float64)
-        if weights.shape != (self._fitted().size,) or not self.use_idf:
-            raise InputError(f"idf_ needs use_idf=True, and one number for each of the {self._terms.size:,} terms.")
-        self._weights = weights
-
-    def fit(self, raw_documents: Any, y: Any = None) -> "TfidfVectorizer":
-        self.fit_transform(raw_documents)
-        return self
-
-    def fit_transform(self, raw_documents: Any, y: Any = None) -> Any:
-        workers = parallel.resolve_workers(self.workers)
-        matrix = self._counted(self._fit_terms(raw_documents, workers), self._float, workers)
-        having = document_frequencies(matrix.indices, matrix.data, matrix.shape[1])
-        form = ("smooth" if self.smooth_idf else "plain") if self.use_idf else None
-        self._weights = inverse_frequencies(form, matrix.shape[0], having)
-        weigh_rows(matrix, matrix.data, self._weights, self.norm, self.sublinear_tf, workers)
-        return matrix
-
-    def transform(self, raw_documents: Any) -> Any:
-        if "_weights" not in vars(self) or len(self._weights) != self._fitted().size:
-            raise self._not_fitted()
-
-        def finish(block: rows.Block) -> np.ndarray:
-            return weighted(rows.offsets_of(block.lengths), *block[1:], self._weights, self.norm, self.sublinear_tf)
-
-        workers = parallel.resolve_workers(self.workers)
-        return self._counted(self._read(raw_documents, workers), self._float, workers, finish)
-
-
-class MeanVectorizer(TransformerMixin, BaseEstimator):
-    """Turns each text or token list into the mean of its known words' vectors, or zeros if it has none.
-
-    ``vectors`` is a model, a :class:`KeyedVectors` or a path. Texts are tokenised as that model's were, unless
-    ``tokenizer`` is given. With ``normalize``, each mean has length 1.
-    """
-
-    def __init__(
-        self, vectors: Any, *, tokenizer: Any = None, normalize: bool = False, workers: int | None = None
-    ) -> None:
-        self.vectors, self.tokenizer, self.normalize, self.workers = vectors, tokenizer, normalize, workers
-
-    def fit(self, documents: Any = None, y: Any = None) -> "MeanVectorizer":
-        vectors = getattr(self.vectors, "wv", self.vectors)
-        self.vectors_ = vectors if isinstance(vectors, KeyedVectors) else KeyedVectors.load(vectors)
-        return self
-
-    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        check_is_fitted(self)
-        return np.array([f"dimension{at}" for at in range(self.vectors_.vector_size)], object)
-
-    def transform(self, documents: Any) -> np.ndarray:
-        check_is_fitted(self)
-        tokenizer = Tokenizer.create(self.tokenizer or self.vectors_.tokenizer or "words")
-        workers = parallel.resolve_workers(self.workers)
-        return mean_vectors(read_like(documents, tokenizer, workers), self.vectors_, self.normalize, workers)

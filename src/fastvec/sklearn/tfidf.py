@@ -1,0 +1,87 @@
+"""scikit-learn's ``TfidfVectorizer`` on fastvec's kernels."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import NotFittedError
+from sklearn.feature_extraction import text
+
+from fastvec import parallel
+from fastvec.counts import rows
+from fastvec.counts.tfidf import document_frequencies, inverse_frequencies, weigh_rows, weighted
+from fastvec.errors import InputError
+from fastvec.sklearn.count import CountVectorizer
+
+
+class TfidfVectorizer(CountVectorizer):
+    """:class:`CountVectorizer`, and then scikit-learn's TF-IDF weighting."""
+
+    _parameter_constraints = text.TfidfVectorizer._parameter_constraints | {"tokenizer": [callable, str, None]}
+
+    def __init__(
+        self,
+        *,
+        input: str = "content",
+        encoding: str = "utf-8",
+        decode_error: str = "strict",
+        strip_accents: Any = None,
+        lowercase: bool = True,
+        preprocessor: Any = None,
+        tokenizer: Any = None,
+        analyzer: Any = "word",
+        stop_words: Any = None,
+        token_pattern: str | None = None,
+        ngram_range: tuple[int, int] = (1, 1),
+        max_df: float = 1.0,
+        min_df: float = 1,
+        max_features: int | None = None,
+        vocabulary: Any = None,
+        binary: bool = False,
+        dtype: Any = np.float64,
+        norm: str | None = "l2",
+        use_idf: bool = True,
+        smooth_idf: bool = True,
+        sublinear_tf: bool = False,
+        workers: int | None = None,
+    ) -> None:
+        self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
+
+    @property
+    def _float(self) -> Any:
+        return np.float32 if np.dtype(self.dtype) == np.float32 else np.float64
+
+    @property
+    def idf_(self) -> np.ndarray:
+        if "_weights" not in vars(self) or not self.use_idf:
+            raise NotFittedError("There is no idf_ before fit, or with use_idf=False.")
+        return self._weights
+
+    @idf_.setter
+    def idf_(self, weights: Any) -> None:
+        weights = np.array(weights, np.float64)
+        if weights.shape != (self._fitted().size,) or not self.use_idf:
+            raise InputError(f"idf_ needs use_idf=True, and one number for each of the {self._terms.size:,} terms.")
+        self._weights = weights
+
+    def fit(self, raw_documents: Any, y: Any = None) -> "TfidfVectorizer":
+        self.fit_transform(raw_documents)
+        return self
+
+    def fit_transform(self, raw_documents: Any, y: Any = None) -> Any:
+        workers = parallel.resolve_workers(self.workers)
+        matrix = self._counted(self._fit_terms(raw_documents, workers), self._float, workers)
+        having = document_frequencies(matrix.indices, matrix.data, matrix.shape[1])
+        form = ("smooth" if self.smooth_idf else "plain") if self.use_idf else None
+        self._weights = inverse_frequencies(form, matrix.shape[0], having)
+        weigh_rows(matrix, matrix.data, self._weights, self.norm, self.sublinear_tf, workers)
+        return matrix
+
+    def transform(self, raw_documents: Any) -> Any:
+        if "_weights" not in vars(self) or len(self._weights) != self._fitted().size:
+            raise self._not_fitted()
+
+        def finish(block: rows.Block) -> np.ndarray:
+            return weighted(rows.offsets_of(block.lengths), *block[1:], self._weights, self.norm, self.sublinear_tf)
+
+        workers = parallel.resolve_workers(self.workers)
+        return self._counted(self._read(raw_documents, workers), self._float, workers, finish)
