@@ -92,7 +92,7 @@ def _converted(matrix: Any) -> Any:
 def kernel_arrays(matrix: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The offsets, columns and values of a canonical float32 matrix, in the types that kernels take."""
     return (
-        matrix.indptr.astype(np.int64),
+        np.ascontiguousarray(matrix.indptr, np.int64),
         np.ascontiguousarray(matrix.indices, np.int32),
         np.ascontiguousarray(matrix.data),
     )
@@ -101,11 +101,9 @@ def kernel_arrays(matrix: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 def sort_cursors(ids: np.ndarray, bounds: list[int], size: int) -> tuple[np.ndarray, np.ndarray]:
     """Plan a counting sort in parts. Return each id's offset in the result, and where each part starts to write it."""
     counts = np.zeros((len(bounds) - 1, size), np.int64)
-    parallel.run(
-        lambda _, at: numbering.count(ids[bounds[at] : bounds[at + 1]], counts[at]), range(len(counts)), len(counts)
-    )
-    starts = np.concatenate([[0], counts.sum(axis=0).cumsum()])
-    return starts, starts[:-1] + counts.cumsum(axis=0) - counts
+    parts = range(len(counts))
+    parallel.run(lambda _, at: numbering.count(ids[bounds[at] : bounds[at + 1]], counts[at]), parts, len(parts))
+    return numbering.cursors_from_counts(counts), counts
 
 
 def sort_parts(length: int, size: int, workers: int) -> int:
@@ -117,7 +115,7 @@ def transposed(matrix: Any, workers: int) -> Csr:
     """Of a canonical float32 matrix. The offsets are int64."""
     offsets, columns, source = kernel_arrays(matrix)
     parts = sort_parts(matrix.nnz, matrix.shape[1], workers)
-    cuts = np.searchsorted(offsets, matrix.nnz * np.arange(parts + 1) // parts).tolist()
+    cuts = offsets.searchsorted([matrix.nnz * at // parts for at in range(parts + 1)])
     starts, cursors = sort_cursors(columns, offsets[cuts].tolist(), matrix.shape[1])
     rows, values = np.empty(matrix.nnz, np.int32), np.empty(matrix.nnz, np.float32)
 

@@ -181,7 +181,8 @@ cdef inline void shared_step(
     else:
         score(space, rows, 0, INPUTS, outputs)
     find_gradients(space, 0, INPUTS, outputs, rate)
-    update(space, rows, targets, 0, INPUTS, outputs)
+    if rate:
+        update(space, rows, targets, 0, INPUTS, outputs)
 
 
 cdef inline void separate_steps(
@@ -196,5 +197,5 @@ cdef inline void separate_steps(
         score(space, inputs, i, 1, outputs + i)
     for i in range(count):
         find_gradients(space, i, 1, outputs + i, rate)
-    for i in range(count):
+    for i in range(count if rate else 0):
         update(space, inputs, targets, i, 1, outputs + i)

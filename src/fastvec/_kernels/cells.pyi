@@ -16,7 +16,7 @@ def weigh(offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, weights:
 def largest(
     offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, most: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]: ...
-def squared_lengths(
+def row_lengths(
     offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, chosen: np.ndarray | None
 ) -> np.ndarray: ...
 def transpose(

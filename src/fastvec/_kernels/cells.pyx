@@ -133,7 +133,7 @@ def largest(const int64_t[::1] offsets, const word_t[::1] columns, const double[
     return arrays[0], arrays[1][:end], arrays[2][:end]
 
 
-def squared_lengths(
+def row_lengths(
     const int64_t[::1] offsets, const word_t[::1] columns, const float[::1] values, const uint8_t[::1] chosen
 ):
     """Of each row, or of its cells in the chosen columns."""
@@ -147,7 +147,7 @@ def squared_lengths(
             total = 0
             for at in range(offsets[row], offsets[row + 1]):
                 total += <double>values[at] * values[at] * (1 if takes_all else chosen[columns[at]])
-            sums[row] = total
+            sums[row] = sqrt(total)
     return sums_array
 
 

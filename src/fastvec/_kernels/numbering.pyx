@@ -39,6 +39,19 @@ def count(const word_t[::1] ids, count_t[::1] counts):
                 counts[ids[at]] += 1
 
 
+def cursors_from_counts(int64_t[:, ::1] counts):
+    """Turn each part's counts into where it writes each id in a counting sort. Return each id's offset."""
+    starts_array = np.zeros(counts.shape[1] + 1, np.int64)
+    cdef int64_t[::1] starts = starts_array
+    cdef int64_t total = 0, at, part
+    with nogil:
+        for at in range(counts.shape[1]):
+            for part in range(counts.shape[0]):
+                counts[part, at], total = total, total + counts[part, at]
+            starts[at + 1] = total
+    return starts_array
+
+
 def mark(const word_t[::1] ids, uint8_t[::1] flags):
     """Set the flag of each id."""
     cdef int64_t at

@@ -11,8 +11,11 @@ def measure(rows: np.ndarray, start: int, stop: int, inverse_norms: np.ndarray) 
 def encode_rows(
     rows: np.ndarray, start: int, stop: int, inverse_norms: np.ndarray, codes: np.ndarray, bounds: np.ndarray
 ) -> int: ...
+def exact_cosines(
+    queries: np.ndarray, rows: np.ndarray, inverse_norms: np.ndarray, start: int, stop: int, cosines: np.ndarray
+) -> None: ...
 def bound_cosines(
-    units: np.ndarray, leans: np.ndarray, codes: np.ndarray, bounds: np.ndarray, cosines: np.ndarray
+    queries: np.ndarray, uppers: int, codes: np.ndarray, bounds: np.ndarray, cosines: np.ndarray
 ) -> None: ...
 
 class Search:

@@ -4,7 +4,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, malloc
 
 from fastvec._kernels.candidates cimport add_candidate
-from fastvec._kernels.domain cimport start_of
+from fastvec._kernels.domain cimport first_row, start_of
 from fastvec._kernels.exact cimport (
     GROUP, MAX_EXACT_QUERIES, Cells, cosine, exact_queries, exact_sums, find_inverse_norms, group_at, scale_to_unit
 )
@@ -36,8 +36,51 @@ cdef void* allocated(void* memory) except NULL:
 def measure(const float[:, ::1] rows, int64_t start, int64_t stop, double[::1] inverse_norms):
     """Fill in the inverse norms. Return the first row that is not finite, or -1."""
     with nogil:
-        start = find_inverse_norms(&rows[0, 0], rows.shape[1], start, stop, &inverse_norms[0])
+        start = find_inverse_norms(first_row(rows), rows.shape[1], start, stop, <double*>start_of(inverse_norms))
     return start
+
+
+cdef inline void write_cosines(
+    const float* queries, const double* query_norms, int QUERIES, const float** rows, const double* row_norms,
+    int count, int64_t width, float* cosines, int64_t stride,
+) noexcept nogil:
+    cdef double dots[MAX_EXACT_QUERIES][GROUP]
+    cdef int query, row
+    exact_sums(queries, QUERIES, rows, width, False, dots)
+    for query in range(QUERIES):
+        for row in range(count):
+            cosines[query * stride + row] = cosine(dots[query][row], query_norms[query], row_norms[row])
+
+
+def exact_cosines(
+    const float[:, ::1] queries, const float[:, ::1] rows, const double[::1] inverse_norms, int64_t start, int64_t stop,
+    float[:, ::1] cosines,
+):
+    """Fill in each finite query's cosines with some rows."""
+    cdef int64_t count = queries.shape[0], width = rows.shape[1], at
+    cdef double* norms = <double*>allocated(malloc((count + 1) * sizeof(double)))
+    cdef const float* group[GROUP]
+    cdef int size
+    with nogil:
+        find_inverse_norms(first_row(queries), width, 0, count, norms)
+        while start < stop:
+            group_at(&rows[0, 0], width, start, stop, group)
+            at, size = 0, min(GROUP, stop - start)
+            while at < count:
+                if at + exact_queries() <= count:
+                    write_cosines(
+                        &queries[at, 0], norms + at, exact_queries(), group, &inverse_norms[start], size, width,
+                        &cosines[at, start], cosines.shape[1],
+                    )
+                    at += exact_queries()
+                else:
+                    write_cosines(
+                        &queries[at, 0], norms + at, 1, group, &inverse_norms[start], size, width,
+                        &cosines[at, start], 0,
+                    )
+                    at += 1
+            start += GROUP
+    free(norms)
 
 
 cdef void make_room(Ranking* ranking, Query* query) noexcept nogil:
@@ -239,7 +282,7 @@ cdef class Search:
         cdef int64_t words = (stop - start) // 64 + 1, height = index.shape[0], at
         cdef Postings postings = Postings(
             cells_of(index.by_column), height, start, stop - start, &inverse_norms[start], &common_lengths[start],
-            index.common, index.is_signed, index.rows.nnz / <double>height + 16, NULL, NULL, NULL,
+            index.common, index.is_signed, len(index.by_row[1]) / <double>height + 16, NULL, NULL, NULL,
         )
         cdef Terms terms
         self.ranking.cells, self.ranking.inverse_norms = cells_of(index.by_row), &inverse_norms[0]

@@ -245,60 +245,77 @@ cdef class Trainer:
         if tree is not None:
             self.tree, self.tree_arrays = tree_of(tree.paths, tree.lengths, tree.codes), tree
 
+    cdef void begin(self, Step* step) noexcept nogil:
+        cdef int at
+        memset(step, 0, sizeof(Step))
+        settle(&step.space.loss)
+        step.space.width, step.tree, step.cbow_mean = self.width, self.tree, self.cbow_mean
+        step.inputs, step.nodes, step.outputs = self.inputs.rows, self.nodes.rows, self.outputs.rows
+        for at in range(WINDOWS):
+            step.hidden[at] = &self.scratch[at, 0]
+        for at in range(MAX_INPUTS):
+            step.errors[at] = &self.scratch[WINDOWS + at, 0]
+        if self.freedom is not None:
+            step.freedom = start_of(self.freedom)
+
+    cdef int64_t walk(
+        self, Step* step, const word_t[::1] words, const int32_t[:, ::1] reach, int64_t first, int64_t last,
+        double first_rate, double last_rate,
+    ) except -1 nogil:
+        """Return the number of predictions."""
+        cdef Window windows[WINDOWS]
+        cdef Window window
+        cdef int waiting = 0
+        cdef int64_t at, predictions = 0, end = words.shape[0] - 1
+        cdef double slope = (last_rate - first_rate) / max(last - first, 1)
+        for at in range(first, last):
+            prefetch_rows(step, words[min(at + AHEAD, end)], words[min(at + 3 * AHEAD, end)])
+            window = Window(&words[at], reach[at, 0], reach[at, 1])
+            if window.left + window.right == 0:
+                continue
+            step.rate = first_rate + slope * (at - first)
+            if self.sg:
+                skip_gram(step, window)
+                predictions += window.left + window.right
+            else:
+                windows[waiting] = window
+                waiting += 1
+                predictions += 1
+                if waiting == WINDOWS:
+                    cbow(step, windows, waiting)
+                    waiting = 0
+            self.positions += 1
+            if self.positions % TICK == 0:
+                self.inputs.merge_due(self.positions // TICK)
+                self.nodes.merge_due(self.positions // TICK)
+                self.outputs.merge_due(self.positions // TICK)
+        cbow(step, windows, waiting)
+        settle(&step.space.loss)
+        return predictions
+
     def train(
-        self,
-        const word_t[::1] words,
-        const int32_t[:, ::1] reach,
-        int64_t first,
-        int64_t last,
-        const word_t[:, ::1] noise,
-        int64_t next_noise,
-        double first_rate,
-        double last_rate,
+        self, const word_t[::1] words, const int32_t[:, ::1] reach, int64_t first, int64_t last,
+        const word_t[:, ::1] noise, int64_t next_noise, double first_rate, double last_rate,
     ):
         """Train on the windows around words[first:last].
 
         Return the summed loss, the numbers of predictions and of binary decisions, and the next set of noise.
         """
         cdef Step step
-        cdef Window windows[WINDOWS]
-        cdef Window window
-        cdef int waiting = 0
-        cdef int64_t at, predictions = 0, end = words.shape[0] - 1
-        cdef double slope = (last_rate - first_rate) / max(last - first, 1)
+        cdef int64_t predictions
         with nogil:
-            memset(&step, 0, sizeof(Step))
-            settle(&step.space.loss)
-            step.space.width, step.tree, step.cbow_mean = self.width, self.tree, self.cbow_mean
-            step.inputs, step.nodes, step.outputs = self.inputs.rows, self.nodes.rows, self.outputs.rows
+            self.begin(&step)
             step.noise = Noise(first_row(noise), noise.shape[1], noise.shape[0], next_noise)
-            for at in range(WINDOWS):
-                step.hidden[at] = &self.scratch[at, 0]
-            for at in range(MAX_INPUTS):
-                step.errors[at] = &self.scratch[WINDOWS + at, 0]
-            if self.freedom is not None:
-                step.freedom = start_of(self.freedom)
-            for at in range(first, last):
-                prefetch_rows(&step, words[min(at + AHEAD, end)], words[min(at + 3 * AHEAD, end)])
-                window = Window(&words[at], reach[at, 0], reach[at, 1])
-                if window.left + window.right == 0:
-                    continue
-                step.rate = first_rate + slope * (at - first)
-                if self.sg:
-                    skip_gram(&step, window)
-                    predictions += window.left + window.right
-                else:
-                    windows[waiting] = window
-                    waiting += 1
-                    predictions += 1
-                    if waiting == WINDOWS:
-                        cbow(&step, windows, waiting)
-                        waiting = 0
-                self.positions += 1
-                if self.positions % TICK == 0:
-                    self.inputs.merge_due(self.positions // TICK)
-                    self.nodes.merge_due(self.positions // TICK)
-                    self.outputs.merge_due(self.positions // TICK)
-            cbow(&step, windows, waiting)
-            settle(&step.space.loss)
+            predictions = self.walk(&step, words, reach, first, last, first_rate, last_rate)
         return step.space.loss.total, predictions, step.space.loss.decisions, step.noise.next
+
+    def score(self, const word_t[::1] words, const int32_t[:, ::1] reach, const int64_t[::1] bounds, float[::1] scores):
+        """Give the log-likelihood on the tree of each span of words: what training at the rate 0 loses on it."""
+        cdef Step step
+        cdef int64_t at
+        with nogil:
+            self.begin(&step)
+            for at in range(scores.shape[0]):
+                step.space.loss.total = 0
+                self.walk(&step, words, reach, bounds[at], bounds[at + 1], 0, 0)
+                scores[at] = -step.space.loss.total

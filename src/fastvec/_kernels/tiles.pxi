@@ -93,21 +93,24 @@ cdef inline void estimate_tile(
 
 
 def bound_cosines(
-    const float[:, ::1] units, const float[::1] leans, const uint8_t[:, ::1] codes, const float[:, :, ::1] bounds,
+    const float[:, ::1] queries, int64_t uppers, const uint8_t[:, ::1] codes, const float[:, :, ::1] bounds,
     float[:, ::1] cosines,
 ):
-    """For each unit query, a bound on its cosine with each row of as many tiles as `cosines` has room for."""
-    cdef int64_t count = units.shape[0], width = units.shape[1], tile, at, panel
+    """Bound each query's cosines, the first `uppers` from above, for as many tiles as `cosines` has room for."""
+    cdef int64_t count = queries.shape[0], width = queries.shape[1], tile, at, panel
     cdef Coded[::1] coded = np.empty(count, CODED)
     cdef int32_t* words = query_room(count, width)
     cdef vec found[MAX_PANELS]
+    cdef double inverse_norm = 0
     with nogil:
         for at in range(count):
-            coded[at] = encode_query(&units[at, 0], 1, width, words, at, count)
+            find_inverse_norms(&queries[at, 0], width, 0, 1, &inverse_norm)
+            coded[at] = encode_query(&queries[at, 0], inverse_norm, width, words, at, count)
         for tile in range(cosines.shape[1] // tile_rows()):
             for at in range(count):
                 estimate_tile(
-                    &codes[tile, 0], &bounds[tile, 0, 0], words_of(words, at, width), coded[at], width, leans[at], found
+                    &codes[tile, 0], &bounds[tile, 0, 0], words_of(words, at, width), coded[at], width,
+                    1 if at < uppers else -1, found,
                 )
                 for panel in range(panels()):
                     vstore(&cosines[at, tile * tile_rows() + panel * LANES], found[panel])

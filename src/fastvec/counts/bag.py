@@ -124,20 +124,20 @@ class BagOfWords:
 
     def __init__(self, terms: Terms, source: Units, binary: bool, tokenizer: Tokenizer | None, workers: int) -> None:
         self._terms, self._binary, self.tokenizer = terms, binary, tokenizer
-        self.matrix = self._matrix(source, workers)
+        self.matrix = count_terms(terms, source, binary, np.int64, workers).to_scipy()
 
     @property
     def terms(self) -> list[Any]:
         return self._terms.names
 
-    def _matrix(self, source: Units, workers: int) -> Any:
-        return count_terms(self._terms, source, self._binary, np.int64, workers).to_scipy()
+    def _counts(self, documents: Any, workers: int) -> Csr:
+        corpus, rules = read_like(documents, self.tokenizer, workers), self._terms.rules
+        source = units_of(corpus, rules.analyzer, rules.stop_words)
+        return count_terms(self._terms, source, self._binary, np.int64, workers)
 
     def transform(self, documents: Any, *, workers: int | None = None) -> Any:
         """Count the same terms in other documents: a corpus, token lists, or strings to tokenise as the first were."""
-        workers, rules = parallel.resolve_workers(workers), self._terms.rules
-        corpus = read_like(documents, self.tokenizer, workers)
-        return self._matrix(units_of(corpus, rules.analyzer, rules.stop_words), workers)
+        return self._counts(documents, parallel.resolve_workers(workers)).to_scipy()
 
     def __repr__(self) -> str:
         return f"<BagOfWords of {self.matrix.shape[0]:,} documents and {self.matrix.shape[1]:,} terms>"

@@ -10,7 +10,7 @@ from fastvec.counts import rows
 from fastvec.counts.bag import BagOfWords
 from fastvec.errors import InputError, NotReadyError
 from fastvec.files import PathLike
-from fastvec.sparse import Csr
+from fastvec.sparse import MAX_INDEX, Csr
 
 FORMS = {
     "log1p": lambda documents, having: np.log1p(documents / having),
@@ -21,11 +21,17 @@ FORMS = {
 NORMS = {None: 0, "l1": 1, "l2": 2}
 
 
-def document_frequencies(columns: np.ndarray, values: np.ndarray, width: int) -> np.ndarray:
-    having = np.zeros(width, np.int64)
-    for start, stop in parallel.spans(len(columns), 16 * rows.TASK_CELLS):
-        block = np.ascontiguousarray(columns[start:stop], np.int32)
-        numbering.count(block if values[start:stop].min() > 0 else block[values[start:stop] > 0], having)
+def document_frequencies(matrix: Any, workers: int) -> np.ndarray:
+    having = np.zeros(width := matrix.shape[1], np.int64)
+
+    def count(_: int, span: tuple[int, int]) -> np.ndarray:
+        columns, values = np.ascontiguousarray(matrix.indices[slice(*span)], np.int32), matrix.data[slice(*span)]
+        numbering.count(columns if values.min() > 0 else columns[values > 0], counts := np.zeros(width, np.int32))
+        return counts
+
+    parallel.run(
+        count, parallel.spans(matrix.nnz, min(4 * rows.TASK_CELLS + 8 * width, 2**30)), workers, having.__iadd__
+    )
     return having
 
 
@@ -37,11 +43,10 @@ def inverse_frequencies(form: str | None, documents: int, having: np.ndarray) ->
     return weights
 
 
-def weighted(
-    offsets: np.ndarray, columns: np.ndarray, counts: np.ndarray, weights: np.ndarray, norm: str | None, sublinear: bool
+def weigh(
+    offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, weights: np.ndarray, norm: str | None, sublinear: bool
 ) -> np.ndarray:
-    """The new values of some rows."""
-    values = counts.astype(np.float64)
+    """Turn the float64 counts of some rows into their new values, in place."""
     if sublinear:
         is_counted = values > 0
         np.add(np.log(values, out=values, where=is_counted), is_counted, out=values)
@@ -49,14 +54,13 @@ def weighted(
     return values
 
 
-def weigh_rows(
-    matrix: Any, target: np.ndarray, weights: np.ndarray, norm: str | None, sublinear: bool, workers: int
-) -> None:
-    """Write the matrix's new values to ``target``, which may be its own."""
+def weigh_rows(matrix: Any, result: Any, weights: np.ndarray, norm: str | None, sublinear: bool, workers: int) -> None:
+    """Write the matrix's columns and new values to ``result``, which has its offsets and may be the matrix itself."""
 
     def work(_: int, span: tuple[int, int]) -> None:
-        values = weighted(*rows.read(matrix, span), weights, norm, sublinear)
-        target[matrix.indptr[span[0]] : matrix.indptr[span[1]]] = values
+        place = slice(matrix.indptr[span[0]], matrix.indptr[span[1]])
+        result.indices[place], result.data[place] = matrix.indices[place], matrix.data[place]
+        result.data[place] = weigh(*rows.read(result, span), weights, norm, sublinear)
 
     rows.each_block(matrix, work, workers)
 
@@ -79,28 +83,32 @@ class Tfidf:
             raise NotReadyError("This Tfidf has no weights yet. Call fit first.")
         return checks.read_only(self._weights)
 
-    def fit(self, matrix: Any) -> "Tfidf":
-        return self._fit(_counts(matrix))
+    def fit(self, matrix: Any, *, workers: int | None = None) -> "Tfidf":
+        workers = parallel.resolve_workers(workers)
+        return self._fit(_counts(matrix, workers), workers)
 
-    def _fit(self, counts: Csr) -> "Tfidf":
-        having = document_frequencies(counts.indices, counts.data, counts.shape[1])
+    def _fit(self, counts: Csr, workers: int) -> "Tfidf":
+        having = document_frequencies(counts, workers)
         self._weights = inverse_frequencies(self.idf, counts.shape[0], having) * (having > 0)
         return self
 
     def transform(self, matrix: Any, *, workers: int | None = None) -> Any:
         """A float64 ``csr_array``. A term that no document of ``fit`` had stays zero."""
-        return self._transform(_counts(matrix), workers)
+        workers = parallel.resolve_workers(workers)
+        return self._transform(_counts(matrix, workers), workers).to_scipy()
 
-    def _transform(self, counts: Csr, workers: int | None) -> Any:
+    def _transform(self, counts: Csr, workers: int) -> Csr:
         if counts.shape[1] != len(weights := self.weights):
             raise InputError(f"The matrix has {counts.shape[1]:,} columns, and the weights are for {len(weights):,}.")
-        values = np.empty(counts.nnz)
-        weigh_rows(counts, values, weights, self.norm, self.sublinear_tf, parallel.resolve_workers(workers))
-        return Csr.create(counts.indptr, counts.indices.copy(), values, counts.shape[1]).to_scipy()
+        columns = np.empty(counts.nnz, np.int32 if counts.nnz <= MAX_INDEX else np.int64)
+        result = Csr.create(counts.indptr, columns, np.empty(counts.nnz), counts.shape[1])
+        weigh_rows(counts, result, weights, self.norm, self.sublinear_tf, workers)
+        return result
 
     def fit_transform(self, matrix: Any, *, workers: int | None = None) -> Any:
-        counts = _counts(matrix)
-        return self._fit(counts)._transform(counts, workers)
+        workers = parallel.resolve_workers(workers)
+        counts = _counts(matrix, workers)
+        return self._fit(counts, workers)._transform(counts, workers).to_scipy()
 
     def save(self, path: PathLike) -> None:
         options = {"idf": self.idf, "norm": self.norm, "sublinear_tf": self.sublinear_tf}
@@ -114,8 +122,8 @@ class Tfidf:
             return loaded
 
 
-def _counts(matrix: Any) -> Csr:
-    return rows.checked_counts("matrix", matrix.matrix if isinstance(matrix, BagOfWords) else matrix)
+def _counts(matrix: Any, workers: int) -> Csr:
+    return rows.checked_counts("matrix", matrix.matrix if isinstance(matrix, BagOfWords) else matrix, workers)
 
 
 def tfidf(

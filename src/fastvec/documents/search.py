@@ -68,8 +68,9 @@ class DocumentIndex:
     def search_batch(self, queries: Any, topn: int = 10) -> list[list[tuple[int, float]]]:
         """For each string or token list, the numbers and cosines of the nearest documents that share a term with it."""
         self._index = self._index or CosineIndex(self.matrix)
-        vectors = self.weights.transform(self.bag.transform(queries, workers=self._workers), workers=self._workers)
-        scores, ids = self._index.search(vectors, checks.integer("topn", topn), workers=self._workers)
+        workers = parallel.resolve_workers(self._workers)
+        vectors = self.weights._transform(self.bag._counts(queries, workers), workers)
+        scores, ids = self._index.search(vectors, checks.integer("topn", topn), workers=workers)
         found = (zip(*pair, strict=True) for pair in zip(ids.tolist(), scores.tolist(), strict=True))
         return [[(document, score) for document, score in pairs if score > 0] for pairs in found]
 

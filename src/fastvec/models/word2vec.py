@@ -1,6 +1,7 @@
 """word2vec: skip-gram and CBOW, on a Huffman tree, with negative sampling, or with both."""
 
 import copy
+import functools
 import logging
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -127,8 +128,11 @@ class Word2Vec(VectorModel):
         """The weights of the tree's inner nodes and, as in gensim, one unused row that makes one for each word."""
         return checks.read_only(np.pad(self._layer.nodes, ((0, self._layer.tree is not None), (0, 0))))
 
+    def _threads(self) -> int:
+        return parallel.resolve_workers(self.workers if self.backend == "cpu" else None)
+
     def _corpus(self, sentences: Sentences | None, corpus_file: PathLike | None) -> Corpus:
-        workers = parallel.resolve_workers(self.workers if self.backend == "cpu" else None)
+        workers = self._threads()
         if sentences is not None and corpus_file is None:
             is_read = self._read_once is not None and self._read_once[0] is sentences
             return self._read_once[1] if self._read_once and is_read else as_corpus(sentences, workers)
@@ -255,17 +259,18 @@ class Word2Vec(VectorModel):
         """
         if not self.negative or not len(self._layer.outputs):
             raise NotReadyError("predict_output_word needs a model that was trained with negative above 0.")
-        self._check_shapes(self.settings)
+        if self._layer.outputs.shape != (len(self.wv), self.wv.vector_size):
+            self._check_shapes(self.settings)
         context, words = list(context_words_list), self.wv.index_to_key
         if not all(isinstance(word, str) for word in context) and int not in set(map(type, words)):
             context = [word if isinstance(word, str) else words[word] for word in context]
         if not (known := [word for word in context if word in self.wv]):
             logger.warning("No word of the context is in the vocabulary.")
             return None
-        hidden = self.wv[known].sum(axis=0) / (len(known) if self.cbow_mean else 1)
-        scores = (self._layer.outputs @ hidden).astype(float)
-        chances = np.exp(scores - scores.max())
-        return self.wv._neighbours(*highest(chances / chances.sum(), checks.integer("topn", topn, 0)), (), topn)
+        hidden = functools.reduce(np.add, map(self.wv._row, known)) / (len(known) if self.cbow_mean else 1)
+        weights, total = self._layer.softmax(hidden)
+        best, ids = highest(weights, checks.integer("topn", topn, 0))
+        return self.wv._neighbours(best / total, ids, (), topn)
 
     def score(self, sentences: Sentences, total_sentences: int | None = None, **gensim_options: Any) -> np.ndarray:
         """Each sentence's log-likelihood on the Huffman tree, over whole windows. Unknown words are left out."""
@@ -275,8 +280,9 @@ class Word2Vec(VectorModel):
         self._check_shapes(self.settings)
         corpus = sentences if isinstance(sentences, Corpus) else Corpus.from_tokens(sentences, vocabulary=())
         settings, vocabulary = self._settings(negative=0, sample=0, shrink_windows=False), self.wv.vocabulary
-        sampler = Sampler(corpus.ids_in(vocabulary), vocabulary.counts, corpus.longest_sentence, settings)
-        return self._layer.sentence_scores(self.wv.vectors, corpus, sampler)
+        model_ids = corpus.ids_in(vocabulary)
+        sampler = Sampler(model_ids, vocabulary.counts, corpus.longest_sentence, settings)
+        return self._layer.sentence_scores(self.wv.vectors, corpus, model_ids, sampler, self._threads())
 
     def _saved(self) -> tuple[dict[str, Any], dict[str, Any]]:
         most_words = self.max_final_vocab

@@ -8,7 +8,7 @@ from sklearn.feature_extraction import text
 
 from fastvec import parallel
 from fastvec.counts import rows
-from fastvec.counts.tfidf import document_frequencies, inverse_frequencies, weigh_rows, weighted
+from fastvec.counts.tfidf import document_frequencies, inverse_frequencies, weigh, weigh_rows
 from fastvec.errors import InputError
 from fastvec.sklearn.count import CountVectorizer
 
@@ -70,10 +70,10 @@ class TfidfVectorizer(CountVectorizer):
     def fit_transform(self, raw_documents: Any, y: Any = None) -> Any:
         workers = parallel.resolve_workers(self.workers)
         matrix = self._counted(self._fit_terms(raw_documents, workers), self._float, workers)
-        having = document_frequencies(matrix.indices, matrix.data, matrix.shape[1])
+        having = document_frequencies(matrix, workers)
         form = ("smooth" if self.smooth_idf else "plain") if self.use_idf else None
         self._weights = inverse_frequencies(form, matrix.shape[0], having)
-        weigh_rows(matrix, matrix.data, self._weights, self.norm, self.sublinear_tf, workers)
+        weigh_rows(matrix, matrix, self._weights, self.norm, self.sublinear_tf, workers)
         return matrix
 
     def transform(self, raw_documents: Any) -> Any:
@@ -81,7 +81,8 @@ class TfidfVectorizer(CountVectorizer):
             raise self._not_fitted()
 
         def finish(block: rows.Block) -> np.ndarray:
-            return weighted(rows.offsets_of(block.lengths), *block[1:], self._weights, self.norm, self.sublinear_tf)
+            cells = rows.offsets_of(block.lengths), block.columns, block.values.astype(np.float64)
+            return weigh(*cells, self._weights, self.norm, self.sublinear_tf)
 
         workers = parallel.resolve_workers(self.workers)
         return self._counted(self._read(raw_documents, workers), self._float, workers, finish)

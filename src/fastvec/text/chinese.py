@@ -13,22 +13,23 @@ from fastvec.errors import InputError, import_extra
 
 HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 HIRAGANA = "\u3041-\u309f"
-HAN_RUN = re.compile(f"([{HAN}]+)")
+HAN_RUN = f"([{HAN}]+)"  # Compiled when first used, since that takes milliseconds.
 # Few words of Chinese or Japanese have six such characters. Long loan words are in katakana.
-CLAUSE = re.compile(f"(?:[{HAN}{HIRAGANA}][^{HAN}{HIRAGANA}]*){{6}}")
+CLAUSE_CHARACTERS = 6
+CLAUSE = f"(?:[{HAN}{HIRAGANA}][^{HAN}{HIRAGANA}]*){{{CLAUSE_CHARACTERS}}}"
 CLAUSE_SHARE = 0.25
 
 
 def unsegmented_example(words: Sequence[Any], counts: np.ndarray) -> str | None:
     """One of the clauses, if a good share of the text's characters are in "words" that are really clauses."""
-    is_ascii = np.fromiter(map(str.isascii, words), bool, len(words))
-    clauses = [at for at in np.flatnonzero(~is_ascii).tolist() if CLAUSE.search(words[at])]
-    if not clauses:
+    lengths = np.fromiter(map(len, words), np.int64, len(words))
+    characters, is_ascii = lengths * counts, np.fromiter(map(str.isascii, words), bool, len(words))
+    candidates = np.flatnonzero((lengths >= CLAUSE_CHARACTERS) & ~is_ascii)
+    least = CLAUSE_SHARE * characters.sum()
+    if characters[candidates].sum() <= least:
         return None
-    if len(max(map(words.__getitem__, clauses), key=len)) * counts[clauses].sum() <= CLAUSE_SHARE * counts.sum():
-        return None
-    characters = np.fromiter(map(len, words), np.int64, len(words)) * counts
-    return words[clauses[0]][:20] if characters[clauses].sum() > CLAUSE_SHARE * characters.sum() else None
+    clauses = [at for at in candidates.tolist() if re.search(CLAUSE, words[at])]
+    return words[clauses[0]][:20] if characters[clauses].sum() > least else None
 
 
 def check_segmented(words: Sequence[Any], counts: np.ndarray, tokenizer: str) -> None:
@@ -61,7 +62,7 @@ def _jieba() -> Callable[[str], list[str]]:
 def segment(token: str) -> list[str]:
     """Cut the runs of Han characters in a token into words, and keep what lies between them whole."""
     words = []
-    for at, run in enumerate(HAN_RUN.split(token)):
+    for at, run in enumerate(re.split(HAN_RUN, token)):
         if at % 2:
             # jieba's dictionary is simplified, so it cuts a simplified copy and the original follows.
             ends = itertools.accumulate(map(len, _jieba()("".join(map(_simplified, run)))), initial=0)

@@ -97,6 +97,9 @@ class Trainer:
         *tally, next_noise = self._kernel.train(*plan, next_noise, first_rate, last_rate)
         return Tally(*tally), next_noise
 
+    def score(self, plan: Plan, bounds: np.ndarray, scores: np.ndarray) -> None:
+        self._kernel.score(plan.words, plan.reach, bounds, scores)
+
     def merge(self) -> None:
         for view in self._views:
             view.merge()

@@ -1,14 +1,15 @@
 """The weights of word2vec that are not the word vectors, and what they predict."""
 
-import itertools
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from fastvec import storage
+from fastvec import parallel, storage
 from fastvec.text.corpus import Corpus
 from fastvec.training import rows
+from fastvec.training.compacting import compact
+from fastvec.training.cpu import LEAST_TASK_TOKENS, MAX_TASK_TOKENS
 from fastvec.training.huffman import HuffmanTree
 from fastvec.training.job import Trainer, Weights
 from fastvec.training.sampling import Sampler, Text, centre_shares
@@ -42,6 +43,12 @@ class OutputLayer:
         nodes = _with_rows(self.nodes, words - 1 if tree else 0)
         return OutputLayer(tree, nodes, _with_rows(self.outputs, words if settings.negative else 0))
 
+    def softmax(self, hidden: np.ndarray) -> tuple[np.ndarray, float]:
+        """Numbers in proportion to each word's probability by the weights of negative sampling, and their sum."""
+        scores = self.outputs @ hidden
+        scores -= scores.max()
+        return np.exp(scores, out=scores), float(scores.sum())
+
     def suits(self, words: int, settings: Word2VecSettings) -> bool:
         counts = words - 1 if settings.hs else 0, words if settings.negative else 0
         return [self.nodes.shape, self.outputs.shape] == [(count, settings.vector_size) for count in counts]
@@ -57,10 +64,22 @@ class OutputLayer:
             HuffmanTree(saved.array("tree", np.int64, 2 * len(nodes) + 1)) if len(nodes) else None, nodes, outputs
         )
 
-    def sentence_scores(self, vectors: np.ndarray, corpus: Corpus, sampler: Sampler) -> np.ndarray:
-        """Each sentence's log-likelihood on the tree: what training at the rate 0 would lose on it."""
-        weights = Weights(*map(rows.aligned_copy, (vectors, self.nodes, self.outputs[:0])))
-        trainer = Trainer.alone(weights, self.tree.paths if self.tree else None, None, sampler.settings)
-        text, bounds = Text(corpus.ids, corpus.offsets), corpus.offsets.tolist()
-        plans = (sampler.plan(text, 0, start, stop) for start, stop in itertools.pairwise(bounds))
-        return np.array([-trainer.train(plan, 0, 0)[0].loss for plan in plans], np.float32)
+    def sentence_scores(
+        self, vectors: np.ndarray, corpus: Corpus, model_ids: np.ndarray, sampler: Sampler, workers: int
+    ) -> np.ndarray:
+        """Each sentence's log-likelihood on the tree. The sampler must keep every known word."""
+        text, scores = Text(corpus.ids, corpus.offsets), np.empty(len(corpus), np.float32)
+        is_known = np.append(model_ids >= 0, False)
+
+        def score(_: int, span: tuple[int, int]) -> None:
+            offsets = corpus.offsets[span[0] : span[1] + 1]
+            plan = sampler.plan(text, 0, int(offsets[0]), int(offsets[-1]))
+            kept = is_known.take(corpus.ids[offsets[0] : offsets[-1]].view(np.uint32), mode="clip")
+            bounds = plan.first + np.append(0, kept.cumsum())[offsets - offsets[0]]
+            tree, words, nodes, _outputs = compact(plan, self.tree.paths if self.tree else None, len(vectors))
+            weights = Weights(*map(rows.aligned_copy, (vectors[words], self.nodes[nodes], self.outputs[:0])))
+            Trainer.alone(weights, tree, None, sampler.settings).score(plan, bounds, scores[slice(*span)])
+
+        size = min(max(len(corpus.ids) // workers + 1, LEAST_TASK_TOKENS), MAX_TASK_TOKENS)
+        parallel.run(score, parallel.balanced(corpus.offsets, size), workers)
+        return scores

@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fastvec import _kernels, parallel
-from fastvec._kernels import numbering
 from fastvec.text.corpus import Corpus
 from fastvec.training import rows
+from fastvec.training.compacting import compact
 from fastvec.training.epochs import Pass, Tally
 from fastvec.training.huffman import Paths
 from fastvec.training.job import Job, Trainer, Weights
@@ -68,19 +68,6 @@ def stiffness(job: Job, lanes: int, epoch: int, number: int) -> list[float]:
     return [curvature * job.rate(epoch, number / rounds) * job.tokens / lanes / rounds for curvature in curvatures]
 
 
-def _used(ids: np.ndarray, size: int) -> np.ndarray:
-    used = np.zeros(size, bool)
-    numbering.mark(ids.reshape(-1), used.view(np.uint8))
-    return used
-
-
-def _renumber(arrays: Sequence[np.ndarray], ids: np.ndarray, size: int) -> None:
-    places = np.empty(size, np.int32)
-    places[ids] = np.arange(len(ids), dtype=np.int32)
-    for array in arrays:
-        numbering.renumber(array.reshape(-1), places)
-
-
 class Lane:
     """One of ``lanes`` equal parts of the corpus."""
 
@@ -91,16 +78,8 @@ class Lane:
 
     def stretch(self, job: Job, epoch: int, number: int) -> Stretch:
         start, stop = (self.start + (self.stop - self.start) * at // self.rounds for at in (number, number + 1))
-        plan, size = job.sampler.plan(self.text, job.seed(epoch), start, stop), len(job.sampler.centre_shares)
-        in_text = _used(plan.words, size)
-        words = np.flatnonzero(in_text)
-        # The kernel finds a word's input and output rows by one id, so the text's words come first in both.
-        outputs = np.concatenate([words, np.flatnonzero(_used(plan.noise, size) & ~in_text)])
-        _renumber((plan.words, plan.noise), outputs, size)
-        tree, nodes = None, words[:0]
-        if job.tree:
-            tree = Paths(*(array.take(words, axis=0) for array in job.tree))
-            _renumber((tree.paths,), nodes := np.flatnonzero(_used(tree.paths, size)), size)
+        plan = job.sampler.plan(self.text, job.seed(epoch), start, stop)
+        tree, words, nodes, outputs = compact(plan, job.tree, len(job.sampler.centre_shares))
         rates = job.rate(epoch, number / self.rounds), job.rate(epoch, (number + 1) / self.rounds)
         return Stretch(plan, tree, (words, nodes, outputs if job.settings.negative else words[:0]), rates, stop - start)
 

@@ -14,18 +14,19 @@ def scores(cosines: np.ndarray, positives: int) -> np.ndarray:
     """From each query's cosines with some rows, which it overwrites. The first queries multiply, the others divide."""
     cosines += 1
     cosines *= 0.5
-    np.maximum(cosines, 0, out=cosines)
-    return cosines[:positives].prod(axis=0) / (cosines[positives:].prod(axis=0) + EPSILON)
+    for at in range(1, len(cosines)):
+        if at != positives:
+            cosines[0 if at < positives else positives] *= cosines[at]
+    return cosines[0] / ((cosines[positives] if positives < len(cosines) else 1) + np.float32(EPSILON))
 
 
 def best(
     index: DenseRows | SparseRows, queries: np.ndarray, positives: int, count: int, rows: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The highest scores among the first rows, and their ids. Rows whose bound falls short are never scored."""
-    leans = np.where(np.arange(len(queries)) < positives, np.float32(1), np.float32(-1))
-    if not count or (bounds := index.cosine_bounds(queries, leans, rows)) is None:
+    if not count or (bounds := index.cosine_bounds(queries, positives, rows)) is None:
         return matrices.highest(scores(index.cosines(queries, slice(rows)), positives), count)
-    upper = scores(bounds, positives)
+    upper = scores(np.maximum(bounds, -1, out=bounds), positives)
     reached = scores(index.cosines(queries, matrices.highest(upper, count)[1]), positives).min()
     ids = np.flatnonzero(upper >= reached * (1 - SLACK))
     found, places = matrices.highest(scores(index.cosines(queries, ids), positives), count)

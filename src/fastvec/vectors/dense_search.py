@@ -11,7 +11,7 @@ from fastvec.vectors import matrices
 
 # Row ranges start on multiples of this, so on a tile of every instruction set.
 ALIGNMENT = 64
-ENCODE_VALUES = 1 << 20
+TASK_VALUES = 1 << 20
 BLAS_ROWS = 1024
 BOUNDED_VALUES = 1 << 19
 CACHE_BYTES = 1 << 23  # More than this comes from memory.
@@ -56,7 +56,7 @@ class DenseRows:
             if (bad := measure(self.rows, *span, self.inverse_norms, *screen or ())) >= 0:
                 raise matrices.not_finite("vectors", bad)
 
-        parallel.run(work, parallel.spans(count, aligned(ENCODE_VALUES // (width + 64) + 1)), workers)
+        parallel.run(work, parallel.spans(count, aligned(TASK_VALUES // (width + 64) + 1)), workers)
         self.screen, self.measured = screen, True
 
     @functools.cached_property
@@ -66,30 +66,28 @@ class DenseRows:
         return np.where((inverse == 0) | ((inverse > 1e-30) & (inverse < 1e25)), inverse, np.nan).astype(np.float32)
 
     def queries(self, queries: Any) -> np.ndarray:
-        return queries if isinstance(queries, np.ndarray) else matrices.dense("queries", queries)
+        queries = queries if isinstance(queries, np.ndarray) else matrices.dense("queries", queries)
+        return queries if queries.ndim == 2 else queries[None]
 
     def cosines(self, queries: np.ndarray, rows: slice | np.ndarray) -> np.ndarray:
-        """The cosine of each query with each of these rows."""
-        self.prepare(machine.cores(), encoded=False)
-        units, chosen = matrices.unit_rows("queries", queries).T.copy(), self.rows[rows]
-        products = np.empty((len(chosen), len(queries)), np.float32)
-        with np.errstate(all="ignore"):
-            # BLAS multiplies small blocks without packing them first, which for few queries takes most of its time.
-            for start, stop in parallel.spans(len(chosen), BLAS_ROWS if len(queries) > 1 else len(chosen) + 1):
-                np.matmul(chosen[start:stop], units, out=products[start:stop])
-            cosines = np.multiply(products.T, self._scales[rows], order="C")
-        if len(extreme := np.flatnonzero(np.isnan(cosines[0]))):
-            cosines[:, extreme] = (matrices.unit_rows("vectors", chosen[extreme]) @ units).T
+        """The cosine of each finite query with each of these rows."""
+        if not self.measured:
+            self.prepare(machine.cores(), encoded=False)
+        chosen = self.rows[rows], self.inverse_norms[rows]
+        cosines = np.empty((len(queries), len(chosen[0])), np.float32)
+        tasks = parallel.spans(len(chosen[0]), TASK_VALUES // self.shape[1] + 1)
+        workers = machine.cores() if chosen[0].size > 2 * TASK_VALUES else 1
+        parallel.run(lambda _, span: self.kernel.exact_cosines(queries, *chosen, *span, cosines), tasks, workers)
         return cosines
 
-    def cosine_bounds(self, queries: np.ndarray, leans: np.ndarray, rows: int) -> np.ndarray | None:
-        """The most that each cosine with the first rows can be, or for a lean of -1 the least, if that pays."""
+    def cosine_bounds(self, queries: np.ndarray, uppers: int, rows: int) -> np.ndarray | None:
+        """The most that the first queries' cosines can be and the least that the others' can, if that pays."""
         if self.reused and rows * self.shape[1] >= BOUNDED_VALUES:
             self.prepare(machine.cores())
             if self.screen:
                 tile = self.kernel.TILE_ROWS
                 bounds = np.empty((len(queries), -(-rows // tile) * tile), np.float32)
-                self.kernel.bound_cosines(matrices.unit_rows("queries", queries), leans, *self.screen, bounds)
+                self.kernel.bound_cosines(queries, uppers, *self.screen, bounds)
                 return bounds[:, :rows]
         return None
 
@@ -106,12 +104,12 @@ class DenseRows:
         scanning += self.rows.nbytes / 10 if not self.screen and self.rows.nbytes > CACHE_BYTES else 0
         return scanning + count * (k + 10) * (60 + width / 4 if can_prune else 15 + width / 16)
 
-    def offer(self, search: Any, queries: np.ndarray, first_query: int, k: int, start: int, stop: int) -> None:
-        """Offer ``rows[start:stop]`` to a search."""
-        can_prune = k <= LARGE_SHARE * (stop - start)
+    def offer(self, search: Any, queries: np.ndarray, span: tuple[int, int], k: int, start: int, stop: int) -> None:
+        """Offer ``rows[start:stop]`` to a search for ``queries[slice(*span)]``."""
+        queries, can_prune = queries[slice(*span)], k <= LARGE_SHARE * (stop - start)
         norms = self.inverse_norms if self.measured else None
         if (bad := search.use_dense(queries, self.rows, norms, stop)) >= 0:
-            raise matrices.not_finite("queries", first_query + bad)
+            raise matrices.not_finite("queries", span[0] + bad)
         if norms is None or (can_prune and not self.screen and self._may_scan(queries)):
             if (bad := search.scan(start, stop)) >= 0:
                 raise matrices.not_finite("vectors", bad)

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from fastvec import parallel
+from fastvec import _kernels, parallel
 from fastvec._kernels import cells
 from fastvec.errors import InputError, InputTypeError
-from fastvec.sparse import MAX_INDEX, is_sparse, kernel_arrays, well_formed
+from fastvec.sparse import MAX_INDEX, Csr, is_sparse, kernel_arrays, well_formed
 
 BLOCK_VALUES = 1 << 20
 # Rows whose largest value is outside this range lose digits in float32, or overflow it.
@@ -68,35 +68,49 @@ def row_of_each_value(matrix: Any) -> np.ndarray:
     return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
 
 
-def sparse(name: str, matrix: Any, *, copy: bool = True, rescale: bool = True) -> Any:
-    """A finite float32 CSR matrix in canonical form. A vector is one row."""
-    if not is_sparse(matrix):
-        matrix = np.atleast_2d(dense(name, matrix, rescale=rescale))
-    _check_layout(name, matrix)
-    matrix = well_formed(name, matrix.reshape(1, -1) if matrix.ndim == 1 else matrix).to_scipy()
-    matrix = matrix.copy() if copy else matrix
-    if rescale and matrix.dtype.kind == "f" and matrix.dtype.itemsize > 4 and matrix.nnz:
-        sizes = np.abs(matrix.data)
-        if sizes.max() > FLOAT32_RANGE[1] or sizes.min() < FLOAT32_RANGE[0]:
-            largest, rows = np.zeros(matrix.shape[0], sizes.dtype), row_of_each_value(matrix)
-            np.fmax.at(largest, rows, sizes)
-            matrix.data = np.ldexp(matrix.data, _shifts(largest)[rows])
-    with np.errstate(over="ignore"):
-        matrix.data = matrix.data.astype(np.float32, copy=False)
-    if not np.isfinite(matrix.data).all():
-        raise not_finite(name, int(row_of_each_value(matrix)[np.isfinite(matrix.data).argmin()]))
-    return matrix
+def _rescaled(matrix: Csr) -> np.ndarray:
+    """The values of a float64 matrix, with each row brought into float32's range."""
+    sizes = np.abs(matrix.data)
+    if FLOAT32_RANGE[0] <= sizes.min() and sizes.max() <= FLOAT32_RANGE[1]:
+        return matrix.data
+    largest, rows = np.zeros(matrix.shape[0], sizes.dtype), row_of_each_value(matrix)
+    np.fmax.at(largest, rows, sizes)
+    return np.ldexp(matrix.data, _shifts(largest)[rows])
+
+
+def cells_of(name: str, matrix: Any, *, copy: bool, rescale: bool = True) -> Csr:
+    """A finite float32 matrix in canonical form. A vector is one row."""
+    if not isinstance(matrix, Csr):
+        if not is_sparse(matrix):
+            matrix = np.atleast_2d(dense(name, matrix, rescale=rescale))
+        _check_layout(name, matrix)
+        matrix = well_formed(name, matrix.reshape(1, -1) if matrix.ndim == 1 else matrix)
+    offsets, columns, values, shape = matrix
+    if values.dtype != np.float32:
+        is_wide = values.dtype.kind == "f" and values.dtype.itemsize > 4
+        with np.errstate(over="ignore"):
+            values = (_rescaled(matrix) if rescale and is_wide and len(values) else values).astype(np.float32)
+    if not np.isfinite(values).all():
+        raise not_finite(name, int(row_of_each_value(matrix)[np.isfinite(values).argmin()]))
+    return Csr(offsets.copy(), columns.copy(), values.copy(), shape) if copy else Csr(offsets, columns, values, shape)
+
+
+def sparse(name: str, matrix: Any, *, rescale: bool = True) -> Any:
+    """As ``cells_of``, in a ``csr_array`` of its own."""
+    return cells_of(name, matrix, copy=True, rescale=rescale).to_scipy()
 
 
 def inverse_norms(name: str, matrix: Any) -> np.ndarray:
     """One over the length of each row of a prepared matrix, in float64, or 0 for a zero row."""
-    if is_sparse(matrix):
-        squares = cells.squared_lengths(*kernel_arrays(matrix), None)
-    else:
-        squares = np.einsum("ij,ij->i", matrix, matrix, dtype=np.float64)
-    if not np.isfinite(squares).all():
-        raise not_finite(name, int(np.isfinite(squares).argmin()))
-    return np.divide(1, np.sqrt(squares), out=np.zeros(len(squares)), where=squares > 0)
+    if not isinstance(matrix, np.ndarray):
+        lengths = cells.row_lengths(*kernel_arrays(matrix), None)
+        if not np.isfinite(lengths).all():
+            raise not_finite(name, int(np.isfinite(lengths).argmin()))
+        return np.divide(1, lengths, out=lengths, where=lengths > 0)
+    inverses = np.empty(len(matrix))
+    if (bad := _kernels.vectorised("search").measure(np.ascontiguousarray(matrix), 0, len(matrix), inverses)) >= 0:
+        raise not_finite(name, bad)
+    return inverses
 
 
 def unit_rows(name: str, matrix: Any) -> Any:

@@ -122,7 +122,7 @@ class Queries(VectorTable):
         if not positive:
             raise InputError("The query is empty: give at least one positive word or vector.")
         terms = positive + negative
-        queries = np.stack([self._vector_of(term, False) for term in terms])
+        queries = np.array([self._vector_of(term, False) for term in terms])
         index, limit = self._search_index(), self._limit(restrict_vocab)
         if topn is None:
             return cosmul.scores(index.cosines(queries, slice(limit)), len(positive))
@@ -132,7 +132,7 @@ class Queries(VectorTable):
 
     def similarity(self, w1: Word, w2: Word) -> float:
         """The cosine of two words."""
-        return matrices.pair_cosine(self.get_vector(w1), self.get_vector(w2))
+        return matrices.pair_cosine(self._row(w1), self._row(w2))
 
     def n_similarity(self, ws1: Iterable[Word], ws2: Iterable[Word]) -> float:
         """The cosine of the means of two lists of words. Unknown words are left out; each list needs a known one."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from fastvec import checks, machine, parallel
 from fastvec.errors import InputError, InputTypeError
-from fastvec.sparse import is_sparse
+from fastvec.sparse import Csr, is_sparse
 from fastvec.vectors import matrices
 from fastvec.vectors.dense_search import DenseRows, aligned
 from fastvec.vectors.sparse_search import SparseRows
@@ -63,14 +63,11 @@ def top_k(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Search the index, or its first ``limit`` rows."""
     k, workers = checks.integer("k", k), parallel.resolve_workers(workers)
-    if not is_sparse(queries):
+    if not isinstance(queries, Csr) and not is_sparse(queries):
         is_empty = isinstance(queries, list | tuple) and not queries
         queries = matrices.dense("queries", np.empty((0, index.shape[1])) if is_empty else queries)
-    single = queries.ndim == 1
-    queries = index.queries(queries)
-    if queries.ndim == 1:
-        queries = queries[None]
-    checks.same_width(("the queries", queries.shape[-1]), ("the vectors", index.shape[-1]))
+    checks.same_width(("the queries", queries.shape[-1]), ("the vectors", index.shape[1]))
+    single, queries = len(queries.shape) == 1, index.queries(queries)
     count, rows = queries.shape[0], index.shape[0] if limit is None else min(limit, index.shape[0])
     exclusions = None if exclude is None else Exclusions.create(exclude, count, index.shape[0], single)
     if exclusions is not None:
@@ -98,7 +95,7 @@ def _fill(
     def search(first: int, last: int, start: int, stop: int, scores: np.ndarray, ids: np.ndarray) -> None:
         excluded = exclusions and (exclusions.ids, exclusions.offsets[first : last + 1])
         found = index.kernel.Search(last - first, k, stop - start, index.shape[1], excluded)
-        index.offer(found, queries if last - first == count else queries[first:last], first, k, start, stop)
+        index.offer(found, queries, (first, last), k, start, stop)
         found.results(scores, ids)
 
     cost = index.cost(queries, k, rows, workers)
@@ -126,9 +123,9 @@ def _fill(
     parallel.run(work, itertools.product(parallel.spans(count, block), parallel.spans(rows, span)), workers, merge)
 
 
-def _index(vectors: Any, *, snapshot: bool) -> DenseRows | SparseRows:
+def index_of(vectors: Any, *, snapshot: bool) -> DenseRows | SparseRows:
     if is_sparse(vectors):
-        return SparseRows(matrices.sparse("vectors", vectors, copy=snapshot))
+        return SparseRows(matrices.cells_of("vectors", vectors, copy=snapshot))
     rows = matrices.dense("vectors", vectors, copy=snapshot)
     if rows.ndim != 2:
         raise InputError(f"vectors must be a matrix with one vector a row, not of shape {rows.shape}.")
@@ -144,7 +141,7 @@ class CosineIndex:
     """
 
     def __init__(self, vectors: Any, *, workers: int | None = None) -> None:
-        self._index = _index(vectors, snapshot=True)
+        self._index = index_of(vectors, snapshot=True)
         if isinstance(self._index, DenseRows):
             self._index.prepare(parallel.resolve_workers(workers))
 
@@ -169,7 +166,7 @@ def cosine_topk(
     ``exclude`` is one list of ids for each query. Results are ``min(k, rows - the longest list)`` wide. One query
     as a plain vector gives plain vectors back. A zero vector has cosine 0 with everything.
     """
-    return top_k(_index(vectors, snapshot=False), queries, k, exclude, workers)
+    return top_k(index_of(vectors, snapshot=False), queries, k, exclude, workers)
 
 
 def cosine_similarity(x: Any, y: Any = None) -> Any:

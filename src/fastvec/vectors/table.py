@@ -15,6 +15,7 @@ from fastvec.text.tokenizer import Tokenizer
 from fastvec.text.vocabulary import Vocabulary, Word, plain_words
 from fastvec.vectors import matrices
 from fastvec.vectors.dense_search import DenseRows
+from fastvec.vectors.search import index_of
 from fastvec.vectors.sparse_search import SparseRows
 
 WORD_TYPES = (str, int, np.integer)
@@ -101,7 +102,7 @@ class VectorTable:
         with self._lock:
             if self._index is None:
                 rows = self.vectors
-                self._index = SparseRows(rows) if is_sparse(rows) else DenseRows(rows, reused=False)
+                self._index = index_of(rows, snapshot=False)
             elif isinstance(self._index, DenseRows):
                 self._index.reused = True  # A single query would not have repaid encoding the rows.
             return self._index
@@ -152,10 +153,14 @@ class VectorTable:
         rows = rows if isinstance(rows, np.ndarray) else rows.toarray()
         return matrices.unit_rows("vectors", rows) if norm else rows
 
+    def _row(self, key: Word) -> np.ndarray:
+        """Possibly a view, which a later change would show in."""
+        row, matrix = self.get_index(key), self._matrix
+        return matrix[row] if type(matrix) is np.ndarray else self._rows([row])[0]
+
     def get_vector(self, key: Word, norm: bool = False) -> np.ndarray:
         """A word's vector, read-only, at length 1 if ``norm``."""
-        row, matrix = self.get_index(key), self._matrix
-        vector = matrix[row].copy() if type(matrix) is np.ndarray and not norm else self._rows([row], norm)[0]
+        vector = self._rows([self.get_index(key)], norm)[0] if norm else self._row(key).copy()
         vector.setflags(write=False)
         return vector
 
