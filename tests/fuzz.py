@@ -4,6 +4,7 @@ The targets are tokenizer, vectors, folders and evaluation. Each starts from inp
 """
 
 import contextlib
+import functools
 import shutil
 import sys
 import tempfile
@@ -14,15 +15,24 @@ import atheris
 
 with atheris.instrument_imports(include=["fastvec"]):
     import fastvec
-    from fastvec import reference
-    from fastvec.errors import FastvecError
+    from fastvec import FastvecError, reference
+
+    for public_name in fastvec.__all__:  # Only what is imported here reports its coverage.
+        getattr(fastvec, public_name)
 
 from tests.test_saved import SAVED, values_of
 
 FOLDER = Path(tempfile.mkdtemp(prefix="fastvec-fuzz-"))
 INPUT = FOLDER / "input"
 VECTORS = fastvec.KeyedVectors.from_matrix(["a", "b", "c", "d", "É"], [[1, 0], [0, 1], [1, 1], [-1, 2], [0, 0]])
+TEXT = "Don’t  a_b <UNK> Tiếng\r\ne\u0301 北京。 İß\u00ad 한\n"
 SAVED_FILES = sorted(path for path in SAVED.glob("*/*/*"))
+
+
+@functools.cache
+def language_model(name, lowercase):
+    """It reads strings by a way of its own."""
+    return fastvec.NgramModel(fastvec.Corpus.from_texts([TEXT], tokenizer=name, lowercase=lowercase))
 
 
 def tokenizer(data):
@@ -34,7 +44,9 @@ def tokenizer(data):
         assert b"\0" in data or data.decode(errors="ignore").encode() != data
     else:
         lines = data.removeprefix("\ufeff".encode()).splitlines()
-        assert list(corpus) == [reference.tokenize(line.decode(), name, lowercase) for line in lines]
+        texts, model = [line.decode() for line in lines], language_model(name, lowercase)
+        assert list(corpus) == [reference.tokenize(text, name, lowercase) for text in texts]
+        assert model.score_batch(texts).tolist() == model.score_batch(corpus).tolist()
 
 
 def vectors(data):
@@ -75,7 +87,7 @@ def evaluation(data):
 
 
 SEEDS = {
-    tokenizer: ["Don’t  a_b <UNK> Tiếng\r\ne\u0301 北京。 İß\u00ad 한\n".encode() + b"x" * size for size in range(24)],
+    tokenizer: [TEXT.encode() + b"x" * size for size in range(24)],
     vectors: [b"2 2\na 1 -2e3\nb 0.5 1 \n", b"a b 1 2\r\nc 3 4", b"2 1\na \0\0\x80?\nb \0\0\0@"],
     folders: [bytes([at]) + path.read_bytes() for at, path in enumerate(SAVED_FILES)],
     evaluation: [b": one\na b c d\nb c d x\n", b"# note\nw1,w2,score\na,b,1\nb,c,2.5\n", b'a\tb\t1\n"c"\td\t3\t4\n'],

@@ -7,7 +7,7 @@ from libc.stdint cimport int32_t, int64_t
 
 from fastvec._kernels.domain cimport first_row, index_t, span_at, start_of, word_t
 from fastvec._kernels.rowmath cimport prefetch_floats
-from fastvec._kernels.simd cimport LANES, anchor, prefetch, vec, vload, vrsqrt, vsplat, vstore, vsum
+from fastvec._kernels.simd cimport LANES, anchor, prefetch, prefetch_far, vec, vload, vrsqrt, vsplat, vstore, vsum
 
 cdef enum:
     AHEAD = 6
@@ -104,7 +104,7 @@ cdef inline void multiply_tile(
     for at in range(count):
         row = dense + columns[min(at + 2 * AHEAD, last)] * width
         for v in range((VECTORS * LANES + 15) // 16):
-            prefetch(row + 16 * v)
+            prefetch_far(row + 16 * v)
         row = anchor(<float*>dense + columns[at] * width)
         for v in range(VECTORS):
             sums[v] = sums[v] + vsplat(values[at]) * vload(row + v * LANES)

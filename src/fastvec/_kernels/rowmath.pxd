@@ -2,7 +2,7 @@
 from libc.stdint cimport int64_t
 
 from fastvec._kernels.simd cimport (
-    LANES, ROUNDER, prefetch_to_write, vec, vkeep, vload, vpow2_rounded, vsplat, vstore, vwhere_less
+    LANES, ROUNDER, prefetch_far, vec, vkeep, vload, vpow2_rounded, vsplat, vstore, vwhere_less
 )
 
 cdef enum:
@@ -12,7 +12,7 @@ cdef enum:
 cdef inline void prefetch_floats(const float* start, int64_t count) noexcept nogil:
     cdef int64_t at = 0
     while at < count:
-        prefetch_to_write(start + at)
+        prefetch_far(start + at)
         at += LINE_FLOATS
 
 

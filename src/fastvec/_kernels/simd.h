@@ -45,6 +45,8 @@ PRIMITIVE vec vabs(vec v) { return (vec)((ivec)v & 0x7fffffff); }
 PRIMITIVE vec vselect(ivec mask, vec yes, vec no) { return (vec)((mask & (ivec)yes) | (~mask & (ivec)no)); }
 
 PRIMITIVE void prefetch_to_write(const void *address) { __builtin_prefetch(address, 1); }
+/* Into the second-level cache, which can wait for many more lines at once than the first. */
+PRIMITIVE void prefetch_far(const void *address) { __builtin_prefetch(address, 0, 2); }
 
 /* Stops the compiler from loading a value again for each use. */
 PRIMITIVE vec vkeep(vec v) {

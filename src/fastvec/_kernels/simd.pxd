@@ -48,5 +48,6 @@ cdef extern from "simd.h" nogil:
     int leading_bytes_in(const uint8_t* text, const byte_ranges* ranges, bint or_past_ascii)
 
     void prefetch "__builtin_prefetch"(const void* address)
+    void prefetch_far(const void* address)
     void prefetch_to_write(const void* address)
     int trailing_zeros "__builtin_ctzll"(uint64_t bits)

@@ -5,7 +5,7 @@ import numpy as np
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from fastvec._kernels.domain cimport word_t
-from fastvec._kernels.simd cimport prefetch, trailing_zeros
+from fastvec._kernels.simd cimport prefetch_far, trailing_zeros
 
 cdef enum:
     AHEAD = 16
@@ -129,9 +129,9 @@ cdef class RowCounter:
                 is_full = (starts[at + 1] - starts[at]) * window * (1 + symmetric) >= row.width
                 for place in range(starts[at], starts[at + 1]):
                     centre = &text[positions[min(place + AHEAD, last)]]
-                    prefetch(centre - reach)
-                    prefetch(centre)
-                    prefetch(centre + reach * symmetric)
+                    prefetch_far(centre - reach)
+                    prefetch_far(centre)
+                    prefetch_far(centre + reach * symmetric)
                     centre = &text[positions[place]]
                     if is_full:
                         add_side(&row, centre, -1, &weights[0], window, False)

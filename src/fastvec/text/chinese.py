@@ -23,12 +23,12 @@ CLAUSE_SHARE = 0.25
 def unsegmented_example(words: Sequence[Any], counts: np.ndarray) -> str | None:
     """One of the clauses, if a good share of the text's characters are in "words" that are really clauses."""
     lengths = np.fromiter(map(len, words), np.int64, len(words))
-    characters, is_ascii = lengths * counts, np.fromiter(map(str.isascii, words), bool, len(words))
-    candidates = np.flatnonzero((lengths >= CLAUSE_CHARACTERS) & ~is_ascii)
+    characters, long_ids = lengths * counts, np.flatnonzero(lengths >= CLAUSE_CHARACTERS).tolist()
+    candidates = [at for at in long_ids if not words[at].isascii()]
     least = CLAUSE_SHARE * characters.sum()
     if characters[candidates].sum() <= least:
         return None
-    clauses = [at for at in candidates.tolist() if re.search(CLAUSE, words[at])]
+    clauses = [at for at in candidates if re.search(CLAUSE, words[at])]
     return words[clauses[0]][:20] if characters[clauses].sum() > least else None
 
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 TICK = 16  # The kernel can merge after every so many positions.
-# A row is merged after about this many updates by all threads together, but a thread makes at least the second number.
-SHARED_UPDATES = 512
-OWN_UPDATES = 32
+# A thread merges a row after this many of its own updates over the square of the threads, or the second number if more.
+SPREAD_UPDATES = 4096
+LEAST_UPDATES = 32
 
 
 class Policy(NamedTuple):
@@ -49,6 +49,6 @@ def merge_schedule(loads: np.ndarray, workers: int, policy: Policy) -> np.ndarra
     if workers == 1:
         return np.zeros(1, np.int64)
     periods = TICK * 2.0 ** np.arange(int(math.log2(max(policy.horizon / workers / TICK, 1))) + 1)
-    least_loads = max(SHARED_UPDATES // workers, OWN_UPDATES) / periods
+    least_loads = max(SPREAD_UPDATES // workers**2, LEAST_UPDATES) / periods
     least_loads[-1] = policy.least_updates / periods[-1]
     return np.searchsorted(-np.minimum.accumulate(loads), -np.maximum(least_loads, least_loads[-1]))

@@ -132,8 +132,9 @@ def highest(values: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The greatest values, best first, and their places. Ties go to the lower place."""
     if not (count := min(count, len(values))):
         return values[:0], np.zeros(0, np.int64)
-    # The greatest of a sample are a floor for them, and leave far fewer to sort.
-    sample = values[:: max(math.isqrt(len(values) // count) // 4, 1)]
-    places = np.flatnonzero(values >= np.partition(sample, -count)[-count])
+    # The maxima of some groups give a floor for them, which leaves few to sort. np.partition is several times slower.
+    groups = min(max(4 * count, 256), len(values))
+    maxima = values[: len(values) // groups * groups].reshape(-1, groups).max(axis=0)
+    places = np.flatnonzero(values >= np.sort(maxima)[-count])
     places = places[np.argsort(-values[places], kind="stable")[:count]]
     return values[places], places
