@@ -28,7 +28,7 @@ def _docstrings(folder: Path) -> Iterator[str]:
 @click.command()
 @options.workers
 def demo(workers: int | None) -> None:
-    """Train on the docstrings of Python's standard library, and show some neighbours."""
+    """Train on Python's own docstrings, and show some neighbours."""
     started, folder = time.perf_counter(), Path(sysconfig.get_path("stdlib"))
     if not (texts := list(_docstrings(folder))):
         raise InputError(f"The demo reads Python's own source files, and {folder} has none.")

@@ -14,7 +14,7 @@ from fastvec.vectors import evaluation_sets
 @click.option("--keep-case", is_flag=True, help="Tell upper from lower case.")
 @options.as_json
 def evaluate(opening: Opening, sets: tuple[str, ...], restrict_vocab: int, keep_case: bool, as_json: bool) -> None:
-    """Score vectors on analogies (accuracy) and on word pairs (Spearman's correlation)."""
+    """Score vectors on analogies and word pairs. The scores are accuracy, and Spearman's correlation."""
     kinds = [evaluation_sets.holds_pairs(path, opening.encoding) for path in sets]
     vectors = opening.vectors(restrict_vocab)
     shared: dict[str, Any] = {"restrict_vocab": None, "case_insensitive": not keep_case, "encoding": opening.encoding}

@@ -32,7 +32,7 @@ def keywords(
     as_csv: bool,
     as_json: bool,
 ) -> None:
-    """List each line's keywords by TF-IDF, or the lines nearest to a query. Lines are numbered from 1."""
+    """List each line's keywords, or the lines nearest to a query. Both go by TF-IDF, and number lines from 1."""
     if as_csv and (as_json or query):
         raise InputError("--csv does not go with --json or --query.")
     corpus = reading.corpus()

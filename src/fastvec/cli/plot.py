@@ -18,7 +18,7 @@ from fastvec.vectors.plots import plot_losses, plot_words
 def plot(
     opening: Opening, target: str, words: tuple[str, ...], neighbours: int, losses: bool, force: bool, limit: int | None
 ) -> None:
-    """Draw words and their neighbours in two dimensions, or the loss curve."""
+    """Draw words and their neighbours, or the loss curve."""
     if bool(words) == losses:
         raise InputError("Name the words to draw, or else pass --losses.")
     options.check_new_file(target, force)

@@ -17,7 +17,7 @@ from fastvec.models.language import LanguageModel, perplexity_of
 @options.workers
 @options.as_json
 def score(model: str, text: str, perplexity: bool, encoding: str, workers: int | None, as_json: bool) -> None:
-    """Print the natural logarithm of each line's probability, as the lines arrive."""
+    """Score lines with a language model. Each score is the natural logarithm of a line's probability."""
     if not isinstance(loaded := loading.load(model), LanguageModel):
         raise InputError(f"{model} is no language model. Train one with --method ngram or --method nnlm.")
     total, predictions = 0.0, 0

@@ -10,7 +10,7 @@ from fastvec.cli.reading import FILES_HELP, Reading, reads_text
 @reads_text
 @options.as_json
 def tokenize(reading: Reading, target: str, as_json: bool) -> None:
-    """Tokenise text once, into a folder that the other commands take in place of files."""
+    """Tokenise text once. The other commands take the saved folder in place of files."""
     storage.check_target(target)
     corpus = reading.corpus()
     corpus.save(target)
