@@ -50,3 +50,22 @@ def test_an_error_in_the_tasks_leaves_no_thread():
     with pytest.raises(KeyError, match="source"):
         parallel.run(lambda *_: time.sleep(0.001), tasks(), 3)
     assert threading.active_count() == before
+
+
+def test_ctrl_c_while_a_thread_starts_leaves_no_task_running(monkeypatch):
+    start, has_begun, ended = threading.Thread.start, threading.Event(), []
+
+    def interrupted(thread):
+        start(thread)
+        has_begun.wait(20)
+        raise KeyboardInterrupt
+
+    def work(_, task):
+        has_begun.set()
+        time.sleep(0.05)
+        ended.append(task)
+
+    monkeypatch.setattr(threading.Thread, "start", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        parallel.run(work, range(9), 2)
+    assert ended[:1] == [0]

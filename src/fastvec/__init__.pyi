@@ -1,4 +1,5 @@
 # The public names. lazy_loader reads this list too, and imports each when it is first used.
+from . import errors as errors
 from . import reference as reference
 from ._kernels import instruction_set as instruction_set
 from .counts.bag import BagOfWords as BagOfWords

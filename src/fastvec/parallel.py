@@ -66,8 +66,8 @@ class _Crew:
         self._waiting.put(call)
         if len(self._threads) < min(self._size, len(self.calls) - 1):
             thread = threading.Thread(target=self._serve, name="fastvec", args=[len(self._threads) + 1], daemon=True)
-            thread.start()
             self._threads.append(thread)
+            thread.start()
 
     def _serve(self, number: int) -> None:
         while call := self._waiting.get():
@@ -112,7 +112,7 @@ class _Crew:
         while self._take():
             pass
         self.close()
-        for thread in self._threads:
+        for thread in filter(threading.Thread.is_alive, self._threads):  # Ctrl-C may have cut a start short.
             thread.join()
 
 

@@ -116,6 +116,7 @@ def test_a_mistake_is_one_line(run, text, write, line, message):
 
 def test_a_usage_mistake_is_one_line(run):
     assert run("train text.txt", status=2).count("\n") == 1
+    assert run("analogy model man king", status=2) == "Missing argument 'C'.\n"
 
 
 def test_words_cannot_steer_the_terminal_and_integers_are_found(run):

@@ -26,7 +26,9 @@ class _Commands(click.Group):
         return COMMANDS
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return getattr(importlib.import_module(f"fastvec.cli.{cmd_name}"), cmd_name) if cmd_name in COMMANDS else None
+        for name in [cmd_name] if cmd_name in COMMANDS else COMMANDS:  # Click suggests only among those it has.
+            self.add_command(getattr(importlib.import_module(f"fastvec.cli.{name}"), name))
+        return self.commands.get(cmd_name)
 
 
 @click.group(cls=_Commands, context_settings={"show_default": True, "max_content_width": 120})
