@@ -21,7 +21,7 @@ UNWRITTEN_SUFFIXES = {".csv", ".tsv", ".json", ".npy", ".npz", ".pkl", ".parquet
 @options.force
 @limit
 def convert(opening: Opening, target: str, to: str | None, force: bool, limit: int | None) -> None:
-    """Write vectors in another format. That is native, word2vec text or binary, GloVe text, or TensorBoard's projector."""
+    """Write vectors in another format. These are native, word2vec text or binary, GloVe text, and TensorBoard's."""
     suffixes = [suffix.lower() for suffix in Path(target).suffixes]
     compressed = bool(suffixes) and suffixes[-1] in files.COMPRESSED
     suffix = "".join(suffixes[: len(suffixes) - compressed][-1:])
