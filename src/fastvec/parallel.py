@@ -53,7 +53,7 @@ class _Call:
 
 
 class _Crew:
-    """Threads that share tasks with the caller's. An executor could not, and takes twice as long to start."""
+    """Threads that share tasks with the caller's, which an executor would leave idle."""
 
     def __init__(self, work: Callable[[int, Any], Any], size: int) -> None:
         self.calls: deque[_Call] = deque()

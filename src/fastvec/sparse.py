@@ -14,6 +14,11 @@ MAX_INDEX = 2**31 - 1
 INDEX_TYPES = (np.dtype(np.int32), np.dtype(np.int64))
 
 
+def index_type(cell_count: int) -> type[np.signedinteger[Any]]:
+    """The one type for both kinds of index, as SciPy needs: int32 wherever that fits."""
+    return np.int64 if cell_count > MAX_INDEX else np.int32
+
+
 class Csr(NamedTuple):
     """SciPy's CSR layout, with columns that rise within each row. Importing SciPy takes longer than many whole jobs."""
 
@@ -24,8 +29,7 @@ class Csr(NamedTuple):
 
     @classmethod
     def create(cls, offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, width: int) -> "Csr":
-        """With one type for both kinds of index, as SciPy needs: int32 wherever that fits."""
-        index = np.int64 if len(columns) > MAX_INDEX else np.int32
+        index = index_type(len(columns))
         if index is np.int64 and columns.dtype != index:
             wide = spool.Spool(index, 0, "The matrix")
             for start, stop in parallel.spans(len(columns), PART_ITEMS):

@@ -64,7 +64,7 @@ def each_block(
     parallel.run(work, parallel.balanced(matrix.indptr, TASK_CELLS), workers, collect)
 
 
-def checked_counts(name: str, counts: Any, workers: int = 1) -> Csr:
+def checked_counts(name: str, counts: Any, workers: int) -> Csr:
     """Without a copy if the matrix is canonical CSR already. Its cells are finite and not negative."""
     try:
         counts = counts if is_sparse(counts) else np.asarray(counts)

@@ -10,7 +10,7 @@ from fastvec.counts import rows
 from fastvec.counts.bag import BagOfWords
 from fastvec.errors import InputError, NotReadyError
 from fastvec.files import PathLike
-from fastvec.sparse import MAX_INDEX, Csr
+from fastvec.sparse import Csr, index_type
 
 FORMS = {
     "log1p": lambda documents, having: np.log1p(documents / having),
@@ -100,7 +100,7 @@ class Tfidf:
     def _transform(self, counts: Csr, workers: int) -> Csr:
         if counts.shape[1] != len(weights := self.weights):
             raise InputError(f"The matrix has {counts.shape[1]:,} columns, and the weights are for {len(weights):,}.")
-        columns = np.empty(counts.nnz, np.int32 if counts.nnz <= MAX_INDEX else np.int64)
+        columns = np.empty(counts.nnz, index_type(counts.nnz))
         result = Csr.create(counts.indptr, columns, np.empty(counts.nnz), counts.shape[1])
         weigh_rows(counts, result, weights, self.norm, self.sublinear_tf, workers)
         return result

@@ -1,5 +1,6 @@
 """GloVe (Pennington, Socher and Manning, 2014): vectors whose products fit the logarithms of co-occurrence counts."""
 
+import functools
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -132,7 +133,7 @@ class GloVe(VectorModel):
             self.wv = KeyedVectors._holding(vocabulary, vectors, tokenizer)
             self.losses = [tally.mean for tally in epoch_tallies(state)]
 
-        announce = hooks.announcer(self, publish)
+        announce = functools.partial(hooks.announce, self, publish)
         with saving.open(identity, {"vectors": backend.vectors, "biases": backend.biases}) as state:
             announce("on_train_begin")
             run_epochs(

@@ -66,9 +66,9 @@ def _gathered(score: Callable[[int, Any], Any], tasks: Iterable[Any], workers: i
     return np.concatenate([np.zeros(0), *(scores for scores, _ in results)]), sum(count for _, count in results)
 
 
-def marked_text(corpus: Corpus, new_ids: np.ndarray, first: int, last: int) -> tuple[np.ndarray, np.ndarray]:
+def marked_text(ids: np.ndarray, offsets: np.ndarray, new_ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The flat text of some sentences, each between ``<s>`` and ``</s>``, and their offsets in it."""
-    return layout.flatten_marked(corpus.ids, corpus.offsets[first : last + 1], new_ids, UNKNOWN, START, END)
+    return layout.flatten_marked(ids, offsets, new_ids, UNKNOWN, START, END)
 
 
 class LanguageModel:
@@ -102,7 +102,7 @@ class LanguageModel:
         return {name: value for name, value in vars(self).items() if name not in ("_known_words", "_scorer")}
 
     def _sentence_scores(self, ids: np.ndarray, offsets: np.ndarray, new_ids: np.ndarray) -> tuple[np.ndarray, int]:
-        text, starts = layout.flatten_marked(ids, offsets, new_ids, UNKNOWN, START, END)
+        text, starts = marked_text(ids, offsets, new_ids)
         return backoff.sentence_sums(self._log_probabilities(text), text, starts, START)
 
     def _line_scorer(self) -> Callable[[int, bytes], tuple[np.ndarray, int]] | None:
@@ -153,7 +153,7 @@ class LanguageModel:
         """The probability of each word of ``vocabulary`` after a sentence has begun with ``context``."""
         self._check_parts()
         corpus = read_like([context], self.tokenizer, 1)
-        text = marked_text(corpus, marked_ids(corpus, self.vocabulary), len(corpus) - 1, len(corpus))[0]
+        text = marked_text(corpus.ids, corpus.offsets[-2:], marked_ids(corpus, self.vocabulary))[0]
         ends_sentence = len(corpus.ids) and corpus.all_words[corpus.ids[-1]] == SPECIAL_WORDS[END]
         return self._distribution(text[:2] if ends_sentence else text[:-2])
 

@@ -67,7 +67,7 @@ class NgramModel(language.LanguageModel):
         corpus = as_corpus(corpus, workers)
         check_size(len(corpus.ids) + 3 * len(corpus), self.order)
         self.vocabulary, self.tokenizer = language.language_vocabulary(corpus, self.min_count), corpus.tokenizer
-        text = language.marked_text(corpus, language.marked_ids(corpus, self.vocabulary), 0, len(corpus))[0]
+        text = language.marked_text(corpus.ids, corpus.offsets, language.marked_ids(corpus, self.vocabulary))[0]
         self._trie, counts = count_ngrams(text, len(self.vocabulary), self.order, workers)
         del text
         self._model = estimate(self._trie, counts, smoothing, self.k, workers)

@@ -1,5 +1,6 @@
 """The neural network language model of Bengio, Ducharme, Vincent and Jauvin (2003)."""
 
+import functools
 import math
 from collections.abc import Iterable
 from typing import Any
@@ -118,8 +119,8 @@ class NNLM(VectorModel, language.LanguageModel):
 
     def _whole_text(self, corpus: Corpus) -> np.ndarray:
         text, new_ids = corpus_spool(np.int32), language.marked_ids(corpus, self.vocabulary)
-        for span in parallel.balanced(corpus.offsets, 1 << 20):
-            text.append(language.marked_text(corpus, new_ids, *span)[0])
+        for first, last in parallel.balanced(corpus.offsets, 1 << 20):
+            text.append(language.marked_text(corpus.ids, corpus.offsets[first : last + 1], new_ids)[0])
         return text.finish()
 
     def _train(
@@ -159,7 +160,7 @@ class NNLM(VectorModel, language.LanguageModel):
         }
         with saving.open(identity, arrays) as state:
             backend.progress = state.progress
-            announce = hooks.announcer(self, publish)
+            announce = functools.partial(hooks.announce, self, publish)
             announce("on_train_begin")
             run_epochs(
                 backend,

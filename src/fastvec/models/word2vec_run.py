@@ -80,7 +80,7 @@ class Run:
 
     def _announce(self, callbacks: Callbacks, name: str) -> None:
         if callbacks:
-            callbacks.announcer(self._model, self._publish)(name)
+            callbacks.announce(self._model, self._publish, name)
             self._model._check_shapes(self._settings)
             self._weights.inputs[:, : self._settings.vector_size] = self._model.wv.vectors  # It may have changed them.
 

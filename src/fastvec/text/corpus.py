@@ -137,9 +137,8 @@ class Corpus:
         if offsets is None:
             offsets = np.arange(len(np.atleast_2d(ids)) + 1) * ids.shape[-1]
         ids = ids.reshape(-1)
-        offsets = id_arrays.checked_offsets(
-            "offsets", offsets, len(ids)
-        ).copy()  # Kernels trust these, so none may change.
+        # Kernels trust the offsets, so none may change.
+        offsets = id_arrays.checked_offsets("offsets", offsets, len(ids)).copy()
         if words is None:
             size = id_arrays.check_ids(ids, MAX_ID) + 1
             advice = "For scattered ids, use Corpus.from_tokens."

@@ -53,7 +53,7 @@ class KnownWords:
     """
 
     def __init__(self, tokenizer: Tokenizer, vocabulary: Vocabulary) -> None:
-        self._tokenizer, self._vocabulary, self._respells = tokenizer, vocabulary, tokenizer.respells
+        self._tokenizer, self._vocabulary = tokenizer, vocabulary
         self._scanner = tokenizer.scanner()
         listed = "\n".join(map(str, vocabulary.words)).replace("\0", " ").encode(errors="replace")
         self._others = len(scanned := vocabulary.ids(tokenizer.spellings(self._scanner.scan(listed)[2])))
@@ -65,7 +65,7 @@ class KnownWords:
 
     def read(self, lines: bytes) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The ids, and the offsets of the sentences and of the documents."""
-        ids, breaks, new_words, _ = self._scanner.branch(self._respells).scan(lines)
+        ids, breaks, new_words, _ = self._scanner.branch(self._tokenizer.respells).scan(lines)
         if new_words:  # They may be other spellings of known words.
             places = np.flatnonzero(ids >= self._others)
             found = self._vocabulary.ids(self._tokenizer.spellings(new_words))

@@ -39,15 +39,11 @@ class Callbacks:
     def __bool__(self) -> bool:
         return any(self._hooks.values())
 
-    def announcer(self, model: Any, publish: Callable[[], object]) -> Callable[[str], None]:
-        """A function that calls the hooks of a name, once ``publish`` has brought the model up to date for them."""
-
-        def announce(name: str) -> None:
-            if self:
-                publish()
-                self.call(name, model)
-
-        return announce
+    def announce(self, model: Any, publish: Callable[[], object], name: str) -> None:
+        """Call the hooks of a name, once ``publish`` has brought the model up to date for them."""
+        if self:
+            publish()
+            self.call(name, model)
 
     def call(self, name: str, model: Any) -> None:
         for hook in self._hooks[name]:

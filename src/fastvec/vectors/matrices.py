@@ -90,9 +90,11 @@ def cells_of(name: str, matrix: Any, *, copy: bool, rescale: bool = True) -> Csr
         is_wide = values.dtype.kind == "f" and values.dtype.itemsize > 4
         with np.errstate(over="ignore"):
             values = (_rescaled(matrix) if rescale and is_wide and len(values) else values).astype(np.float32)
+    elif copy:
+        values = values.copy()
     if not np.isfinite(values).all():
         raise not_finite(name, int(row_of_each_value(matrix)[np.isfinite(values).argmin()]))
-    return Csr(offsets.copy(), columns.copy(), values.copy(), shape) if copy else Csr(offsets, columns, values, shape)
+    return Csr(offsets.copy(), columns.copy(), values, shape) if copy else Csr(offsets, columns, values, shape)
 
 
 def sparse(name: str, matrix: Any, *, rescale: bool = True) -> Any:
