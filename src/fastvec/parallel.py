@@ -5,8 +5,8 @@ import itertools
 import queue
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import numpy as np
@@ -18,6 +18,8 @@ Result = TypeVar("Result")
 
 MAX_WORKERS = 4096
 TASKS_AHEAD = 4
+
+_blas_owner = threading.RLock()
 
 
 def resolve_workers(workers: int | None) -> int:
@@ -156,6 +158,17 @@ def _thread_pools() -> Any:
     return ThreadpoolController()
 
 
-def blas_threads(workers: int) -> AbstractContextManager[Any]:
-    """Hold BLAS and LAPACK to so many threads."""
-    return _thread_pools().limit(limits=workers, user_api="blas")
+@contextmanager
+def blas_threads(workers: int) -> Iterator[None]:
+    """Hold BLAS and LAPACK to so many threads, unless another thread's call already holds them.
+
+    The limit is the whole process's. A second thread would take the first's for the original, and restore that.
+    """
+    if not _blas_owner.acquire(blocking=False):
+        yield
+        return
+    try:
+        with _thread_pools().limit(limits=workers, user_api="blas"):
+            yield
+    finally:
+        _blas_owner.release()
