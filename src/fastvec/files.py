@@ -2,11 +2,13 @@
 
 import codecs
 import ctypes
+import errno
 import itertools
 import os
+import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import IO
 
@@ -16,6 +18,8 @@ PathLike = str | os.PathLike[str]
 
 BLOCK_BYTES = 1 << 20
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".lz4")
+# How network shares and other file systems say that they cannot sync, lock or set permissions at all.
+UNSUPPORTED = {errno.EINVAL, errno.ENOLCK, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP}
 AT_FDCWD, RENAME_EXCHANGE, RENAME_SWAP = -100, 2, 2  # The first two are Linux's, the last is macOS's.
 
 
@@ -95,10 +99,10 @@ def is_utf8(encoding: str) -> bool:
         raise InputError(f"Unknown encoding {encoding!r}.") from None
 
 
-def _transcoded(blocks: Iterator[bytes], name: str, encoding: str) -> Iterator[bytes]:
+def _transcoded(blocks: Iterator[bytes], name: str, encoding: str, errors: str) -> Iterator[bytes]:
     line = 1
     try:
-        for text in codecs.iterdecode(blocks, encoding):
+        for text in codecs.iterdecode(blocks, encoding, errors):
             line += text.count("\n")
             yield text.encode()
     except UnicodeDecodeError as error:
@@ -108,14 +112,16 @@ def _transcoded(blocks: Iterator[bytes], name: str, encoding: str) -> Iterator[b
         raise InputError(f"{display_name(name)} is not valid {encoding}: {error}. Check encoding=.") from None
 
 
-def utf8_blocks(blocks: Iterator[bytes], name: str, encoding: str, *, whole_lines: bool = True) -> Iterator[bytes]:
+def utf8_blocks(
+    blocks: Iterator[bytes], name: str, encoding: str, errors: str = "strict", *, whole_lines: bool = True
+) -> Iterator[bytes]:
     """Yield a file's text as UTF-8, still unchecked, without its BOM and with a final line break.
 
     Each block ends at a line break or, unless ``whole_lines``, at a space within a long line.
     """
     held: list[bytes] = []
     line_is_open = False
-    for number, block in enumerate(blocks if is_utf8(encoding) else _transcoded(blocks, name, encoding)):
+    for number, block in enumerate(blocks if is_utf8(encoding) else _transcoded(blocks, name, encoding, errors)):
         if number == 0:
             block = block.removeprefix(codecs.BOM_UTF8)
         if not block:
@@ -133,15 +139,15 @@ def utf8_blocks(blocks: Iterator[bytes], name: str, encoding: str, *, whole_line
         yield rest
 
 
-def text_blocks(path: PathLike, encoding: str, *, whole_lines: bool = True) -> Iterator[bytes]:
+def text_blocks(path: PathLike, encoding: str, errors: str = "strict", *, whole_lines: bool = True) -> Iterator[bytes]:
     with byte_blocks(path, eager=whole_lines) as blocks:
-        yield from utf8_blocks(blocks, path_name(path), encoding, whole_lines=whole_lines)
+        yield from utf8_blocks(blocks, path_name(path), encoding, errors, whole_lines=whole_lines)
 
 
 def line_batches(path: PathLike, encoding: str = "utf-8-sig", errors: str = "strict") -> Iterator[list[str]]:
     """Yield the lines of a text file, as many at a time as have arrived. LF, CRLF and CR end one, and nothing else."""
     done = 0
-    for block in text_blocks(path, encoding):
+    for block in text_blocks(path, encoding, errors):
         try:
             text = block.decode(errors=errors)
         except UnicodeDecodeError as error:
@@ -164,16 +170,33 @@ def is_clutter(name: str) -> bool:
 
 
 def sibling(target: Path, purpose: str) -> Path:
-    """An unused hidden name beside ``target``, so that a rename stays on one file system. The suffix is kept."""
-    return target.with_name(f".fastvec-{purpose}-{os.urandom(6).hex()}{target.suffix}")
+    """An unused hidden name beside ``target``, so that a rename stays on one file system."""
+    return target.with_name(f".fastvec-{purpose}-{os.urandom(6).hex()}")
+
+
+@contextmanager
+def _where_supported(*other_refusals: int) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in UNSUPPORTED and error.errno not in other_refusals:
+            raise
 
 
 def flush_to_disk(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+    # A folder may be writable and not readable, and some systems sync only what is open for writing.
+    with _where_supported(errno.EACCES, errno.EBADF):
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def copy_mode(old: Path, new: Path) -> None:
+    """What replaces a private file or folder is private too. A share may fix all permissions when it is mounted."""
+    with _where_supported(errno.ENOENT, errno.EPERM):
+        shutil.copymode(old, new)
 
 
 def exchange(first: Path, second: Path) -> bool:
@@ -187,19 +210,20 @@ def exchange(first: Path, second: Path) -> bool:
 @contextmanager
 def _through_sibling(name: str) -> Iterator[IO[bytes]]:
     target = Path(name).resolve()
-    new = sibling(target.with_suffix(Path(name).suffix), "new")
+    folder = sibling(target, "new")
+    new = folder / Path(name).name  # The name chooses the compression, and gzip records it.
     try:
+        folder.mkdir()
         new.touch()
         if target.exists():
             os.close(os.open(target, os.O_WRONLY))  # A rename would get around write protection.
-            new.chmod(target.stat().st_mode)
+            copy_mode(target, new)
         with open_binary(str(new), "wb") as stream:
             yield stream
         flush_to_disk(new)
         new.replace(target)
     finally:
-        with suppress(OSError):
-            new.unlink()
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager

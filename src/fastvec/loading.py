@@ -15,4 +15,4 @@ def load(path: PathLike) -> Any:
         return fastvec.KeyedVectors.load(path)
     with storage.opened(path) as saved:
         storage.require(saved, saved.kind in KINDS, "anything that this version of fastvec knows")
-    return getattr(fastvec, saved.kind).load(path)
+    return getattr(fastvec, saved.kind).load(saved)

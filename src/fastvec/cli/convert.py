@@ -33,9 +33,9 @@ def convert(opening: Opening, target: str, to: str | None, force: bool, limit: i
             f"The native format is a folder, and cannot be compressed. Choose a format for {target} with --to."
         )
     if to == "native":
+        storage.check_target(target, "KeyedVectors")
         if not force and storage.is_saved_folder(target):
             raise InputError(f"{target} exists. To replace it, add --force.")
-        storage.check_target(target)
     else:
         for path in [f"{target}/{name}" for name in PROJECTOR_FILES] if to == "projector" else [target]:
             options.check_new_file(path, force)

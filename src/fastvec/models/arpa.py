@@ -8,6 +8,7 @@ import numpy as np
 from fastvec import _kernels, files, machine, parallel
 from fastvec.counts.trie import Trie
 from fastvec.errors import InputError
+from fastvec.models.language import CAPITAL_UNKNOWN
 from fastvec.models.smoothing import Backoff
 from fastvec.text.vocabulary import Word, writable_words
 
@@ -23,6 +24,11 @@ def write_arpa(path: files.PathLike, words: list[Word], trie: Trie, model: Backo
     spellings = "".join(f"{word} " for word in writable_words(words)).encode()
     if re.search(b"[\t\v\f]", spellings):
         raise InputError("A word holds a tab or a page break, which separate words in an ARPA file.")
+    if CAPITAL_UNKNOWN in words:
+        raise InputError(
+            f"This model has {CAPITAL_UNKNOWN} as a word beside <unk>, and KenLM would read the two as one. "
+            "Train it again, which counts them as one."
+        )
     starts = np.concatenate([[0], np.flatnonzero(np.frombuffer(spellings, np.uint8) == ord(" ")) + 1])
     parser = _kernels.vector_file_parser()
 

@@ -1,5 +1,6 @@
 """What the models with word vectors share: storing them, and starting from counts."""
 
+import inspect
 from collections.abc import Iterable
 from typing import Any, ClassVar, TypeVar
 
@@ -18,6 +19,13 @@ from fastvec.training.settings import Settings
 from fastvec.vectors.keyed_vectors import KeyedVectors
 
 Model = TypeVar("Model", bound="VectorModel")
+
+
+def saved_options(model: Any, saved: storage.Saved) -> dict[str, Any]:
+    """The settings of a class of model. One that was added after the folder was saved has its default."""
+    parameters = inspect.signature(model).parameters.values()
+    options = {parameter.name: parameter.default for parameter in parameters} | saved.settings["options"]
+    return {name: options[name] for name in model.SETTINGS.names() if name in options}
 
 
 class VectorModel:
@@ -53,9 +61,12 @@ class VectorModel:
 
     @classmethod
     def load(cls: type[Model], path: PathLike, mmap: str | None = "r") -> Model:
-        """Open a saved model by memory map. Nothing that is done with it changes a file."""
-        with storage.opened(path, cls.KIND) as saved:
-            model = cls._empty({name: saved.settings["options"][name] for name in cls.SETTINGS.names()})
+        """Open a saved model by memory map. Nothing that is done with it changes a file.
+
+        With ``mmap=None``, all of it is read and checked against its checksums at once.
+        """
+        with storage.opened(path, cls.KIND, verify=mmap is None) as saved:
+            model = cls._empty(saved_options(cls, saved))
             model.wv, model.losses = KeyedVectors._from_saved(saved), saved.array("losses", np.float64, None).tolist()
             model._restore(saved)
             return model

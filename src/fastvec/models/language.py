@@ -18,6 +18,7 @@ from fastvec.vectors.matrices import highest
 
 # The first words of every language model. The start of a sentence is never predicted.
 SPECIAL_WORDS: list[Word] = ["<s>", "</s>", "<unk>"]
+CAPITAL_UNKNOWN = "<UNK>"  # Some corpora spell it so, and KenLM reads the two as one word.
 START, END, UNKNOWN = range(3)
 MARKS = np.array([UNKNOWN, layout.Mark.OPEN, layout.Mark.CLOSE, UNKNOWN], np.int32)
 TASK_TOKENS = 1 << 15
@@ -27,7 +28,8 @@ TASK_BYTES = 1 << 17
 def language_vocabulary(corpus: Corpus, min_count: int) -> Vocabulary:
     """The special words, and then the corpus's frequent ones. All its other tokens count as unknown."""
     seen = corpus.frequent_words(min_count)[0]
-    words = seen.take(np.setdiff1d(np.arange(len(seen)), seen.ids(SPECIAL_WORDS), assume_unique=True))
+    special = seen.ids([*SPECIAL_WORDS, CAPITAL_UNKNOWN])
+    words = seen.take(np.setdiff1d(np.arange(len(seen)), special[special >= 0], assume_unique=True))
     marks = sum(int(seen.counts[seen[word]]) for word in SPECIAL_WORDS[:UNKNOWN] if word in seen)
     counts = [len(corpus), len(corpus), len(corpus.ids) - int(words.counts.sum()) - marks]
     return Vocabulary.unchecked(SPECIAL_WORDS + words.words, np.concatenate([counts, words.counts]))
@@ -35,7 +37,7 @@ def language_vocabulary(corpus: Corpus, min_count: int) -> Vocabulary:
 
 def checked(vocabulary: Vocabulary) -> Vocabulary:
     if vocabulary.words[: len(SPECIAL_WORDS)] != SPECIAL_WORDS:
-        raise ValueError("its first words are not those of a language model")
+        raise InputError("Its first words are not those of a language model.")
     return vocabulary
 
 
@@ -85,6 +87,10 @@ class LanguageModel:
         """Whether the vocabulary and the settings are still those that the model was built for."""
         raise NotImplementedError
 
+    def _verify(self) -> None:
+        """Check the arrays that are mapped from a saved folder."""
+        raise NotImplementedError
+
     def _check_parts(self) -> None:
         if not self._fits_its_parts():
             raise ShapeError("The model's vocabulary or settings have changed since it was trained.")
@@ -99,6 +105,7 @@ class LanguageModel:
 
     def __getstate__(self) -> dict[str, Any]:
         """Without the kernels' objects, which are built again when needed."""
+        self._verify()
         return {name: value for name, value in vars(self).items() if name not in ("_known_words", "_scorer")}
 
     def _sentence_scores(self, ids: np.ndarray, offsets: np.ndarray, new_ids: np.ndarray) -> tuple[np.ndarray, int]:

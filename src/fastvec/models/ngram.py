@@ -11,6 +11,7 @@ from fastvec.counts.trie import MAX_ORDER, Trie, check_size, count_ngrams
 from fastvec.files import PathLike
 from fastvec.models import language
 from fastvec.models.arpa import write_arpa
+from fastvec.models.base import saved_options
 from fastvec.models.smoothing import Backoff, estimate
 from fastvec.text.corpus import Sentences, as_corpus
 from fastvec.text.tokenizer import load_tokenizer, saved_tokenizer
@@ -83,6 +84,9 @@ class NgramModel(language.LanguageModel):
     def _fits_its_parts(self) -> bool:
         return (len(self.vocabulary), self.order) == (len(self._trie.words[0]), len(self._trie.words))
 
+    def _verify(self) -> None:
+        storage.verify(*self._trie.words, *self._trie.children, *self._model.logs, *self._model.weights)
+
     @functools.cached_property
     def _scorer(self) -> backoff.Scorer:
         return backoff.Scorer(self._trie.words, self._trie.children, *self._model)
@@ -91,6 +95,7 @@ class NgramModel(language.LanguageModel):
         return self._scorer.log_probabilities(text)
 
     def _distribution(self, text: np.ndarray) -> np.ndarray:
+        storage.verify(self._model.logs[0])
         context, logs = text[max(len(text) - self.order + 1, 0) :], self._model.logs[0].astype(np.float64)
         for level, nodes in zip(range(min(self.order - 1, len(context))), self._trie.walk(context), strict=False):
             if (node := nodes[-1]) >= 0:
@@ -103,6 +108,7 @@ class NgramModel(language.LanguageModel):
 
     def save_arpa(self, path: PathLike) -> None:
         """Write the text format of KenLM and SRILM, compressed as the suffix says."""
+        self._verify()
         write_arpa(path, self.vocabulary.words, self._trie, self._model)
 
     def save(self, path: PathLike) -> None:
@@ -118,13 +124,13 @@ class NgramModel(language.LanguageModel):
         """Open a saved model by memory map."""
         with storage.opened(path, "NgramModel") as saved:
             model = cls.__new__(cls)
-            model.settings = NgramSettings(**saved.settings["options"])
+            model.settings = cls.SETTINGS(**saved_options(cls, saved))
             model.vocabulary = language.checked(Vocabulary(saved.words("words"), saved.array("counts", np.int64, None)))
             sizes = [len(model.vocabulary), *(saved.settings["ngrams"][level] for level in range(1, model.order))]
 
             def levels(name: str, dtype: type, lengths: list[int]) -> list[np.ndarray]:
                 return [
-                    saved.array(f"{name}{at + 1}", dtype, checks.integer("ngrams", size, 0))
+                    saved.mapped(f"{name}{at + 1}", dtype, checks.integer("ngrams", size, 0))
                     for at, size in enumerate(lengths)
                 ]
 

@@ -180,13 +180,20 @@ class NNLM(VectorModel, language.LanguageModel):
     def _fits_its_parts(self) -> bool:
         return [layer.shape for layer in self._layers] == Layers.shapes(len(self.vocabulary), self.settings)
 
+    def _verify(self) -> None:
+        storage.verify(*self._layers)
+
+    def _network(self, size: int) -> Network:
+        self._verify()
+        return Network(self._layers, self._tree, self.settings, size)
+
     def _scored(self, sentences: Any, workers: int | None) -> tuple[np.ndarray, int]:
         with parallel.blas_threads(parallel.resolve_workers(workers)):
             return super()._scored(sentences, 1)
 
     def _log_probabilities(self, text: np.ndarray) -> np.ndarray:
         positions, logs = np.flatnonzero(text > language.START), np.zeros(len(text), np.float32)
-        network = Network(self._layers, self._tree, self.settings, min(len(positions), SCORED_AT_ONCE))
+        network = self._network(min(len(positions), SCORED_AT_ONCE))
         for span in parallel.spans(len(positions), SCORED_AT_ONCE):
             batch = positions[slice(*span)]
             logs[batch] = network.log_probabilities(_contexts(text, batch, self.settings.context), text[batch])
@@ -194,10 +201,10 @@ class NNLM(VectorModel, language.LanguageModel):
 
     def _distribution(self, text: np.ndarray) -> np.ndarray:
         context = _contexts(text, np.array([len(text)]), self.settings.context)
-        return Network(self._layers, self._tree, self.settings, 1).distribution(context)
+        return self._network(1).distribution(context)
 
     def _saved(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        if self.wv.index_to_key != self.vocabulary.words:
+        if self.wv.vocabulary.words != self.vocabulary.words:
             raise ShapeError("wv has words that the network does not. Save those vectors apart, with wv.save.")
         parts = {f"layer_{name}": array for name, array in self._layers._asdict().items()}
         return {}, parts | {"tree": self._tree and self._tree.links, "valid": np.array(self.valid_perplexities, float)}
@@ -206,7 +213,7 @@ class NNLM(VectorModel, language.LanguageModel):
         self.vocabulary, self.tokenizer = language.checked(self.wv.vocabulary), self.wv.tokenizer
         shapes, words = Layers.shapes(len(self.vocabulary), self.settings), len(self.vocabulary)
         named = zip(Layers._fields, shapes, strict=True)
-        self._layers = Layers(*(saved.array(f"layer_{name}", np.float32, *shape) for name, shape in named))
+        self._layers = Layers(*(saved.mapped(f"layer_{name}", np.float32, *shape) for name, shape in named))
         is_tree = self.settings.output == "huffman"
         self._tree = HuffmanTree(saved.array("tree", np.int64, 2 * words - 3)) if is_tree else None
         self.valid_perplexities = saved.array("valid", np.float64, None).tolist()
