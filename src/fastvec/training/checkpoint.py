@@ -2,17 +2,18 @@
 
 import fcntl
 import logging
+import os
 import re
 import shutil
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -51,6 +52,17 @@ def check_folder(path: files.PathLike) -> Path:
     return folder
 
 
+def _latest_number(folder: Path) -> int:
+    return max((int(match[1]) for path in folder.iterdir() if (match := STATE.fullmatch(path.name))), default=0)
+
+
+def latest_state(path: files.PathLike) -> Path | None:
+    """The saved folder that a run would resume from, if the path is a checkpoint that has one."""
+    folder = Path(files.path_name(path))
+    number = _latest_number(folder) if (folder / LOCK).is_file() else 0
+    return folder / f"state-{number}" if number else None
+
+
 class Checkpoint:
     """Without a folder, this only carries the progress."""
 
@@ -77,9 +89,8 @@ class _FolderCheckpoint(Checkpoint):
         self._writing: Future[None] | None = None
         self._handlers: dict[int, Any] = {}
         self._signal: int | None = None
-        numbers = [int(match[1]) for path in folder.iterdir() if (match := STATE.fullmatch(path.name))]
-        self._number = max(numbers, default=0)
-        if numbers:
+        self._number = _latest_number(folder)
+        if self._number:
             self._restore()
         self._tidy()
         self._next_save = time.monotonic() + interval
@@ -87,7 +98,8 @@ class _FolderCheckpoint(Checkpoint):
     def _restore(self) -> None:
         with storage.opened(self._folder / f"state-{self._number}", "Checkpoint", verify=True) as saved:
             theirs = saved.settings["identity"]
-            differences = [name for name, value in self._identity.items() if theirs.get(name) != value]
+            # A setting that the checkpoint lacks was added to fastvec later.
+            differences = [name for name, value in self._identity.items() if theirs.get(name, value) != value]
             if not differences:
                 for name, array in self._arrays.items():
                     array[...] = saved.array(name, array.dtype, *array.shape)
@@ -153,6 +165,62 @@ class _FolderCheckpoint(Checkpoint):
         if number is not None:
             signal.raise_signal(number)
 
+    def leave_to_parent(self) -> None:
+        """In a forked child, which has no writing thread, and must end when it is told to."""
+        self._writing = self._signal = None
+        self.release_signals()
+
+
+class _Forks(threading.local):
+    """Keeps a run's lock and signal handlers from the processes that a callback forks."""
+
+    in_child: ClassVar[list[Callable[[], object]]] = []
+    _mask: Iterable[int] | None = None
+
+    @contextmanager
+    def calling(self, action: Callable[[], object]) -> Iterator[None]:
+        self.in_child.append(action)
+        try:
+            yield
+        finally:
+            self.in_child.remove(action)
+
+    def before(self) -> None:
+        # A signal that reached the child before its handlers were put back would be lost.
+        self._mask = signal.pthread_sigmask(signal.SIG_BLOCK, SIGNALS) if self.in_child else None
+
+    def after(self) -> None:
+        if self._mask is not None:
+            signal.pthread_sigmask(signal.SIG_SETMASK, self._mask)
+
+    def after_in_child(self) -> None:
+        for action in self.in_child:
+            action()
+        self.after()
+
+
+_forks = _Forks()
+os.register_at_fork(before=_forks.before, after_in_parent=_forks.after, after_in_child=_forks.after_in_child)
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    with (folder / LOCK).open("ab", buffering=0) as lock, _forks.calling(lock.close):
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(f"Another run is using the checkpoint {folder}.") from None
+        except OSError as error:
+            if error.errno not in files.UNSUPPORTED:
+                raise
+            logger.warning("%s cannot be locked (%s). Start no second run there.", folder, error.strerror)
+        try:
+            yield
+        finally:
+            if not lock.closed:
+                with suppress(OSError):  # Closing is not enough while a new child has yet to close its copy.
+                    fcntl.flock(lock, fcntl.LOCK_UN)
+
 
 @dataclass(frozen=True)
 class Checkpointing:
@@ -173,12 +241,10 @@ class Checkpointing:
             return
         check_folder(self.folder).mkdir(parents=True, exist_ok=True)
         with ExitStack() as stack:
-            try:
-                fcntl.flock(stack.enter_context((self.folder / LOCK).open("ab")), fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise InputError(f"Another run is using the checkpoint {self.folder}.") from None
+            stack.enter_context(_locked(self.folder))
             writer = stack.enter_context(ThreadPoolExecutor(1, "fastvec"))
             checkpoint = _FolderCheckpoint(self.folder, self.interval, identity(), arrays, writer)
+            stack.enter_context(_forks.calling(checkpoint.leave_to_parent))
             stack.callback(checkpoint.release_signals)
             stack.callback(checkpoint.wait)
             checkpoint.hold_signals()
