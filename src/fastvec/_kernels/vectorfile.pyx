@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from libc.math cimport isfinite
+from libc.math cimport fabsf, isfinite
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.string cimport memchr, memcpy
 
@@ -111,25 +111,94 @@ def parse_text(bytes block, int64_t width):
     return words[:size].tobytes(), vectors[:count], line - start, lines
 
 
-def parse_binary(const uint8_t[::1] block, float[:, ::1] rows):
-    """Read whole rows into `rows`. Return the words, each with a space after it, and the rows and bytes read."""
+cdef enum:
+    LONGEST_SPACED_WORD = 1024
+
+
+cdef inline const uint8_t* next_space(const uint8_t* at, const uint8_t* end) noexcept nogil:
+    """The end of a run of text, or NULL if a control character or the end comes before any space."""
+    while at < end and at[0] > c" " and at[0] != 0x7F:
+        at += 1
+    return at if at < end and at[0] == c" " else NULL
+
+
+cdef inline bint starts_row(const uint8_t* at, const uint8_t* end) noexcept nogil:
+    """Whether a word, or nothing more, follows a vector that ends here."""
+    while at < end and at[0] == c"\n":
+        at += 1
+    return at == end or next_space(at, end) != NULL
+
+
+cdef inline bint ends_lines(const uint8_t* at, const uint8_t* end, int64_t width) noexcept nogil:
+    """Whether there is a line break here, and after the next row too. One alone may be a byte of a float."""
+    if at[0] != c"\n" or at + 1 == end:
+        return at[0] == c"\n"
+    at += 1
+    while at < end and at[0] != c" " and at[0] != c"\n":
+        at += 1
+    return end - at > 4 * width + 1 and at[0] == c" " and at[4 * width + 1] == c"\n"
+
+
+cdef inline int64_t odd_values(const uint8_t* at, int64_t width) noexcept nogil:
+    """How many floats have a size that training does not give. Text, and floats read from a wrong byte, mostly do."""
+    cdef int64_t column, odd = 0
+    cdef float value
+    for column in range(width):
+        memcpy(&value, at + 4 * column, 4)
+        odd += value != 0 and not 1e-12 < fabsf(value) < 1e5
+    return odd
+
+
+cdef inline const uint8_t* word_end(
+    const uint8_t* row, const uint8_t* first, const uint8_t* end, int64_t width,
+) noexcept nogil:
+    """The space that ends a word. gensim writes words with spaces too, and the format does not mark which is the last.
+
+    It is the `first`, unless more text follows, and after that a sounder vector and then another row.
+    """
+    cdef const uint8_t* last = first + min(<int64_t>LONGEST_SPACED_WORD, end - first - 4 * width)
+    cdef const uint8_t* space = next_space(first + 1, last)
+    cdef const uint8_t* after = first + 1 + 4 * width
+    cdef const uint8_t* best = first
+    cdef int64_t odd, least
+    if space == NULL:
+        return first
+    # A row between line breaks gives way only to another such row, whatever its values are.
+    cdef bint is_line = row[0] == c"\n" and ends_lines(after, end, width)
+    least = min(odd_values(first + 1, width) + (not starts_row(after, end)), width // 8 + 1)
+    while space != NULL:
+        odd, after = odd_values(space + 1, width), space + 1 + 4 * width
+        if odd < least and starts_row(after, end) and (not is_line or (after < end and after[0] == c"\n")):
+            best, least = space, odd
+        space = next_space(space + 1, last)
+    return best
+
+
+def parse_binary(const uint8_t[::1] block, float[:, ::1] rows, bint is_last):
+    """Read whole rows into `rows`. Return the words, each with a NUL after it, and the rows and bytes read.
+
+    Unless the block `is_last`, its final rows are left for the next call, since `word_end` looks beyond a row.
+    """
     cdef const uint8_t* start = start_of(block)
     cdef const uint8_t* end = start + block.shape[0]
     cdef const uint8_t* row = start
     cdef const uint8_t* space
     cdef int64_t count = 0, size = 0, row_bytes = 4 * rows.shape[1]
+    cdef int64_t needed = row_bytes if is_last else 2 * (row_bytes + LONGEST_SPACED_WORD)
     words = np.empty(block.shape[0] + 1, np.uint8)
     cdef uint8_t[::1] text = words
     with nogil:
         while count < rows.shape[0]:
             space = <const uint8_t*>memchr(row, c" ", end - row)
-            if space == NULL or end - space <= row_bytes:
+            if space == NULL or end - space <= needed:
                 break
+            space = word_end(row, space, end, rows.shape[1])
             while row[0] == c"\n":
                 row += 1
-            memcpy(&text[size], row, space + 1 - row)
+            memcpy(&text[size], row, space - row)
             memcpy(&rows[count, 0], space + 1, row_bytes)
             size += space + 1 - row
+            text[size - 1] = 0
             count += 1
             row = space + 1 + row_bytes
     return words[:size].tobytes(), count, row - start

@@ -6,7 +6,7 @@ import math
 import os
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -23,10 +23,11 @@ PICKLE = (
     "is a pickle, as gensim's save() writes. Opening one can run any code, so fastvec never does. If you trust it, "
     'export it with gensim: vectors.save_word2vec_format("vectors.bin", binary=True).'
 )
+ZIP = b"PK\x03\x04"
 OTHER_FORMATS = {
     **{bytes([0x80, protocol]): PICKLE for protocol in range(2, 6)},
     b"\xba\x16\x4f\x2f": "is a fastText model. Open the .vec file that fastText wrote beside it.",
-    b"PK\x03\x04": "is a zip archive. Unpack it first.",
+    ZIP: "is a zip archive. Unpack it first.",
     b"\x93NUMPY": "is a NumPy array, which has no words. Use KeyedVectors.from_matrix(words, numpy.load(path)).",
 }
 
@@ -68,12 +69,12 @@ class _Reader:
         machine.require_memory(4 * max(rows, 1) * width, what, "Read the first ones alone, with limit=.")
         self.promised, self.vectors = promised, np.empty((rows, width), np.float32)
 
-    def decoded(self, words: bytes, encoding: str, place: Any) -> list[str]:
+    def decoded(self, words: bytes, end: str, encoding: str, place: Callable[[int], str]) -> list[str]:
         try:
-            return words.decode(encoding, self.unicode_errors).split(" ")[:-1]
+            return words.decode(encoding, self.unicode_errors).split(end)[:-1]
         except UnicodeDecodeError as error:
             raise UndecodableError(
-                f"{self.name}, {place(words.count(b' ', 0, error.start))}: the word is not valid {encoding} (byte "
+                f"{self.name}, {place(words.count(ord(end), 0, error.start))}: the word is not valid {encoding} (byte "
                 f'{words[error.start]:#04x}). If it was cut inside a character, pass unicode_errors="replace". '
                 'If the file uses another encoding, name it: encoding="cp1252".',
                 error,
@@ -84,25 +85,31 @@ class _Reader:
         if not (header := HEADER.match(first)):
             raise InputError(f"{self.name}, line 1: a binary file must start with its numbers of words and dimensions.")
         self.begin(int(header[1]), int(header[2]), 4 * int(header[2]) + 1)
-        encoding, rest = "utf-8" if files.is_utf8(self.encoding) else self.encoding, b""
-        for block in itertools.chain([first[header.end() :]], blocks):
-            block, done = rest + block, len(self.words)
-            words, count, used = self.parser.parse_binary(block, self.vectors[done:])
+        encoding = "utf-8" if files.is_utf8(self.encoding) else self.encoding
+        rest = b"\n"  # The header's, since the kernel looks for line breaks on both sides of a row.
+        for block in itertools.chain([first[header.end() :]], blocks, [None]):
+            rest, done = rest + (block or b""), len(self.words)
+            words, count, used = self.parser.parse_binary(rest, self.vectors[done:], block is None)
             if not (finite := np.isfinite(self.vectors[done : done + count])).all():
                 raise InputError(f"{self.name}, vector {done + finite.all(axis=1).argmin() + 1}: NaN or infinity.")
-            self.words += self.decoded(words, encoding, lambda row: f"vector {len(self.words) + row + 1}")
-            rest = block[used:]
+            if words.count(0) > count:
+                raise InputError(
+                    f"{self.name}: a word after vector {done:,} holds a NUL byte. The file is damaged, or its vectors "
+                    f"are not the {self.vectors.shape[1]:,} float32 numbers that its header promises."
+                )
+            self.words += self.decoded(words, "\0", encoding, lambda row: f"vector {len(self.words) + row + 1}")
+            rest = rest[used:]
             if len(self.words) >= self.limit:
                 return
             if len(self.words) == self.promised and (rest := rest.strip()):
                 raise InputError(f"{self.name} goes on after the {self.promised:,} vectors that its header promises.")
-            if len(rest) > 4 * self.vectors.shape[1] + MAX_WORD_BYTES:
+            if len(rest) > 8 * self.vectors.shape[1] + MAX_WORD_BYTES:
                 raise InputError(
                     f"{self.name}, vector {len(self.words) + 1}: its word has no end. The file is damaged."
                 )
 
     def read_text(self, blocks: Iterator[bytes], no_header: bool) -> None:
-        blocks = files.utf8_blocks(blocks, self.path, self.encoding)
+        blocks = files.utf8_blocks(blocks, self.path, self.encoding, self.unicode_errors)
         first = next(blocks, b"")
         start = len(first) - len(first.lstrip(b"\r\n"))
         if not no_header and (header := HEADER.match(first, start)):
@@ -149,7 +156,7 @@ class _Reader:
             spare = done // 4 if self.promised is None else 0
             self.vectors.resize((done + len(vectors) + spare, self.vectors.shape[1]), refcheck=False)
         self.vectors[done : done + len(vectors)] = vectors
-        self.words += self.decoded(words, "utf-8", place)
+        self.words += self.decoded(words, " ", "utf-8", place)
         self.lines += lines
 
     def take_spaced_word(self, line: bytes) -> None:
@@ -211,6 +218,11 @@ def read_vectors(
     with files.byte_blocks(name) as blocks:
         if not (start := next(blocks, b"")):
             raise InputError(f"{reader.name} is empty.")
+        if start.startswith(ZIP) and b".npy" in start[:128]:
+            raise InputError(
+                f"{reader.name} holds NumPy arrays, not word vectors. If they are counts from fastvec cooccur, "
+                "open them with scipy.sparse.load_npz."
+            )
         for signature, advice in OTHER_FORMATS.items():
             if start.startswith(signature):
                 raise InputError(f"{reader.name} {advice}")
