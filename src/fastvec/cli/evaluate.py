@@ -10,10 +10,18 @@ from fastvec.vectors import evaluation_sets
 @click.command(epilog=f"{MODEL_HELP} Each FILE holds analogies, or scored word pairs.")
 @opens_model
 @click.argument("sets", nargs=-1, required=True, metavar="FILE...")
-@click.option("--restrict-vocab", type=options.AT_LEAST_1, default=300_000, help="Use only so many of the first words.")
+@click.option("--restrict-vocab", type=options.AT_LEAST_1, default=300_000, help="Use only the most frequent words.")
 @click.option("--keep-case", is_flag=True, help="Tell upper from lower case.")
+@click.option("--score-column", metavar="NAME", help="The column of the pairs' scores, by its name or its number.")
 @options.as_json
-def evaluate(opening: Opening, sets: tuple[str, ...], restrict_vocab: int, keep_case: bool, as_json: bool) -> None:
+def evaluate(
+    opening: Opening,
+    sets: tuple[str, ...],
+    restrict_vocab: int,
+    keep_case: bool,
+    score_column: str | None,
+    as_json: bool,
+) -> None:
     """Score vectors on analogies and word pairs. The scores are accuracy, and Spearman's correlation."""
     kinds = [evaluation_sets.holds_pairs(path, opening.encoding) for path in sets]
     vectors = opening.vectors(restrict_vocab)
@@ -22,7 +30,7 @@ def evaluate(opening: Opening, sets: tuple[str, ...], restrict_vocab: int, keep_
     for path, holds_pairs in zip(sets, kinds, strict=True):
         result: Any
         if holds_pairs:
-            result = vectors.evaluate_word_pairs(path, **shared)
+            result = vectors.evaluate_word_pairs(path, score_column=score_column, **shared)
             scores = {"spearman": float(result.spearman[0]), "pearson": float(result.pearson[0])}
             shown = f"Spearman {scores['spearman']:.3f}"
         else:

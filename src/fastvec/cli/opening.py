@@ -20,7 +20,7 @@ class Opening:
 
 MODEL_HELP = "MODEL is a saved folder, or a word2vec, GloVe or fastText file."
 
-limit = click.option("--limit", type=options.AT_LEAST_1, help="Use only so many of the first words.")
+limit = click.option("--limit", type=options.AT_LEAST_1, help="Use only the most frequent words: of a file, the first.")
 opens_model = options.bundle(
     Opening,
     click.argument("model"),

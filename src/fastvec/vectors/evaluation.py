@@ -13,6 +13,7 @@ from fastvec.files import PathLike
 from fastvec.text.vocabulary import Word
 from fastvec.vectors import evaluation_sets, matrices
 from fastvec.vectors.dense_search import DenseRows
+from fastvec.vectors.pair_sets import Pair
 from fastvec.vectors.search import top_k
 from fastvec.vectors.sparse_search import SparseRows
 
@@ -56,16 +57,38 @@ class Lookup:
 
     def __init__(self, words: list[Word], case_insensitive: bool) -> None:
         self._case_insensitive = case_insensitive
-        self.spellings = self.folded(map(str, words))
-        self._ids = dict(zip(reversed(self.spellings), range(len(words) - 1, -1, -1), strict=True))
-        self.has_variants = len(self._ids) < len(words)
+        self._spellings = self._folded(map(str, words))
+        self._ids = dict(zip(reversed(self._spellings), range(len(words) - 1, -1, -1), strict=True))
 
-    def folded(self, words: Iterable[str]) -> list[str]:
-        words = map(str.upper, words) if self._case_insensitive else words
-        return [word if word.isascii() else unicodedata.normalize("NFC", word.replace("’", "'")) for word in words]
+    def _folded(self, words: Iterable[str]) -> list[str]:
+        """In lower case, since upper case would make one word of sınır and sinir, and of Maße and Masse."""
+        words = map(str.lower, words) if self._case_insensitive else words
+        return [word if word.isascii() else self._composed(word) for word in words]
 
-    def ids(self, folded: list[str]) -> np.ndarray:
+    def _composed(self, word: str) -> str:
+        if self._case_insensitive:
+            word = word.replace("i\u0307", "i")  # What str.lower makes of İ.
+        return unicodedata.normalize("NFC", word.replace("’", "'"))
+
+    def _exact_ids(self, folded: list[str]) -> np.ndarray:
         return np.fromiter(map(self._ids.get, folded, itertools.repeat(-1)), np.int64, len(folded))
+
+    def first_ids(self) -> np.ndarray:
+        """For each word, the id of its first spelling."""
+        has_variants = len(self._ids) < len(self._spellings)
+        return self._exact_ids(self._spellings) if has_variants else np.arange(len(self._spellings))
+
+    def ids(self, words: list[str]) -> np.ndarray:
+        """The id of each word, or -1."""
+        ids = self._exact_ids(self._folded(words))
+        if self._case_insensitive:  # In Turkish, I is the capital of ı.
+            unknown = np.flatnonzero(ids < 0)
+            ids[unknown] = self._exact_ids(self._folded(words[at].replace("I", "ı") for at in unknown))
+        return ids
+
+    def reported(self, words: list[str]) -> list[str]:
+        """As gensim lists them in its results."""
+        return list(map(str.upper, words)) if self._case_insensitive else words
 
 
 def _counted(result: Any, known: np.ndarray, path: PathLike) -> Any:
@@ -79,7 +102,7 @@ def _answers(index: DenseRows | SparseRows, words: Lookup, questions: np.ndarray
     used, places = np.unique(questions, return_inverse=True)
     units = matrices.unit_rows("vectors", index.rows[used])
     a, b, c = places.reshape(-1, 3).T
-    first_ids = words.ids(words.spellings) if words.has_variants else np.arange(len(words.spellings))
+    first_ids = words.first_ids()
     k = int((np.bincount(first_ids)[questions] - 1).sum(axis=1).max()) + 1
     found = first_ids[top_k(index, units[b] - units[a] + units[c], k, questions, None, len(first_ids))[1]]
     found = np.hstack([found, np.full((len(found), 1), -1)])
@@ -91,7 +114,7 @@ def analogies(
     index: DenseRows | SparseRows, words: Lookup, path: PathLike, encoding: str, count_unknown: bool
 ) -> AnalogyResult:
     sections = evaluation_sets.read_analogies(path, encoding)
-    spelled = words.folded(word for _, questions in sections for question in questions for word in question)
+    spelled = [word for _, questions in sections for question in questions for word in question]
     if not spelled:
         raise InputError(f"{path} holds no analogies.")
     ids = words.ids(spelled).reshape(-1, 4)
@@ -100,7 +123,7 @@ def analogies(
     if known.any():
         correct[known] = _answers(index, words, ids[known, :3]) == ids[known, 3]
     incorrect = (known | count_unknown) & ~correct
-    questions = list(zip(*[iter(spelled)] * 4, strict=True))
+    questions = list(zip(*[iter(words.reported(spelled))] * 4, strict=True))
 
     def section(name: str, span: slice) -> dict[str, Any]:
         return {
@@ -134,12 +157,8 @@ def _correlation(x: np.ndarray, y: np.ndarray) -> Correlation:
     return Correlation(statistic, float(betainc(len(x) / 2 - 1, 0.5, 1 - statistic**2)) if len(x) > 2 else 1.0)
 
 
-def word_pairs(
-    vectors: Any, words: Lookup, path: PathLike, delimiter: str | None, encoding: str, count_unknown: bool
-) -> PairResult:
-    if not (pairs := evaluation_sets.read_pairs(path, delimiter, encoding)):
-        raise InputError(f"{path} holds no lines of two words and a score.")
-    ids = words.ids(words.folded(word for pair in pairs for word in pair[:2])).reshape(-1, 2)
+def word_pairs(vectors: Any, words: Lookup, pairs: list[Pair], path: PathLike, count_unknown: bool) -> PairResult:
+    ids = words.ids([word for pair in pairs for word in pair[:2]]).reshape(-1, 2)
     known = ids.min(axis=1) >= 0
     if known.sum() < 2:
         raise InputError(f"Only {known.sum()} of the {len(pairs):,} pairs in {path} are in the vocabulary: too few.")

@@ -1,113 +1,128 @@
-"""Reads files of analogies and of scored word pairs."""
+"""Reads the rows of an evaluation file, and files of analogies."""
 
 import csv
-import math
 import re
+import statistics
+from typing import NamedTuple
 
 from fastvec import files
 from fastvec.errors import InputError
 
 DELIMITERS = ("\t", ";", ",", " ")
-SCORE = re.compile(r"[-+\u2212]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
-NO_SCORE = {"na", "n/a", "nan", "inf", "null", "none"}
-COLUMN_NAME = re.compile(r"[a-dA-D]|.*\d")
+NUMBER = re.compile(r"[-+\u2212]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+ANALOGY_HEADERS = [[stem + end for end in ends] for stem in ("word", "w", "") for ends in ("1234", "abcd")]
+TITLE_LINES = 10  # So many lines may stand above the first section.
 
 Line = tuple[int, str]
 
 
-def _content(path: files.PathLike, encoding: str) -> list[Line]:
-    """The numbered lines, without blank ones and comments. Spreadsheets put quotes around some comments."""
-    lines = enumerate(files.text_lines(path, encoding), 1)
-    return [(number, line) for number, line in lines if line.strip(' \t,;"\xa0\x1a\ufeff')[:1] not in ("", "#")]
+class Row(NamedTuple):
+    number: int
+    line: str
+    cells: list[str]
+
+    def cell(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
+    def names(self) -> list[str]:
+        """The cells as the names of columns, in which only letters and digits count."""
+        return [re.sub(r"[\W_]", "", cell.lower()) for cell in self.cells]
 
 
-def _fields(line: str, delimiter: str) -> list[str]:
-    if delimiter == " ":
-        return line.split()
-    fields = next(csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter)) if '"' in line else None
-    return [field.strip() for field in fields or line.split(delimiter)]
+def numbered_lines(path: files.PathLike, encoding: str) -> tuple[list[Line], list[Line]]:
+    """The lines with content, and the comments. Spreadsheets put quotes around some comments."""
+    content: list[Line] = []
+    comments: list[Line] = []
+    for number, line in enumerate(files.text_lines(path, encoding), 1):
+        if text := line.strip(' \t,;"\xa0\x1a\ufeff'):
+            (comments if text.startswith("#") else content).append((number, line))
+        elif line.count('"') % 2:  # It ends a cell of several lines.
+            content.append((number, line))
+    return content, comments
 
 
-def _delimiter(lines: list[Line], columns: int) -> str:
+def split_rows(path: files.PathLike, lines: list[Line], delimiter: str) -> list[Row]:
+    if delimiter == " " or len(delimiter) > 1:
+        mark = None if delimiter == " " else delimiter
+        return [Row(number, line, [cell.strip() for cell in line.split(mark)]) for number, line in lines]
+    texts = (line.strip(" ") + "\n" for _, line in lines)
+    reader = csv.reader(texts, delimiter=delimiter, skipinitialspace=True, strict=True)
+    rows, start = [], 0
+    try:
+        for cells in reader:
+            rows.append(Row(*lines[start], [cell.strip() for cell in cells]))
+            start = reader.line_num
+    except csv.Error as error:
+        raise InputError(f"{path}, line {lines[start][0]}: check the quotes in this row ({error}).") from None
+    return rows
+
+
+def delimiter_of(lines: list[Line], columns: int) -> str:
     """The one that gives the most lines enough columns."""
-    sample = lines[:: len(lines) // 50 + 1]
-    return max(DELIMITERS, key=lambda mark: sum(sum(map(bool, _fields(line, mark))) >= columns for _, line in sample))
+    sample = [line for _, line in lines[:: len(lines) // 50 + 1]]
+
+    def wide_lines(mark: str) -> int:
+        return sum(sum(map(bool, line.split(None if mark == " " else mark))) >= columns for line in sample)
+
+    return max(DELIMITERS, key=wide_lines)
+
+
+def usual_width(rows: list[Row]) -> int:
+    """In a tie the later rows count, since titles stand at the top."""
+    return statistics.mode([len(row.cells) for row in reversed(rows)] or [0])
 
 
 def _is_heading(line: str) -> bool:
     return line.lstrip(' "').startswith(":")
 
 
+def _word_columns(row: Row, is_above_sections: bool) -> list[int] | None:
+    """Where the four words are, if this row is a header. By themselves, `a b c d` may as well be a question."""
+    names = row.names()
+    for header in ANALOGY_HEADERS:
+        if set(header) <= set(names) and (is_above_sections or len(names) > 4 or header[0].startswith("word")):
+            return [names.index(name) for name in header]
+    return None
+
+
 def read_analogies(path: files.PathLike, encoding: str) -> list[tuple[str, list[list[str]]]]:
     """Each section's name and its questions of four words."""
-    lines = _content(path, encoding)
-    delimiter = _delimiter([line for line in lines if not _is_heading(line[1])], 4)
-    # Titles may stand before the first section.
-    opening = next((number for number, line in lines[:3] if _is_heading(line)), 0)
+    lines = numbered_lines(path, encoding)[0]
+    delimiter = delimiter_of([line for line in lines if not _is_heading(line[1])], 4)
+    opening = next((number for number, line in lines[:TITLE_LINES] if _is_heading(line)), 0)
+    last_title = opening or next((number for number, _ in lines), 0)
     sections: list[tuple[str, list[list[str]]]] = []
-    width = 0
-    for number, line in lines:
-        if _is_heading(line):
-            sections.append((line.strip(' \t,;:"'), []))
+    rows = split_rows(path, lines, delimiter)
+    columns, width = [0, 1, 2, 3], usual_width([row for row in rows if not _is_heading(row.line)])
+    for row in rows:
+        if _is_heading(row.line):
+            sections.append((row.line.strip(' \t,;:"'), []))
             continue
-        fields = _fields(line, delimiter)
-        words = list(filter(None, fields[:4]))
-        if number < opening and (len(words) < 4 or any(fields[4:]) or all(map(COLUMN_NAME.fullmatch, words))):
+        if row.number <= last_title and (named := _word_columns(row, row.number < opening)):
+            columns = named
+            continue
+        words = [row.cell(column) for column in columns]
+        if row.number < opening and (not all(words) or any(row.cells[max(columns) + 1 :])):
             continue
         # Between spaces, a longer line has no further column, but a name of two words.
-        width = width or len(fields)
-        if len(words) < 4 or (delimiter == " " and len(fields) != width):
-            raise InputError(f"{path}, line {number}: expected four words or a ': section' line, not {line!r:.60}.")
+        if not all(words) or (delimiter == " " and len(row.cells) != width):
+            raise InputError(
+                f"{path}, line {row.number}: expected four words or a ': section' line, not {row.line!r:.60}."
+            )
         if not sections:
             sections.append(("questions", []))
         sections[-1][1].append(words)
     return sections
 
 
-def _score(field: str) -> float:
-    return float(field.replace(",", ".").replace("\u2212", "-")) if SCORE.fullmatch(field) else math.nan
-
-
-def read_pairs(path: files.PathLike, delimiter: str | None, encoding: str) -> list[tuple[str, str, float]]:
-    """Two words and the first column of numbers after them. Rows of titles above the first pair are passed over."""
-    lines = _content(path, encoding)
-    delimiter = delimiter or _delimiter(lines, 3)
-    rows = [(number, line, _fields(line, delimiter)) for number, line in lines]
-    # A spreadsheet or a data frame may put an empty column or row numbers before the words.
-    if all(
-        len(row) > 3 and (not row[0] or (row[0].isdigit() and not SCORE.fullmatch(row[2])))
-        for *_, row in rows[1:] or rows
-    ):
-        rows = [(number, line, row[1:]) for number, line, row in rows]
-    scored = ((row, at) for *_, row in rows for at in range(2, len(row)) if SCORE.fullmatch(row[at]))
-    first, column = next(scored, ([], 0))
-    if not first:
-        return []
-    # The table starts at the first row of a pair's shape. Only that one can be a header: the next must have scores.
-    widths = {len(first)} if delimiter == " " else {len(first), 2}
-    start = next(at for at, (*_, row) in enumerate(rows) if row is first or (len(row) in widths and all(row[:2])))
-    cell = "".join(rows[start][2][column : column + 1])
-    has_header = cell[:1].isalpha() and cell.lower() not in NO_SCORE
-    columns = len(rows[start][2]) if has_header else column + 1
-    pairs: list[tuple[str, str, float]] = []
-    for number, line, row in rows[start + has_header :]:
-        if len(row) <= column or not math.isfinite(score := _score(row[column])):
-            raise InputError(
-                f"{path}, line {number}: expected two words and a score in column {column + 1}: {line!r:.60}"
-            )
-        if delimiter == "," and columns == column + 1 and re.fullmatch(r"\d+,\d+", ",".join(row[column : column + 2])):
-            raise InputError(
-                f"{path}, line {number}: {line!r:.60} may have a decimal comma or one more column. "
-                "Use decimal points, or name every column in a header row."
-            )
-        pairs.append((row[0], row[1], score))
-    return pairs
-
-
 def holds_pairs(path: files.PathLike, encoding: str) -> bool:
-    """Whether a file is word pairs, and not analogies: most of its lines have a score."""
-    lines = _content(path, encoding)
-    delimiter = _delimiter(lines, 3)
-    return 2 * sum(any(map(SCORE.fullmatch, _fields(line, delimiter)[2:])) for _, line in lines) >= len(
-        lines
-    ) and not any(_is_heading(line) for _, line in lines[:3])
+    """Whether a file is word pairs, and not analogies: it has no sections, and scores or too few words in most rows."""
+    lines = numbered_lines(path, encoding)[0]
+    if any(_is_heading(line) for _, line in lines[:3]):
+        return False
+    rows = split_rows(path, lines, delimiter_of(lines, 3))
+    if any(_word_columns(row, False) for row in rows[:1]):
+        return False
+    has_four_words = (sum(bool(cell) and not NUMBER.fullmatch(cell) for cell in row.cells[:4]) == 4 for row in rows)
+    has_score = (any(map(NUMBER.fullmatch, row.cells[2:])) for row in rows)
+    return 2 * sum(has_score) >= len(rows) or 2 * sum(has_four_words) < len(rows)

@@ -11,7 +11,7 @@ from fastvec.files import PathLike
 from fastvec.sparse import is_sparse, well_formed
 from fastvec.text.tokenizer import Tokenizer, load_tokenizer, saved_tokenizer
 from fastvec.text.vocabulary import Vocabulary, Word
-from fastvec.vectors import evaluation, reading, writing
+from fastvec.vectors import evaluation, pair_sets, reading, writing
 from fastvec.vectors.queries import Queries
 from fastvec.vectors.table import checked_matrix
 
@@ -57,7 +57,7 @@ class KeyedVectors(Queries):
     ) -> evaluation.AnalogyResult:
         """Answer "a is to b as c is to ?" for each line ``a b c d`` of a file, among the first words."""
         checks.choice("similarity_function", similarity_function, ["most_similar"])
-        words = evaluation.Lookup(self.index_to_key[: self._limit(restrict_vocab)], case_insensitive)
+        words = evaluation.Lookup(self._vocabulary.words[: self._limit(restrict_vocab)], case_insensitive)
         return evaluation.analogies(self._search_index(), words, analogies, encoding, dummy4unknown)
 
     def evaluate_word_pairs(
@@ -68,10 +68,16 @@ class KeyedVectors(Queries):
         restrict_vocab: int | None = 300_000,
         case_insensitive: bool = True,
         dummy4unknown: bool = False,
+        *,
+        score_column: str | int | None = None,
     ) -> evaluation.PairResult:
-        """Correlate cosines with the scores that a file gives to pairs of words."""
-        words = evaluation.Lookup(self.index_to_key[: self._limit(restrict_vocab)], case_insensitive)
-        return evaluation.word_pairs(self.vectors, words, pairs, delimiter, encoding, dummy4unknown)
+        """Correlate cosines with the scores that a file gives to pairs of words.
+
+        Where a file leaves in doubt which column has the scores, ``score_column`` is its name or its number, from 1.
+        """
+        rated = pair_sets.read_pairs(pairs, delimiter, encoding, score_column)
+        words = evaluation.Lookup(self._vocabulary.words[: self._limit(restrict_vocab)], case_insensitive)
+        return evaluation.word_pairs(self.vectors, words, rated, pairs, dummy4unknown)
 
     def _saved(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """The settings and parts that every saved object with word vectors has."""
@@ -92,7 +98,7 @@ class KeyedVectors(Queries):
         vocabulary = Vocabulary(saved.words("words"), saved.array("counts", np.int64, None))
         shape = len(vocabulary), checks.integer("vector_size", saved.settings["vector_size"])
         if saved.has("vectors"):
-            matrix = saved.array("vectors", np.float32, *shape)
+            matrix = saved.mapped("vectors", np.float32, *shape)
         else:
             from scipy.sparse import csr_array
 
@@ -114,26 +120,37 @@ class KeyedVectors(Queries):
     def load(
         cls, path: PathLike, mmap: str | None = "r", *, limit: int | None = None, **options: Any
     ) -> "KeyedVectors":
-        """Open the vectors of any saved folder by memory map, or read a file as ``load_word2vec_format`` does."""
+        """Open the vectors of any saved folder by memory map, or read a file as ``load_word2vec_format`` does.
+
+        ``limit`` keeps a folder's most frequent words, or a file's first. With ``mmap=None``, all of a folder is read
+        and checked against its checksums at once.
+        """
         if not storage.is_folder(path):
             return cls.load_word2vec_format(path, limit=limit, **options)
-        with storage.opened(path) as saved:
+        with storage.opened(path, verify=mmap is None) as saved:
             whole = cls._from_saved(saved)
         if limit is None or checks.integer("limit", limit) >= len(whole):
             return whole
-        return cls._holding(whole.vocabulary.take(np.arange(limit)), whole.vectors[:limit], whole.tokenizer)
+        kept = whole._by_frequency()[:limit]
+        rows = slice(limit) if np.array_equal(kept, np.arange(limit)) else kept  # A slice stays mapped.
+        return cls._holding(whole.vocabulary.take(kept), whole.vectors[rows], whole.tokenizer)
+
+    def _by_frequency(self) -> np.ndarray:
+        return self._vocabulary.by_falling_count(np.arange(len(self)))
 
     def save_word2vec_format(
         self, fname: PathLike, fvocab: PathLike | None = None, binary: bool = False, *, write_header: bool = True
     ) -> None:
         """Write word2vec's text (also fastText's ``.vec``) or binary format. Text without the header is GloVe's.
 
-        ``fvocab`` gets a line with each word and its count.
+        The most frequent words come first, as readers with ``limit`` expect. ``fvocab`` gets a line with each word
+        and its count.
         """
-        writing.write_vectors(fname, self.index_to_key, self.vectors, binary=binary, header=write_header)
+        vocabulary = self.vocabulary.take(order := self._by_frequency())
+        writing.write_vectors(fname, vocabulary.words, self.vectors, order, binary=binary, header=write_header)
         if fvocab is not None:
             with files.replacing(fvocab) as stream:
-                stream.write(self.vocabulary.count_lines())
+                stream.write(vocabulary.count_lines())
 
     def save_projector(self, folder: PathLike) -> None:
         """Write a folder that TensorBoard's embedding projector opens: ``tensorboard --logdir FOLDER``."""

@@ -59,7 +59,7 @@ class Queries(VectorTable):
         return (total / (size or 1)).astype(np.float32)
 
     def _neighbours(self, scores: np.ndarray, ids: np.ndarray, excluded: Any, topn: int) -> Neighbours:
-        words = self.index_to_key
+        words = self._vocabulary.words
         pairs = zip(ids.tolist(), scores.tolist(), strict=True)
         return [(words[row], score) for row, score in pairs if row not in excluded][:topn]
 
@@ -184,7 +184,7 @@ class Queries(VectorTable):
 
     def closer_than(self, key1: Word, key2: Word) -> list[Word]:
         """The words that are nearer to the first word than the second is."""
-        distances, words = self.distances(key1), self.index_to_key
+        distances, words = self.distances(key1), self._vocabulary.words
         own, other = self.get_index(key1), self.get_index(key2)
         closer = np.flatnonzero(distances < distances[other]).tolist() if own != other else []
         return [words[row] for row in closer if row != own]

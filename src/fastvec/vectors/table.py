@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fastvec import checks
+from fastvec import checks, storage
 from fastvec.errors import InputError, UnknownWordError
 from fastvec.sparse import is_sparse
 from fastvec.text.tokenizer import Tokenizer
@@ -17,6 +17,7 @@ from fastvec.vectors import matrices
 from fastvec.vectors.dense_search import DenseRows
 from fastvec.vectors.search import index_of
 from fastvec.vectors.sparse_search import SparseRows
+from fastvec.vectors.word_views import WordIndex, WordList
 
 WORD_TYPES = (str, int, np.integer)
 
@@ -58,9 +59,13 @@ class VectorTable:
             self._matrix, self._vocabulary = matrix, vocabulary
             self._owns_matrix = self._owns_vocabulary = False
             self._index: DenseRows | SparseRows | None = None
+            self._word_list: WordList | None = None
+            self._word_index: WordIndex | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        state = {name: value for name, value in self.__dict__.items() if name not in ("_lock", "_index")}
+        rebuilt = "_lock", "_index", "_word_list", "_word_index"
+        state = {name: value for name, value in self.__dict__.items() if name not in rebuilt}
+        state["vectors_lockf"] = np.array(self.vectors_lockf)
         attributes = {name: values.copy() for name, values in self._attributes.items()}
         return state | {"_vocabulary": self.vocabulary, "_matrix": self.vectors, "_attributes": attributes}
 
@@ -75,11 +80,19 @@ class VectorTable:
 
     @property
     def index_to_key(self) -> list[Word]:
-        return self._vocabulary.words
+        """The words in the order of their rows, read-only."""
+        if (words := self._word_list) is None:
+            with self._lock:
+                words = self._word_list = WordList(self._vocabulary.words)
+        return words
 
     @property
     def key_to_index(self) -> dict[Word, int]:
-        return self._vocabulary.index
+        """Each word's row, read-only."""
+        if (rows := self._word_index) is None:
+            with self._lock:
+                rows = self._word_index = WordIndex(self._vocabulary.index)
+        return rows
 
     @property
     def vector_size(self) -> int:
@@ -91,6 +104,7 @@ class VectorTable:
         with self._lock:
             self._owns_matrix, matrix = False, self._matrix
             if isinstance(matrix, np.ndarray):
+                storage.verify(matrix)
                 return checks.read_only(matrix[: len(self)])
         return type(matrix)(tuple(map(checks.read_only, (matrix.data, matrix.indices, matrix.indptr))), matrix.shape)
 
@@ -145,10 +159,12 @@ class VectorTable:
         spellings += [int(typed)] if re.fullmatch(r"-?[0-9]{1,40}", typed) else []
         for spelling in spellings:
             if spelling in self:
-                return self.index_to_key[self.get_index(spelling)]
+                return self._vocabulary.words[self.get_index(spelling)]
         raise UnknownWordError(typed, self._vocabulary.words)
 
     def _rows(self, ids: Any, norm: bool = False) -> np.ndarray:
+        if 2 * len(ids) > len(self):  # Checking all the rows then costs little more than reading these.
+            storage.verify(self._matrix)
         rows = self._matrix[ids]
         rows = rows if isinstance(rows, np.ndarray) else rows.toarray()
         return matrices.unit_rows("vectors", rows) if norm else rows
@@ -195,13 +211,22 @@ class VectorTable:
             written = np.flatnonzero(is_new | replace)
             self._write_rows(ids[written], rows[written], known + len(new_words))
             if new_words:
-                self._own_vocabulary().extend(new_words)
+                self._append_words(new_words)
             self._index = None
+
+    def _append_words(self, words: list[Word]) -> None:
+        known = len(self)
+        self._own_vocabulary().extend(words)
+        # Copying these anew would make a loop that adds a word and then reads them quadratic.
+        if self._word_list is not None:
+            list.extend(self._word_list, words)
+        if self._word_index is not None:
+            dict.update(self._word_index, {word: row for row, word in enumerate(words, known)})
 
     def _own_vocabulary(self) -> Vocabulary:
         if not self._owns_vocabulary:
             self._vocabulary = Vocabulary.unchecked(list(self._vocabulary.words), self._vocabulary.counts.copy())
-            self._owns_vocabulary = True
+            self._owns_vocabulary, self._word_list, self._word_index = True, None, None
         return self._vocabulary
 
     def unit_normalize_all(self) -> None:
@@ -222,7 +247,7 @@ class VectorTable:
         """Attach a number to a word."""
         row = self.get_index(key)
         if attr == "count":
-            self._own_vocabulary().set_count(self.index_to_key[row], val)
+            self._own_vocabulary().set_count(self._vocabulary.words[row], val)
         elif np.ndim(val) or np.asarray(val).dtype.kind not in "biuf":
             raise InputError(f"An attribute of a word must be a number, not {val!r:.40}.")
         else:
@@ -246,7 +271,7 @@ class VectorTable:
     def _adopt(self, other: "VectorTable", freedom: float) -> None:
         """Take the other's vectors for the words that both have, and set their ``vectors_lockf``."""
         checks.same_width(("the new vectors", other.vector_size), ("these", self.vector_size))
-        theirs = other._vocabulary.ids(self.index_to_key)
+        theirs = other._vocabulary.ids(self._vocabulary.words)
         if not len(shared := np.flatnonzero(theirs >= 0)):
             raise InputError("The two vocabularies have no word in common.")
         factors = self._freedom()
@@ -264,6 +289,7 @@ class VectorTable:
             self._matrix = vstack([self._matrix, matrices.sparse("weights", rows)], format="csr")[sources]
             return
         if not self._owns_matrix or total > len(self._matrix):
+            storage.verify(self._matrix)
             # Spare rows make adding words one by one linear, not quadratic.
             grown = np.empty((total + (total // 4 if total > known else 0), self.vector_size), np.float32)
             grown[:known] = self._matrix[:known]

@@ -4,6 +4,8 @@ import os
 import re
 from typing import Any
 
+import numpy as np
+
 from fastvec import _kernels, files, machine, parallel
 from fastvec.errors import InputError
 from fastvec.text.vocabulary import Vocabulary, Word, writable_words
@@ -13,13 +15,16 @@ BLOCK_VALUES = 1 << 17
 PROJECTOR_FILES = ("vectors.tsv", "metadata.tsv", "projector_config.pbtxt")
 
 
-def write_vectors(path: files.PathLike, words: list[Word], vectors: Any, *, binary: bool, header: bool) -> None:
+def write_vectors(
+    path: files.PathLike, words: list[Word], vectors: Any, order: np.ndarray, *, binary: bool, header: bool
+) -> None:
+    """Write each of the words with the row of ``vectors`` that ``order`` lists in its place."""
     if binary and not header:
         raise InputError("A binary file cannot be read without its header.")
     texts, parser = writable_words(words), _kernels.vector_file_parser()
 
     def formatted(_: int, span: tuple[int, int]) -> bytes:
-        rows, block = matrices.dense("vectors", vectors[slice(*span)]), texts[slice(*span)]
+        rows, block = matrices.dense("vectors", vectors[order[slice(*span)]]), texts[slice(*span)]
         if binary:
             return b"".join(b"%b %b\n" % (word.encode(), row.data) for word, row in zip(block, rows, strict=True))
         return parser.format_text(" ".join(block).encode() + b" ", rows)
