@@ -3,20 +3,19 @@
 import importlib
 import io
 import os
-import re
 import sys
 import warnings
+from typing import Any
 
 import click
 
 import fastvec
+from fastvec.cli.flags import with_flags
 from fastvec.cli.output import complain
-from fastvec.errors import FastvecError
+from fastvec.errors import FastvecError, InputError
 
 COMMANDS = ["train", "similar", "analogy", "evaluate", "plot", "convert", "info"]
 COMMANDS += ["tokenize", "cooccur", "keywords", "score", "demo"]
-KEYWORDS = "alpha|encoding|limit|min_alpha|min_count|sample|shift|tokenizer|unicode_errors"
-KEYWORD = rf"\b({KEYWORDS})=(?:\"?([\w+-]+)\"?)?"
 
 
 class _Commands(click.Group):
@@ -30,20 +29,17 @@ class _Commands(click.Group):
             self.add_command(getattr(importlib.import_module(f"fastvec.cli.{name}"), name))
         return self.commands.get(cmd_name)
 
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except EOFError as error:  # Click would take it for Ctrl-D at a prompt, and end without a word.
+            raise InputError(str(error)) from error
+
 
 @click.group(cls=_Commands, context_settings={"show_default": True, "max_content_width": 120})
 @click.version_option(f"{fastvec.__version__} ({fastvec.instruction_set()})", message="fastvec %(version)s")
 def _commands() -> None:
     """Text to vectors, fast."""
-
-
-def _with_flags(message: object) -> str:
-    """Spell the library's keyword arguments as this command's options."""
-    return re.sub(KEYWORD, lambda match: f"--{match[1].replace('_', '-')} {match[2] or ''}".rstrip(), str(message))
-
-
-def _show_warning(message: object, *_: object, **__: object) -> None:
-    complain(f"warning: {_with_flags(message)}")
 
 
 def _drop_unwritable_output() -> None:
@@ -58,15 +54,20 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # What goes to a file or a program is data, and must not depend on the locale.
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
+    typed = sys.argv[1:] if arguments is None else arguments
+
+    def show_warning(message: object, *_: object, **__: object) -> None:
+        complain(f"warning: {with_flags(str(message), typed)}")
+
     with warnings.catch_warnings():
-        warnings.showwarning = _show_warning
+        warnings.showwarning = show_warning
         try:
             status = _commands.main(arguments, prog_name="fastvec", standalone_mode=False)
             sys.stdout.flush()
         except BrokenPipeError:
             status = 1  # The reader, such as `head`, has all that it wants.
         except (FastvecError, MemoryError) as error:
-            status = complain(_with_flags(error) or "Out of memory.")
+            status = complain(with_flags(str(error), typed) or "Out of memory.")
         except OSError as error:
             status = complain(f"{error.filename}: {error.strerror}." if error.filename else str(error))
         except click.Abort:

@@ -5,33 +5,53 @@ import click
 from fastvec import loading, storage
 from fastvec.cli import options, output
 from fastvec.cli.opening import MODEL_HELP, Opening, opens_model
+from fastvec.counts import reading
+from fastvec.training import checkpoint
 
 SHOWN_WORDS = 10
 
 
 @click.command(epilog=MODEL_HELP)
 @opens_model
+@click.option("--check", is_flag=True, help="Read everything, and compare it with its checksums.")
 @options.as_json
-def info(opening: Opening, as_json: bool) -> None:
-    """Describe a saved folder or a vector file."""
-    settings: dict[str, Any] = {}
-    if storage.is_folder(opening.model):
-        loaded = loading.load(opening.model)
-        with storage.opened(opening.model) as saved:
-            settings = saved.settings
+def info(opening: Opening, check: bool, as_json: bool) -> None:
+    """Describe a saved folder, a vector file, or the counts from cooccur."""
+    if not storage.is_saved_folder(opening.model) and (counts := reading.describe(opening.model, check=check)):
+        facts = {"kind": "co-occurrence counts", **_word_facts(counts.words), "cells": counts.cells}
+    elif state := checkpoint.latest_state(opening.model):
+        with storage.opened(state, "Checkpoint", verify=check) as saved:
+            facts = {
+                "kind": saved.kind,
+                **saved.settings["identity"],
+                "epochs_done": saved.settings["progress"]["epoch"],
+            }
+    elif storage.is_folder(opening.model):
+        with storage.opened(opening.model, verify=check) as saved:
+            facts = _facts(loading.load(saved), saved.settings)
     else:
-        loaded = opening.vectors(None)
-        settings = {"vector_size": loaded.vector_size}
-    facts: dict[str, Any] = {"kind": type(loaded).__name__}
-    if vocabulary := getattr(getattr(loaded, "wv", loaded), "vocabulary", None):
-        facts |= {"words": len(vocabulary), "first_words": vocabulary.words[:SHOWN_WORDS]}
-    facts |= {name: value for name, value in settings.items() if name != "options"} | settings.get("options", {})
-    if hasattr(loaded, "losses"):
-        facts["losses"] = loaded.losses
+        vectors = opening.vectors(None)
+        facts = _facts(vectors, {"vector_size": vectors.vector_size})
+    if check:
+        facts["check"] = "no damage found"
     if as_json:
         output.print_json(facts)
     else:
         output.print_table((name, _shown(value)) for name, value in facts.items() if value not in (None, []))
+
+
+def _word_facts(words: list[Any]) -> dict[str, Any]:
+    return {"words": len(words), "first_words": words[:SHOWN_WORDS]}
+
+
+def _facts(loaded: Any, settings: dict[str, Any]) -> dict[str, Any]:
+    facts: dict[str, Any] = {"kind": type(loaded).__name__}
+    if vocabulary := getattr(getattr(loaded, "wv", loaded), "vocabulary", None):
+        facts |= _word_facts(vocabulary.words)
+    facts |= {name: value for name, value in settings.items() if name != "options"} | settings.get("options", {})
+    if hasattr(loaded, "losses"):
+        facts["losses"] = loaded.losses
+    return facts
 
 
 def _shown(value: Any) -> str:

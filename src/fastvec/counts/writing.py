@@ -11,6 +11,7 @@ from fastvec.sparse import Csr
 from fastvec.text.vocabulary import Vocabulary, writable_words
 
 GLOVE_FILES = ("vocab.txt", "cooccurrence.bin")
+GLOVE_WORD_BYTES = 999
 GLOVE_RECORD = np.dtype([("first", "<i4"), ("second", "<i4"), ("value", "<f8")])
 
 
@@ -22,9 +23,23 @@ def save_npz(path: files.PathLike, matrix: Csr, vocabulary: Vocabulary) -> None:
         np.savez(stream, **matrix._asdict(), format=b"csr", _is_array=True, words=words, counts=vocabulary.counts)
 
 
+def _for_glove(vocabulary: Vocabulary) -> Vocabulary:
+    """GloVe refuses ``<unk>``, which it adds itself. It reads a very long word as two, and then misnames the rest."""
+    words = writable_words(vocabulary.words)
+    if "<unk>" in vocabulary:
+        raw = "<raw_unk>"
+        while raw in vocabulary:
+            raw = raw.replace("<", "<raw_")
+        words[vocabulary["<unk>"]] = raw
+    for at, word in enumerate(words):
+        if len(encoded := word.encode()) > GLOVE_WORD_BYTES:
+            words[at] = f"{encoded[: GLOVE_WORD_BYTES - 20].decode(errors='ignore')}...{at + 1}"
+    return Vocabulary(words, vocabulary.counts)
+
+
 def save_glove(folder: files.PathLike, matrix: Csr, vocabulary: Vocabulary) -> None:
     """``vocab.txt`` and ``cooccurrence.bin``. As in GloVe's ``cooccur``, a record has the context word first."""
-    lines = vocabulary.count_lines()
+    lines = _for_glove(vocabulary).count_lines()
 
     def records(_: int, span: tuple[int, int]) -> Any:
         offsets, columns, values = rows.read(matrix, span)
