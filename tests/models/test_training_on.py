@@ -197,11 +197,82 @@ def test_gensims_positions_in_a_context_and_its_rows_of_syn1(drinks):
     assert Word2Vec([[5, 6, 7]] * 9, sample=0).predict_output_word([0]) is None
 
 
-@pytest.mark.parametrize(
-    ("options", "lines", "expected"),
-    [({}, 100, 0.0125), ({}, 3000, 0.025), ({"alpha": 0.03}, 100, 0.03), ({"hs": 0, "negative": 5}, 100, 0.025)],
-)
-def test_a_tree_trains_on_with_less_text_at_half_the_default_rate(drinks, options, lines, expected):
-    model = Word2Vec(drinks[:500], **{"sg": 1, "hs": 1, "negative": 0, "vector_size": 8, "epochs": 1} | options)
-    model.build_vocab(drinks[:lines], update=True)
-    assert model.alpha == expected
+def small(sentences=None, **options):
+    return Word2Vec(sentences, **{"sg": 1, "sample": 0, "vector_size": 16, "workers": 1} | options)
+
+
+def respelt(sentences, old, new):
+    return [[new if word == old else word for word in line] for line in sentences]
+
+
+@losses
+@pytest.mark.parametrize("update", [False, True])
+@pytest.mark.parametrize("is_saved", [False, True])
+def test_a_word_added_to_wv_trains_on(drinks, tmp_path, loss, update, is_saved):
+    model, more = small(drinks, **loss), respelt(drinks, "drink", "sip")
+    model.wv["sip"] = model.wv["cars"]
+    if is_saved:
+        model.save(tmp_path / "model")
+        model = Word2Vec.load(tmp_path / "model")
+    before = model.wv.vectors
+    if update:
+        model.build_vocab(more, update=True)
+    np.testing.assert_array_equal(model.wv.vectors, before)
+    model.train(more)
+    assert {word for word, _ in model.wv.most_similar("sip", topn=2)} == {"drink", "guzzle"}
+
+
+def test_a_word_added_to_wv_can_be_scored_and_be_a_context(drinks):
+    model = small(drinks, hs=1, negative=5)
+    model.wv["sip"] = model.wv["drink"]
+    assert model.predict_output_word(["sip"]) == model.predict_output_word(["drink"])
+    assert model.score([["sip", "beer"]]) > model.score([["sip", "cars"]])
+
+
+def test_a_word_that_a_callback_adds_stays(drinks):
+    def add(model):
+        model.wv[f"epoch{len(model.losses)}"] = np.full(16, len(model.losses))
+
+    model = small(drinks, epochs=2, callbacks=[add])
+    assert model.wv[["epoch1", "epoch2"]].tolist() == [[1] * 16, [2] * 16]
+    np.testing.assert_array_equal(model.wv.vectors[:-2], small(drinks, epochs=2).wv.vectors)
+
+
+@pytest.mark.parametrize("source", ["trained", "started_from", "assigned"])
+def test_build_vocab_never_discards_vectors(drinks, source):
+    model = trained = small(drinks, epochs=1)
+    if source == "started_from":
+        (model := small()).build_vocab(drinks)
+        model.start_from(trained.wv)
+    elif source == "assigned":
+        (model := small()).wv = trained.wv
+    before = model.wv.vectors
+    for rebuild in (lambda: model.build_vocab(drinks), lambda: model.build_vocab_from_freq({"a": 9, "b": 9})):
+        with pytest.raises(InputError, match="update=True"):
+            rebuild()
+    model.build_vocab(drinks, update=True)
+    np.testing.assert_array_equal(model.wv.vectors, before)
+    assert model.train(drinks, epochs=1) == (12_000, 12_000)
+
+
+def test_an_untrained_model_may_choose_its_words_again(drinks):
+    model = small(vector_size=3)
+    model.build_vocab(drinks)
+    model.build_vocab([["a", "b"]] * 5)
+    assert model.wv.index_to_key == ["a", "b"]
+
+
+def test_output_weights_never_meet_other_words(drinks):
+    model = small(drinks, epochs=1)
+    model.wv = KeyedVectors.from_matrix(model.wv.index_to_key[::-1], model.wv.vectors[::-1])
+    with pytest.raises(InputError, match="words of wv have changed"):
+        model.train(drinks)
+
+
+def test_a_model_pickled_without_a_history_trains_on(drinks):
+    model = small(drinks)
+    state = {name: value for name, value in model.__getstate__().items() if name not in ("_history", "_layer_words")}
+    (old := Word2Vec.__new__(Word2Vec)).__setstate__(state)
+    for each in (model, old):
+        each.train(drinks[:300])
+    np.testing.assert_array_equal(old.wv.vectors, model.wv.vectors)

@@ -1,6 +1,8 @@
 import math
 import os
 import signal
+import subprocess
+import sys
 import threading
 
 import numpy as np
@@ -197,9 +199,19 @@ def test_progress_shows_rate_and_time_left_only_when_asked(drinks, capsys):
     assert all(part in err for part in ("Epoch 5/5", "words/s", "0:00:00"))
 
 
-def test_training_both_losses_says_so(drinks, caplog):
-    Word2Vec(drinks, hs=1, epochs=1)
-    assert "both losses" in caplog.text
+def test_training_both_losses_says_so_unless_both_were_asked_for(drinks, write, tmp_path, caplog):
+    Word2Vec(drinks, hs=1, negative=5, epochs=1)
+    text = write("\n".join(map(" ".join, drinks)))
+    result = subprocess.run(
+        [sys.executable, "-m", "fastvec", "train", text, "-o", tmp_path / "model", "--loss", "both", "--workers", "1"],
+        capture_output=True,
+        check=True,
+        text=True,
+    )
+    assert "both losses" not in caplog.text + result.stderr
+    Word2Vec(drinks, hs=1, epochs=1).save(tmp_path / "model")
+    assert Word2Vec.load(tmp_path / "model").negative == 5
+    assert caplog.text.count("both losses") == 1
 
 
 @pytest.mark.parametrize(
@@ -258,8 +270,6 @@ def test_training_needs_a_vocabulary_that_matches(drinks):
     with pytest.raises(NotReadyError, match="build_vocab"):
         model.train(drinks)
     model.build_vocab(drinks)
-    with pytest.raises(InputError, match="No word of this text"):
-        model.train([["other", "words"]])
     model.vector_size = 200
     with pytest.raises(InputError, match="changed since build_vocab"):
         model.train(drinks)

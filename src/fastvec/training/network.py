@@ -34,9 +34,16 @@ class OutputLayer:
     def empty(cls, width: int) -> "OutputLayer":
         return cls(None, *np.zeros((2, 0, width), np.float32))
 
+    @property
+    def words(self) -> int:
+        """How many words it predicts."""
+        return len(self.nodes) + 1 if self.tree else len(self.outputs)
+
     def grown(self, counts: np.ndarray, settings: Word2VecSettings) -> "OutputLayer":
         """For the words with these counts, of which this layer has the first. The new rows are zero."""
         tree, words = None, len(counts)
+        if words == self.words:
+            return self
         if settings.hs:
             shares = centre_shares(counts, settings.sample)
             tree = self.tree.grown(shares) if self.tree else HuffmanTree.from_weights(shares)
@@ -49,8 +56,8 @@ class OutputLayer:
         scores -= scores.max()
         return np.exp(scores, out=scores), float(scores.sum())
 
-    def suits(self, words: int, settings: Word2VecSettings) -> bool:
-        counts = words - 1 if settings.hs else 0, words if settings.negative else 0
+    def suits(self, settings: Word2VecSettings) -> bool:
+        counts = self.words - 1 if settings.hs else 0, self.words if settings.negative else 0
         return [self.nodes.shape, self.outputs.shape] == [(count, settings.vector_size) for count in counts]
 
     def parts(self) -> dict[str, Any]:

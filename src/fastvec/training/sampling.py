@@ -16,11 +16,15 @@ NOISE_DISTANCE = 16
 NOISE_USES = {"skip-gram": 2, "cbow": 4}
 
 
-def keep_probabilities(counts: np.ndarray, sample: float) -> np.ndarray:
-    """Each word's chance to survive subsampling. A ``sample`` from 1 on is a count, not a share."""
+def keep_probabilities(counts: np.ndarray, sample: float, text_sizes: np.ndarray | None = None) -> np.ndarray:
+    """Each word's chance to survive subsampling. A ``sample`` from 1 on is a count, not a share.
+
+    ``text_sizes`` is for counts from several texts: the size of the one that each is from.
+    """
     if not sample:
         return np.ones(len(counts))
-    threshold = sample * counts.sum() if sample < 1 else sample * (3 + np.sqrt(5)) / 2
+    sizes = counts.sum() if text_sizes is None else text_sizes
+    threshold = sample * sizes if sample < 1 else sample * (3 + np.sqrt(5)) / 2
     ratio = threshold / np.maximum(counts, 1)
     return np.minimum(np.sqrt(ratio) + ratio, 1)
 
@@ -62,13 +66,21 @@ class Text(NamedTuple):
 
 
 class Sampler:
-    """Plans any stretch of a corpus, whose id ``i`` is the model's ``model_ids[i]`` (or -1)."""
+    """Plans any stretch of a corpus, whose id ``i`` is the model's ``model_ids[i]`` (or -1).
+
+    ``keep`` has each word's chance to survive subsampling, where that does not follow from ``counts``.
+    """
 
     def __init__(
-        self, model_ids: np.ndarray, counts: np.ndarray, longest_sentence: int, settings: Word2VecSettings
+        self,
+        model_ids: np.ndarray,
+        counts: np.ndarray,
+        longest_sentence: int,
+        settings: Word2VecSettings,
+        keep: np.ndarray | None = None,
     ) -> None:
         self.settings = settings
-        keep = keep_probabilities(counts, settings.sample)
+        keep = keep_probabilities(counts, settings.sample) if keep is None else keep
         self.centre_shares = centre_shares(counts, settings.sample)
         self.noise_shares = noise_probabilities(counts, settings.ns_exponent)
         self._alias = sampling.alias_table(self.noise_shares if settings.negative else np.ones(1))

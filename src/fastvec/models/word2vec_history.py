@@ -1,0 +1,100 @@
+"""What a word2vec model remembers of its earlier texts, and what follows from that for the next one."""
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fastvec import storage
+from fastvec.training.sampling import keep_probabilities
+
+# At the full rate, a vector forgets the text that it learnt from and fits the one at hand, however small that is.
+# So a word's step is the text at hand over this many times the text that is not: a twentieth for a sixth as much,
+# and all of it from four fifths on. At 1, skip-gram on a tree still loses 3 points of analogies.
+CAUTION = 4
+# A word that was seen only so often has more to learn than to lose, and its step is at least this over its count.
+# Without that, a model that is fed in small parts stops learning. On a tree, each occurrence moves a vector further.
+UNSETTLED_COUNT_TREE = 25
+UNSETTLED_COUNT_NOISE = 100
+# A call on less than this share of the newly counted text is one batch of it, and must not hold back the others.
+WHOLE_TEXT = 0.9
+
+
+def _padded(values: np.ndarray, words: int, fill: int = 0) -> np.ndarray:
+    return np.pad(values, (0, words - len(values)), constant_values=fill)
+
+
+@dataclass(frozen=True)
+class History:
+    """The arrays cover the model's first words. Those that were added since have no history.
+
+    ``learnt`` is the part of each word's count that its vector has been trained on, and ``repeated`` the part that
+    comes from counting the same text again. ``has_trained`` says whether there was training since the last count.
+    After an update, the two rows of ``latest`` are each word's count in the latest text in which it reached
+    ``min_count``, and the size of that text.
+    """
+
+    learnt: np.ndarray
+    repeated: np.ndarray
+    has_trained: bool = False
+    latest: np.ndarray | None = None
+
+    @classmethod
+    def assumed(cls, counts: np.ndarray, losses: list[float]) -> "History":
+        """For a model without a record: if it has been trained, then on all that it has counted."""
+        return cls(counts if losses else counts[:0], counts[:0])
+
+    def _without_repeats(self, counts: np.ndarray) -> np.ndarray:
+        return counts - _padded(self.repeated, len(counts))
+
+    def after_update(self, old_counts: np.ndarray, words: int, ids: np.ndarray, new_counts: np.ndarray) -> "History":
+        """There are now ``words`` words, of which ``ids`` reached ``min_count`` in a new text with ``new_counts``."""
+        earlier = (old_counts, np.full_like(old_counts, old_counts.sum())) if self.latest is None else self.latest
+        latest = np.stack([_padded(row, words) for row in earlier])
+        newest, repeated = np.stack([new_counts, np.full_like(new_counts, new_counts.sum())]), self.repeated
+        if np.array_equal(latest[:, ids], newest):
+            repeated = _padded(repeated, words)
+            repeated[ids] += new_counts
+        latest[:, ids] = newest
+        return History(self._without_repeats(old_counts) if self.has_trained else self.learnt, repeated, False, latest)
+
+    def after_training(self, counts: np.ndarray, text_counts: np.ndarray) -> "History":
+        counts = self._without_repeats(counts)
+        is_whole = text_counts.sum() >= WHOLE_TEXT * (counts.sum() - self.learnt.sum())
+        return dataclasses.replace(self, learnt=counts if is_whole else self.learnt, has_trained=True)
+
+    def keep_probabilities(self, counts: np.ndarray, sample: float) -> np.ndarray:
+        """Each word's chance to survive subsampling, which as in gensim goes by the latest text that counted it."""
+        if self.latest is None:
+            return keep_probabilities(counts, sample)
+        text_counts, text_sizes = self.latest
+        keep = np.where(text_counts > 0, keep_probabilities(text_counts, sample, text_sizes), 1)
+        return _padded(keep, len(counts), 1)
+
+    def step_shares(self, counts: np.ndarray, text_counts: np.ndarray, *, on_tree: bool) -> np.ndarray | None:
+        """The share of its updates that each word takes from a text, or ``None`` if every word takes them whole."""
+        if not self.learnt.any():
+            return None
+        learnt = _padded(self.learnt, len(counts))
+        # The call may have just one batch of the newly counted text.
+        at_hand = np.maximum(text_counts, self._without_repeats(counts) - learnt)
+        # No word gets less than the text as a whole, so chance does not slow any in another sample of the same size.
+        overall_ratio, learnt = at_hand.sum() / learnt.sum(), np.maximum(learnt, 1)
+        ratios = np.maximum(at_hand / learnt, overall_ratio)
+        shares = ratios / np.maximum(CAUTION * (1 - ratios), ratios)
+        least_shares = np.minimum((UNSETTLED_COUNT_TREE if on_tree else UNSETTLED_COUNT_NOISE) / learnt, 1)
+        shares = np.maximum(shares, least_shares).astype(np.float32)
+        return None if (shares == 1).all() else shares
+
+    def saved(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        parts = {"learnt_counts": self.learnt, "repeated_counts": self.repeated, "latest_counts": self.latest}
+        return {"has_trained": self.has_trained}, parts
+
+    @classmethod
+    def load(cls, saved: storage.Saved, counts: np.ndarray, losses: list[float]) -> "History":
+        if not saved.has("learnt_counts"):
+            return cls.assumed(counts, losses)
+        latest = saved.array("latest_counts", np.int64, 2, None) if saved.has("latest_counts") else None
+        learnt, repeated = (saved.array(name, np.int64, None) for name in ("learnt_counts", "repeated_counts"))
+        return cls(learnt, repeated, bool(saved.settings["has_trained"]), latest)
