@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import itertools
 import time
 
 import numpy as np
@@ -12,6 +13,7 @@ from benchmarks.word2vec import MODES, word2vec_class
 
 COMMUNITIES, MEMBERS = 20, 100
 NEW_WORDS = ("france", "guitar", "physics", "january")
+PARTS = 20
 
 
 def _planted_edges():
@@ -65,17 +67,33 @@ def graphs(inputs):
             report(name, {tool: isolated(_embed, inputs, library, tool) for tool in ("fastvec", "gensim")})
 
 
+def _quality_in_parts(inputs, lines, options):
+    cuts = np.linspace(0, len(lines), PARTS + 1).astype(int)
+    model = fastvec.Word2Vec(**options)
+    for start, stop in itertools.pairwise(cuts):
+        part = fastvec.Corpus.from_tokens(lines[start:stop])
+        model.build_vocab(part, update=start > 0)
+        model.train(part)
+    words = sorted(model.wv.index_to_key, key=lambda word: -model.wv.get_vecattr(word, "count"))
+    return inputs.quality(words, model.wv[words])
+
+
 def training_on(inputs):
-    """Train without some words, then on their lines and a tenth of the others. Quality is that of the old words."""
+    """Train without some words, then on their lines and a tenth of the others. Quality is that of the old words.
+
+    The last column is a model that gets the first text in parts, each with an update of the vocabulary.
+    """
     lines = [line.split() for line in inputs.lines()]
     is_later = [at % 10 == 0 or not set(NEW_WORDS).isdisjoint(line) for at, line in enumerate(lines)]
-    first, later = (
-        fastvec.Corpus.from_tokens(line for line, own in zip(lines, is_later, strict=True) if own == wanted)
-        for wanted in (False, True)
+    first_lines, later_lines = (
+        [line for line, own in zip(lines, is_later, strict=True) if own == wanted] for wanted in (False, True)
     )
-    print("\n## Training on with new words\n\n| mode | before | after | the new words' neighbours |\n|---|---|---|---|")
+    first, later = map(fastvec.Corpus.from_tokens, (first_lines, later_lines))
+    print("\n## Training on with new words\n")
+    print(f"| mode | before | after | the new words' neighbours | in {PARTS} parts |\n|---|---|---|---|---|")
     for mode in filter(inputs.wants, MODES):
-        model = fastvec.Word2Vec(first, epochs=inputs.epochs, workers=inputs.workers, **MODES[mode])
+        options = {"epochs": inputs.epochs, "workers": inputs.workers, **MODES[mode]}
+        model = fastvec.Word2Vec(first, **options)
         old = list(model.wv.index_to_key)
         before = inputs.quality(old, model.wv.vectors)
         model.build_vocab(later, update=True)
@@ -84,4 +102,5 @@ def training_on(inputs):
         found = "; ".join(
             f"{word}: {' '.join(near for near, _ in model.wv.most_similar(word, topn=3))}" for word in new
         )
-        print(f"| {mode} | {before} | {inputs.quality(old, model.wv[old])} | {found} |", flush=True)
+        after, in_parts = inputs.quality(old, model.wv[old]), _quality_in_parts(inputs, first_lines, options)
+        print(f"| {mode} | {before} | {after} | {found} | {in_parts} |", flush=True)
