@@ -17,7 +17,7 @@ def _cells(matrix):
 
 
 def own_counts(inputs, window, min_count):
-    options = {"weighting": "harmonic", "workers": inputs.workers}
+    options = {"weighting": "harmonic", "close_gaps": True, "workers": inputs.workers}  # As Stanford's counts.
     return lambda: fastvec.cooccurrence(inputs.corpus(min_count), window, **options), _cells
 
 
@@ -77,7 +77,8 @@ def _compare_cells(inputs, symmetric, harmonic):
         fastvec.Corpus.from_files(inputs.tokens, tokenizer="whitespace", vocabulary=words),
         np.fromfile(steps[1][2], RECORD),
     )
-    own = fastvec.cooccurrence(corpus, 5, weighting="harmonic" if harmonic else "count", symmetric=symmetric)
+    weighting = "harmonic" if harmonic else "count"
+    own = fastvec.cooccurrence(corpus, 5, weighting=weighting, symmetric=symmetric, close_gaps=True)
     theirs = sparse.csr_array((records["f2"], (records["f1"] - 1, records["f0"] - 1)), own.shape)
     is_same = np.array_equal(own.indptr, theirs.indptr) and np.array_equal(own.indices, theirs.indices)
     verdict = f"the same cells, within {abs(own.data / theirs.data - 1).max():.0e}" if is_same else "DIFFERENT CELLS"

@@ -109,7 +109,7 @@ def _commands(inputs, size):
     reading = f"{{0}} --tokenizer whitespace --workers {inputs.workers}"
     natives = {
         "cooccur": (
-            f"cooccur {reading} -o glove-counts --force --window {WINDOW} --weighting harmonic",
+            f"cooccur {reading} -o glove-counts --force --window {WINDOW} --weighting harmonic --close-gaps",
             "Stanford",
             shutil.which("cooccur") and functools.partial(counts.stanford_counts, window=WINDOW, min_count=5),
         ),

@@ -49,15 +49,18 @@ def test_example_b():
     assert (counts != counts.T).nnz == 0
 
 
+@pytest.mark.parametrize("close_gaps", [False, True])
 @given(sentences(longest=40), windows, weightings, st.booleans(), st.sampled_from([None, 20, 150]), st.integers(1, 3))
-def test_counts_match_the_reference_under_any_budget(text, window, weighting, symmetric, memory, workers):
+def test_counts_match_the_reference_under_any_budget(close_gaps, text, window, weighting, symmetric, memory, workers):
     corpus = Corpus.from_tokens(text, vocabulary=["b", "a", "unused", "c", "d"])
     fastvec.configure(memory=memory)
     with mock.patch("fastvec.counts.cooccurrence.LEAST_SHARD_TOKENS_PER_WORD", 0):
-        counts = cooccurrence(corpus, window, weighting=weighting, symmetric=symmetric, workers=workers)
+        counts = cooccurrence(
+            corpus, window, weighting=weighting, symmetric=symmetric, close_gaps=close_gaps, workers=workers
+        )
     fastvec.configure()
     np.testing.assert_allclose(
-        counts.toarray(), reference.cooccurrence(ids_of(corpus), 5, window, weighting, symmetric)
+        counts.toarray(), reference.cooccurrence(ids_of(corpus), 5, window, weighting, symmetric, close_gaps)
     )
     assert isinstance(counts, sparse.csr_array)
     assert counts.indices.dtype == np.int32
@@ -161,3 +164,10 @@ def test_a_tiny_budget_does_not_cost_tokens_times_words():
 def test_counts_of_extreme_size_are_refused(value, message):
     with pytest.raises(InputError, match=message):
         ppmi([[0, value], [value, 0]])
+
+
+def test_a_word_that_is_left_out_keeps_its_neighbours_apart():
+    corpus = Corpus.from_texts(["the cat the dog the"], min_count=2)
+    assert cooccurrence(corpus, 1).toarray().tolist() == [[0]]
+    assert cooccurrence(corpus, 2, weighting="harmonic").toarray().tolist() == [[2]]
+    assert cooccurrence(corpus, 1, close_gaps=True).toarray().tolist() == [[4]]

@@ -1,6 +1,11 @@
+from enum import IntEnum
+
 import numpy as np
 
 Rows = tuple[np.ndarray, np.ndarray, np.ndarray]
+
+class Place(IntEnum):
+    LEFT_OUT = -5
 
 class RowCounter:
     def __init__(self, width: int) -> None: ...

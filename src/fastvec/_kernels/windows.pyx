@@ -7,6 +7,9 @@ from libc.stdint cimport int32_t, int64_t, uint64_t
 from fastvec._kernels.domain cimport word_t
 from fastvec._kernels.simd cimport prefetch_far, trailing_zeros
 
+cpdef enum Place:
+    LEFT_OUT = -5  # In a flat text, beside layout's marks: a word that is not counted, but keeps its neighbours apart.
+
 cdef enum:
     AHEAD = 16
 
@@ -38,9 +41,10 @@ cdef inline void add_side(
     cdef word_t word
     for distance in range(window):
         word = centre[DIRECTION * (distance + 1)]
-        if word < 0:
+        if word >= 0:
+            add(row, word, weights[distance], TRACK)
+        elif word != LEFT_OUT:
             break
-        add(row, word, weights[distance], TRACK)
 
 
 cdef inline void emit_all(Row* row, Cells* cells) noexcept nogil:

@@ -16,6 +16,7 @@ from fastvec.parallel import resolve_workers
 @click.option("--weighting", default="count", help="count, harmonic (as GloVe does) or linear.")
 @click.option("--symmetric/--left-only", default=True, help="Which sides of a word count.")
 @click.option("--min-count", type=options.AT_LEAST_0, default=5, help="Leave out rarer words.")
+@click.option("--close-gaps", is_flag=True, help="Take rarer words out before measuring distances, as GloVe does.")
 @options.force
 @reads_text
 @options.as_json
@@ -26,6 +27,7 @@ def cooccur(
     weighting: str,
     symmetric: bool,
     min_count: int,
+    close_gaps: bool,
     force: bool,
     as_json: bool,
 ) -> None:
@@ -37,6 +39,6 @@ def cooccur(
     corpus = reading.corpus()
     vocabulary, new_ids = corpus.frequent_words(min_count)
     counting = window, weighting, symmetric, resolve_workers(reading.workers), reading.progress
-    matrix = count_windows(corpus, new_ids, len(vocabulary), *counting)
+    matrix = count_windows(corpus, new_ids, len(vocabulary), *counting, close_gaps=close_gaps)
     (writing.save_npz if is_npz else writing.save_glove)(target, matrix, vocabulary)
     output.print_summary(target, {"tokens": len(corpus.ids), "words": len(vocabulary), "cells": matrix.nnz}, as_json)

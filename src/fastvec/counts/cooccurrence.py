@@ -9,7 +9,7 @@ import numpy as np
 
 from fastvec import checks, parallel, spool
 from fastvec._kernels import layout
-from fastvec._kernels.windows import RowCounter
+from fastvec._kernels.windows import Place, RowCounter
 from fastvec.counts import rows
 from fastvec.counts.positions import index_positions
 from fastvec.progress import Advance, progress_bar
@@ -36,18 +36,21 @@ def _whole_weights(weighting: str, window: int, reach: int) -> tuple[np.ndarray,
 
 
 class _Counting:
-    def __init__(self, corpus: Corpus, new_ids: np.ndarray, words: int, weights: np.ndarray, symmetric: bool) -> None:
+    def __init__(
+        self, corpus: Corpus, new_ids: np.ndarray, words: int, weights: np.ndarray, symmetric: bool, close_gaps: bool
+    ) -> None:
         self._corpus, self._words, self._weights, self._symmetric = corpus, words, weights, symmetric
-        self._new_ids = np.append(np.where(new_ids < 0, layout.Mark.DROP, new_ids), layout.Mark.DROP).astype(np.int32)
+        self._left_out = layout.Mark.DROP if close_gaps else Place.LEFT_OUT
+        self._new_ids = np.append(np.where(new_ids < 0, self._left_out, new_ids), self._left_out).astype(np.int32)
         self.counter = functools.cache(lambda worker: RowCounter(words))
 
     def _margin(self, ids: np.ndarray) -> tuple[int, int]:
-        """How many of these tokens a window from their start can reach over, and how many of those are counted."""
+        """How many of these tokens a window from their start can reach over, and how many stay in the flat text."""
         size = len(self._weights)
         while True:
-            counted = int(np.count_nonzero(self._new_ids.take(ids[:size], mode="clip") >= 0))
-            if counted >= len(self._weights) or size >= len(ids):
-                return min(size, len(ids)), counted
+            kept = int(np.count_nonzero(self._new_ids.take(ids[:size], mode="clip") != layout.Mark.DROP))
+            if kept >= len(self._weights) or size >= len(ids):
+                return min(size, len(ids)), kept
             size *= 2
 
     def shard(self, start: int, stop: int, workers: int, finish: Any, collect: Any, advance: Advance) -> None:
@@ -58,7 +61,7 @@ class _Counting:
             self._margin(ids[offsets[0] : start][::-1]),
             self._margin(ids[stop : offsets[-1]]),
         )
-        text = layout.flatten(ids, offsets.clip(start - left, stop + right), self._new_ids, layout.Mark.DROP)[0]
+        text = layout.flatten(ids, offsets.clip(start - left, stop + right), self._new_ids, self._left_out)[0]
         positions, starts = index_positions(text, self._words, workers, 1 + before, len(text) - 1 - after)
         size = max(TASK_PAIRS // (len(self._weights) * (1 + self._symmetric)), 1)
 
@@ -84,6 +87,8 @@ def count_windows(
     symmetric: bool,
     workers: int,
     progress: bool | None,
+    *,
+    close_gaps: bool = True,
 ) -> Csr:
     """The co-occurrence of ``words`` words, among which the corpus's id ``i`` is ``new_ids[i]`` (or -1)."""
     window, symmetric = checks.integer("window", window, 1, MAX_WINDOW), checks.flag("symmetric", symmetric)
@@ -103,7 +108,7 @@ def count_windows(
             np.divide(block[2], scale, out=block[2])
         return block
 
-    counting = _Counting(corpus, new_ids, words, weights, symmetric)
+    counting = _Counting(corpus, new_ids, words, weights, symmetric, checks.flag("close_gaps", close_gaps))
     with progress_bar("Counting", len(corpus.ids), "words", progress) as advance:
         if len(shards) == 1:
             counting.shard(*shards[0], workers, finish, result.append, advance)
@@ -134,6 +139,7 @@ def cooccurrence(
     *,
     weighting: str = "count",
     symmetric: bool = True,
+    close_gaps: bool = False,
     workers: int | None = None,
     progress: bool | None = None,
 ) -> Any:
@@ -142,10 +148,14 @@ def cooccurrence(
     At distance d a pair weighs 1 (``"count"``, in int64), 1/d (``"harmonic"``) or (window - d + 1)/window
     (``"linear"``). ``symmetric=False`` counts the left side alone. A matrix past the memory budget is on disk.
 
+    A word outside the vocabulary keeps its place, so distances are those of the text. With ``close_gaps`` it is taken
+    out first and its two neighbours become adjacent, as in word2vec and GloVe.
+
     >>> cooccurrence([["to", "be", "to"]], window=1).toarray().tolist()
     [[0, 2], [2, 0]]
     """
     workers = parallel.resolve_workers(workers)
     corpus = as_corpus(corpus, workers)
     words = len(corpus.vocabulary)
-    return count_windows(corpus, np.arange(words), words, window, weighting, symmetric, workers, progress).to_scipy()
+    options = window, weighting, symmetric, workers, progress
+    return count_windows(corpus, np.arange(words), words, *options, close_gaps=close_gaps).to_scipy()

@@ -15,7 +15,11 @@ from fastvec.text.corpus import Corpus, Sentences, as_corpus
 from fastvec.text.tokenizer import Joins
 from fastvec.text.vocabulary import Word
 
-SCORINGS = ("default", "npmi")
+THRESHOLDS = {"default": 10.0, "npmi": 0.5, "lexical": 0.25}
+SCORINGS = tuple(THRESHOLDS)
+# A word such as "the" makes up this share of a text, and stands out so far from the mean even in a small vocabulary.
+FUNCTION_WORD_SHARE = 0.01
+FUNCTION_WORD_MEANS = 50
 
 
 class Phrases:
@@ -25,6 +29,8 @@ class Phrases:
 
     - ``"default"`` (Mikolov et al., 2013): (ab - min_count) / (a b), times the number of different words and pairs.
     - ``"npmi"`` (Bouma, 2009), from -1 to 1, for pairs that occur ``min_count`` times.
+    - ``"lexical"``: NPMI, halved where one of the two is a function word. So the threshold can be low enough for words
+      of two common syllables, such as "học sinh", and still leave "the united" apart.
 
     >>> phrases = Phrases([["new", "york", "is", "new"], ["in", "new", "york"]], min_count=1, threshold=1)
     >>> phrases[["to", "new", "york"]]
@@ -45,8 +51,8 @@ class Phrases:
             checks.integer("min_count", min_count),
             checks.choice("scoring", scoring, SCORINGS),
         )
-        is_npmi = scoring == "npmi"
-        threshold = (0.5 if is_npmi else 10.0) if threshold is None else threshold
+        is_npmi = scoring != "default"
+        threshold = THRESHOLDS[scoring] if threshold is None else threshold
         self.threshold = (
             checks.number("threshold", threshold, -1, 1) if is_npmi else checks.positive("threshold", threshold)
         )
@@ -64,6 +70,7 @@ class Phrases:
         numbering.count(corpus.ids, counts)
         pairs = count_windows(corpus, np.arange(len(words)), len(words), 1, "count", False, self.workers, False)
         different, found = np.count_nonzero(counts) + pairs.nnz, {}
+        function_count = tokens * max(FUNCTION_WORD_SHARE, FUNCTION_WORD_MEANS / max(len(words), 1))
 
         def score(_: int, span: tuple[int, int]) -> tuple[np.ndarray, ...]:
             offsets, firsts, together = rows.read(pairs, span, np.int64)
@@ -74,10 +81,12 @@ class Phrases:
                 together[often],
             )
             a, b = counts[firsts].astype(float), counts[seconds]
-            if self.scoring == "npmi":
-                scores = np.log(together / tokens / (a / tokens * (b / tokens))) / -np.log(together / tokens)
-            else:
+            if self.scoring == "default":
                 scores = (together - self.min_count) / (a * b) * different
+            else:
+                scores = np.log(together / tokens / (a / tokens * (b / tokens))) / -np.log(together / tokens)
+            if self.scoring == "lexical":
+                scores[np.maximum(a, b) > function_count] /= 2
             return tuple(array[scores > self.threshold].tolist() for array in (firsts, seconds, scores))
 
         def collect(result: tuple[Any, ...]) -> None:

@@ -12,16 +12,22 @@ Sentences = Sequence[Sequence[Any]]
 
 
 def cooccurrence(
-    sentences: Sentences, words: int, window: int = 5, weighting: str = "count", symmetric: bool = True
+    sentences: Sentences,
+    words: int,
+    window: int = 5,
+    weighting: str = "count",
+    symmetric: bool = True,
+    close_gaps: bool = False,
 ) -> np.ndarray:
-    """Sentences of ids. Those from ``words`` on are dropped first."""
+    """Sentences of ids. Those from ``words`` on are not counted, and with ``close_gaps`` take no place either."""
     counts = np.zeros((words, words))
     for sentence in sentences:
-        kept = [word for word in sentence if word < words]
+        kept = [word for word in sentence if word < words or not close_gaps]
         for at, centre in enumerate(kept):
             for distance in range(1, min(window, at) + 1):
                 weight = {"count": 1, "harmonic": 1 / distance, "linear": (window - distance + 1) / window}[weighting]
-                counts[centre, kept[at - distance]] += weight
+                if centre < words and kept[at - distance] < words:
+                    counts[centre, kept[at - distance]] += weight
     return counts + counts.T if symmetric else counts
 
 
@@ -61,6 +67,10 @@ def tfidf(counts: np.ndarray, idf: str = "log1p", norm: str | None = None, subli
 def phrase_scores(sentences: Sentences, min_count: int, scoring: str) -> dict[tuple[Any, ...], float]:
     words, pairs = Counter(itertools.chain(*sentences)), ngram_counts(sentences, 2, 2)
     total, often = words.total(), [(a, b, count) for (a, b), count in pairs.items() if count >= min_count]
+    if scoring == "lexical":
+        common = {word for word, n in words.items() if n > total / 100 and n > 50 * total / len(words)}
+        npmi = phrase_scores(sentences, min_count, "npmi")
+        return {pair: score / 2 if common & set(pair) else score for pair, score in npmi.items()}
     if scoring == "npmi":
         return {(a, b): math.log(n * total / (words[a] * words[b])) / -math.log(n / total) for a, b, n in often}
     return {(a, b): (n - min_count) / (words[a] * words[b]) * (len(words) + len(pairs)) for a, b, n in often}
