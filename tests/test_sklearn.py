@@ -27,7 +27,8 @@ texts = st.lists(st.lists(st.sampled_from(PIECES), max_size=16).map("".join), mi
 cutting = st.sampled_from(
     [
         {},
-        {"token_pattern": r"(?u)\b\w\w+\b"},
+        {"tokenizer": "words"},
+        {"token_pattern": r"\w\w+"},
         {"token_pattern": "[^,]+"},
         {"tokenizer": lambda text: text.split(",")},
         {"analyzer": "char"},
@@ -59,7 +60,8 @@ weighting = st.none() | st.fixed_dictionaries(
 def test_matrices_and_names_equal_scikit_learns(documents, others, cut, options, weights):
     options = cut | options | (weights or {})
     own, other = (TfidfVectorizer, peer.TfidfVectorizer) if weights else (CountVectorizer, peer.CountVectorizer)
-    own, other = own(**options), other(**options | ({} if cut else {"tokenizer": Tokenizer.create("words", False)}))
+    named = {"tokenizer": Tokenizer.create("words", False)} if cut == {"tokenizer": "words"} else {}
+    own, other = own(**options), other(**options | named)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
@@ -80,7 +82,7 @@ def test_matrices_and_names_equal_scikit_learns(documents, others, cut, options,
 
 
 def test_max_features_keeps_the_most_frequent_and_breaks_ties_alphabetically():
-    assert CountVectorizer(max_features=2).fit(["z z y x w"]).get_feature_names_out().tolist() == ["w", "z"]
+    assert CountVectorizer(max_features=2).fit(["zz zz yy xx ww"]).get_feature_names_out().tolist() == ["ww", "zz"]
 
 
 @pytest.mark.parametrize("column", [list, np.array, pd.Series, lambda texts: pd.Series(texts, dtype="string")])
@@ -94,8 +96,8 @@ def test_pipelines_and_grid_search(drinks, column):
 
 def test_parameters_and_attributes_are_scikit_learns():
     for own, other in [(CountVectorizer, peer.CountVectorizer), (TfidfVectorizer, peer.TfidfVectorizer)]:
-        assert clone(own()).get_params() == other().get_params() | {"token_pattern": None, "workers": None}
-    fitted, twin = TfidfVectorizer().fit(["I am", "am"]), TfidfVectorizer()
+        assert clone(own()).get_params() == other().get_params() | {"workers": None}
+    fitted, twin = TfidfVectorizer(tokenizer="words").fit(["I am", "am"]), TfidfVectorizer(tokenizer="words")
     twin.vocabulary_, twin.idf_ = fitted.vocabulary_, fitted.idf_
     assert (twin.transform(["am I"]) != fitted.transform(["am I"])).nnz == 0
     assert fitted.inverse_transform(fitted.transform(["I"]))[0].tolist() == ["i"]
@@ -143,7 +145,7 @@ def test_bad_documents(documents, message, options):
 
 def test_counts_never_wrap():
     with pytest.raises(InputError, match="int8 cannot hold"):
-        CountVectorizer(dtype=np.int8).fit_transform(["a " * 200])
+        CountVectorizer(dtype=np.int8).fit_transform(["aa " * 200])
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from fastvec import Corpus, InputError, Tokenizer, reference
 SCANNED = ["words", "words+punct", "chars", "whitespace"]
 PIECES = [*"aZ9 _'’.!?<>/\t\n\r\0\x1c\x7f\xa0\u3000\u200b\u200d\ufeff\xad\u0301\u0338éİΣẞ我。😀\u1100\u1161"]
 PIECES += ["<unk>", "<UNK>", "<s>", "</s>", "sixteen0letters0", "seventeen0letters", "x" * 40]
+PIECES += ["hoà", "THUỶ", "qúy", "oe", "ﬁ", "Ａ", "ｶﾞ", "\u0640", "\u0e4d\u0e32"]
 texts = st.lists(st.sampled_from(PIECES) | st.characters(codec="utf-8"), max_size=30).map("".join)
 
 
@@ -80,6 +81,6 @@ def test_segmented_chinese_is_accepted():
 
 def test_jieba_cuts_both_scripts_alike():
     assert tokens("我爱北京天安门", tokenizer="jieba") == [["我", "爱", "北京", "天安门"]]
-    both = tokens("我愛北京天安門。他用iPhone和Zoë", tokenizer="jieba", split_sentences=True)
+    both = tokens("我愛北京天安門。他用iPhone和Zoë", tokenizer="jieba", split_sentences=True, simplify=False)
     assert both == [["我", "愛", "北京", "天安門"], ["他", "用", "iphone", "和", "zoë"]]
-    assert Tokenizer.create("jieba")("我愛北京天安門") == both[0]
+    assert Tokenizer.create("jieba", simplify=False)("我愛北京天安門") == both[0]

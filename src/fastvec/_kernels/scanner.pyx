@@ -161,6 +161,16 @@ cdef class Scanner:
         return ids, breaks, new_words, stopped if stopped < size else -1
 
 
+cdef bytes respelled(bytes words, respell):
+    """The words outside ASCII go through `respell` in one call, since a call for each would cost more than its work."""
+    cdef list listed = words.split(b"\0")
+    cdef list places = [at for at in range(len(listed)) if not listed[at].isascii()]
+    spellings = respell(b"\0".join([listed[at] for at in places]).decode()).encode().split(b"\0")
+    for at, spelling in zip(places, spellings):
+        listed[at] = spelling
+    return b"\0".join(listed)
+
+
 cdef class Lexicon:
     """The words of all the scanners, numbered once."""
 
@@ -178,7 +188,7 @@ cdef class Lexicon:
     def number(self, bytes words, respell):
         """The ids of a scanner's new words. Those outside ASCII go through `respell`, unless that is None."""
         if respell is not None and not words.isascii():
-            words = b"\0".join([old if old.isascii() else respell(old.decode()).encode() for old in words.split(b"\0")])
+            words = respelled(words, respell)
         ids = np.empty(words.count(0), np.int32)
         words += bytes(PADDING)
         cdef word_t[::1] view = ids

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from fastvec import spool, storage
-from fastvec.cli import options
+from fastvec.cli import options, output
 from fastvec.counts.phrases import SCORINGS, Phrases
 from fastvec.errors import InputError
 from fastvec.text.corpus import Corpus
@@ -19,6 +19,7 @@ class Reading:
     tokenizer: str | None
     lowercase: bool | None
     split_sentences: bool
+    simplify: bool | None
     phrases: int
     phrase_scoring: str | None
     phrase_threshold: float | None
@@ -40,16 +41,22 @@ class Reading:
     def _read(self, files: Any, **options: Any) -> Corpus:
         return Corpus.from_files(files, encoding=self.encoding, workers=self.workers, progress=self.progress, **options)
 
+    def _tokenised(self) -> Corpus:
+        rules = {name: getattr(self, name) for name in ("tokenizer", "lowercase", "split_sentences", "simplify")}
+        corpus = self._read(self.files, **rules)
+        if self.tokenizer is None and corpus.tokenizer and corpus.tokenizer.is_literal and not self.quiet:
+            output.complain("The text holds item ids, so they are kept whole. To cut them, add --tokenizer words.")
+        return corpus
+
     def corpus(self) -> Corpus:
         if len(self.files) == 1 and storage.is_saved_folder(self.files[0]):
-            if self.tokenizer or self.lowercase is not None or self.split_sentences:
+            if self.tokenizer or self.lowercase is not None or self.split_sentences or self.simplify is not None:
                 raise InputError(f"{self.files[0]} is tokenised already, so the tokeniser's options cannot apply.")
             corpus = Corpus.load(self.files[0])
         else:
-            rules = Tokenizer.create(self.tokenizer or "words", self.lowercase, self.split_sentences)
-            corpus = self._read(self.files, tokenizer=rules)
+            corpus = self._tokenised()
+        scoring = self.phrase_scoring or ("lexical" if self.phrase_threshold is None else "default")
         for _ in range(self.phrases):
-            scoring = self.phrase_scoring or "default"
             corpus = Phrases(corpus, scoring=scoring, threshold=self.phrase_threshold, workers=self.workers)[corpus]
         return corpus
 
@@ -67,12 +74,25 @@ FILES_HELP = "Each FILE is text, plain or compressed, a folder of texts, or - fo
 reads_text = options.bundle(
     Reading,
     click.argument("files", nargs=-1, required=True, metavar="FILE..."),
-    click.option("--tokenizer", help="words (the default), words+punct, chars, whitespace or jieba."),
+    click.option(
+        "--tokenizer", help="words (the default for text), whitespace (for item ids), words+punct, chars, jieba or icu."
+    ),
     click.option("--lowercase/--keep-case", default=None, help="By default all but whitespace lower-case."),
     click.option("--split-sentences", is_flag=True, help="End sentences at . ! ? too, not just at line ends."),
+    click.option(
+        "--simplify/--keep-script",
+        default=None,
+        help="Read traditional Chinese as simplified. By default jieba does, and so does text in both scripts.",
+    ),
     click.option("--phrases", count=True, show_default=False, help="Join collocations. Give it twice for longer ones."),
-    click.option("--phrase-scoring", type=click.Choice(SCORINGS), help="npmi also finds pairs of frequent words."),
-    click.option("--phrase-threshold", type=float, help="The least score of a phrase. By default 10, or 0.5 for npmi."),
+    click.option(
+        "--phrase-scoring",
+        type=click.Choice(SCORINGS),
+        help="By default lexical. With only a threshold given, gensim's default score.",
+    ),
+    click.option(
+        "--phrase-threshold", type=float, help="The least score: 0.25 for lexical, 0.5 for npmi, 10 for default."
+    ),
     options.encoding,
     click.option("--memory", metavar="SIZE", help="Move data larger than this to disk, such as 4GB."),
     click.option("--cache", metavar="FOLDER", help="Where large data goes."),

@@ -133,6 +133,8 @@ class BagOfWords:
     def _counts(self, documents: Any, workers: int) -> Csr:
         corpus, rules = read_like(documents, self.tokenizer, workers), self._terms.rules
         source = units_of(corpus, rules.analyzer, rules.stop_words)
+        if rules.analyzer == "word":
+            source = source.named_as_in(self._terms.units)
         return count_terms(self._terms, source, self._binary, np.int64, workers)
 
     def transform(self, documents: Any, *, workers: int | None = None) -> Any:

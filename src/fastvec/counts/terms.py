@@ -37,14 +37,16 @@ class TermRules:
         longest = checks.integer("The greatest n-gram length", lengths[1], shortest, MAX_ORDER)
         if isinstance(stop_words, str):
             raise InputError("stop_words must be a list of words, not one string.")
-        return cls(shortest, longest, analyzer, frozenset(() if stop_words is None else stop_words))
+        if not isinstance(stop_words, frozenset):
+            stop_words = frozenset(() if stop_words is None else stop_words)
+        return cls(shortest, longest, analyzer, stop_words)
 
     @property
     def dropped(self) -> frozenset[Word]:
         return self.stop_words if self.analyzer == "word" else frozenset()
 
     def spelled_by(self, tokenizer: Tokenizer) -> "TermRules":
-        return replace(self, stop_words=tokenizer.with_spellings(self.stop_words))
+        return replace(self, stop_words=tokenizer.stop_words(self.stop_words))
 
     def admits(self, trie: Trie, units: Vocabulary, level: int) -> np.ndarray:
         """Which nodes of a level are terms. With ``char_wb``, so is a whole word that is shorter than the n-grams."""

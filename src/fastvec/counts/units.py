@@ -31,6 +31,7 @@ class Units(NamedTuple):
     units: Any = None
     new_ids: Any = None
     uses: np.ndarray | None = None
+    drops_letters: bool = False  # Whether every name of one character is a stop word.
 
     @property
     def documents(self) -> int:
@@ -48,14 +49,26 @@ class Units(NamedTuple):
         for start, end in itertools.pairwise(self.offsets[self.document_offsets].tolist()):
             yield [self.names[unit] for unit in self.ids[start:end].tolist()]
 
-    def _among(self, stop_words: frozenset[Word]) -> np.ndarray:
-        return np.fromiter(map(stop_words.__contains__, self.names), bool, len(self.names))
+    def _dropped(self, stop_words: frozenset[Word]) -> np.ndarray:
+        is_dropped = np.zeros(len(self.names), bool)
+        if stop_words:
+            is_dropped |= np.fromiter(map(stop_words.__contains__, self.names), bool, len(self.names))
+        if self.drops_letters:
+            is_dropped |= np.fromiter(map(len, self.names), np.int64, len(self.names)) == 1
+        return is_dropped
+
+    def named_as_in(self, units: Vocabulary) -> "Units":
+        """With integers and their texts in the form that ``units`` has."""
+        ids = units.matching_ids(self.names).tolist()
+        return self._replace(
+            names=[name if at < 0 else units.words[at] for name, at in zip(self.names, ids, strict=True)]
+        )
 
     def numbered(self, order: np.ndarray, stop_words: frozenset[Word]) -> "Units":
         """With the names at these places as the units."""
         new_ids = np.full(len(self.names), layout.Mark.END, np.int32)
-        if stop_words:
-            new_ids[self._among(stop_words)] = layout.Mark.DROP
+        if stop_words or self.drops_letters:
+            new_ids[self._dropped(stop_words)] = layout.Mark.DROP
             order = order[new_ids[order] != layout.Mark.DROP]
         new_ids[order] = np.arange(len(order))
         units = Vocabulary.unchecked(self.names, np.zeros(len(self.names), np.int64)).take(order)
@@ -65,8 +78,8 @@ class Units(NamedTuple):
         if units is self.units:
             return self
         new_ids = units.ids(self.names)
-        if stop_words:
-            new_ids[self._among(stop_words)] = layout.Mark.DROP
+        if stop_words or self.drops_letters:
+            new_ids[self._dropped(stop_words)] = layout.Mark.DROP
         return self._replace(units=units, new_ids=new_ids)
 
     def alphabetical(self) -> np.ndarray:

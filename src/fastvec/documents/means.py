@@ -4,8 +4,7 @@ import numpy as np
 
 from fastvec import _kernels, parallel
 from fastvec._kernels import layout
-from fastvec.counts.units import word_units
-from fastvec.text.corpus import Corpus
+from fastvec.counts.units import Units
 from fastvec.training import rows
 from fastvec.vectors import matrices
 from fastvec.vectors.keyed_vectors import KeyedVectors
@@ -13,10 +12,9 @@ from fastvec.vectors.keyed_vectors import KeyedVectors
 TASK_TOKENS = 1 << 14
 
 
-def mean_vectors(corpus: Corpus, vectors: KeyedVectors, normalize: bool, workers: int) -> np.ndarray:
-    """Unknown words are left out, and a document without a known word gets zeros."""
-    source, kernel = word_units(corpus), _kernels.vectorised("factors")
-    ids = vectors.vocabulary.ids(source.names)
+def mean_vectors(source: Units, ids: np.ndarray, vectors: KeyedVectors, normalize: bool, workers: int) -> np.ndarray:
+    """``ids`` has each name's row in ``vectors``, or -1 to leave it out. A document without any gets zeros."""
+    kernel = _kernels.vectorised("factors")
     table = rows.aligned_copy(vectors._rows(ids[ids >= 0]))
     new_ids = np.where(ids >= 0, (ids >= 0).cumsum() - 1, layout.Mark.DROP).astype(np.int32)
     means = np.empty((source.documents, vectors.vector_size), np.float32)

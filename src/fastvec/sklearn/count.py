@@ -1,5 +1,6 @@
 """scikit-learn's ``CountVectorizer`` on fastvec's kernels."""
 
+import copy
 import functools
 import itertools
 import operator
@@ -19,6 +20,8 @@ from fastvec.counts.bag import Pruning, count_terms, learn_terms
 from fastvec.counts.terms import TermRules, Terms
 from fastvec.counts.units import Units, character_units, token_units, within_words, word_units
 from fastvec.errors import InputError, InputTypeError
+from fastvec.sklearn import pattern
+from fastvec.sklearn.editions import Editioned
 from fastvec.text import sources
 from fastvec.text.corpus import Corpus
 from fastvec.text.tokenizer import BOM, Tokenizer
@@ -33,11 +36,12 @@ HOOKS += ["_word_ngrams", "_char_ngrams", "_char_wb_ngrams"]
 WHOLE_TERMS = TermRules.create((1, 1), "word", None)
 
 
-class CountVectorizer(text.CountVectorizer):
+class CountVectorizer(Editioned, text.CountVectorizer):
     """scikit-learn's parameters and attributes, and ``workers``.
 
-    With ``token_pattern=None``, the default, text is cut by fastvec's ``words``. ``tokenizer`` may name another of
-    fastvec's, or be a function. A subclass's own ``build_analyzer`` or the like is used, at Python's speed.
+    The default ``token_pattern`` gives scikit-learn's tokens, but with accents composed and marks inside their word.
+    ``tokenizer`` may name one of fastvec's, such as ``"words"``, which ``token_pattern=None`` selects too. A function,
+    another pattern, or a subclass's own ``build_analyzer`` or the like is used at Python's speed.
     """
 
     _parameter_constraints = text.CountVectorizer._parameter_constraints | {"tokenizer": [callable, str, None]}
@@ -53,7 +57,7 @@ class CountVectorizer(text.CountVectorizer):
         preprocessor: Any = None,
         tokenizer: Any = None,
         stop_words: Any = None,
-        token_pattern: str | None = None,
+        token_pattern: str | None = pattern.DEFAULT,
         ngram_range: tuple[int, int] = (1, 1),
         analyzer: Any = "word",
         max_df: float = 1.0,
@@ -68,7 +72,9 @@ class CountVectorizer(text.CountVectorizer):
 
     def _own_tokenizer(self, lowercase: bool) -> Tokenizer | None:
         if isinstance(self.tokenizer, str) or (self.tokenizer is None and self.token_pattern is None):
-            return Tokenizer.create(self.tokenizer or "words", lowercase)
+            return self._named_tokenizer(self.tokenizer or "words", lowercase)
+        if self.tokenizer is None and self.token_pattern == pattern.DEFAULT and self._edition > 1:
+            return pattern.DefaultPattern("sklearn", lowercase, False)
         return None
 
     def build_tokenizer(self) -> Callable[[str], Any]:
@@ -81,9 +87,9 @@ class CountVectorizer(text.CountVectorizer):
         return preprocess if is_plain else functools.partial(_evened_out, preprocess)
 
     def get_stop_words(self) -> frozenset[Any] | None:
-        """With fastvec's tokenisers, each is also there with the accents and apostrophe that they would give it."""
+        """With fastvec's tokenisers, each is also there as they would spell it, and so are their contractions."""
         words, tokenizer = super().get_stop_words(), self._own_tokenizer(False)
-        return tokenizer.with_spellings(words) if words and tokenizer else words
+        return tokenizer.stop_words(words) if words and tokenizer else words
 
     def _has_own_analyzer(self) -> bool:
         methods = (getattr(getattr(self, name), "__func__", None) for name in HOOKS)
@@ -121,6 +127,8 @@ class CountVectorizer(text.CountVectorizer):
         if (tokenizer := self._own_tokenizer(self.lowercase and only_lowers)) is None:
             return token_units(map(self.build_tokenizer(), self._preprocessed(documents)))
         texts = documents if only_lowers else self._preprocessed(documents)
+        if isinstance(tokenizer, pattern.DefaultPattern):
+            return tokenizer.units(texts, workers=workers, **selection)
         return word_units(Corpus.from_texts(texts, tokenizer=tokenizer, workers=workers, **selection))
 
     def _whole_terms(self, documents: Any) -> Units:
@@ -135,7 +143,8 @@ class CountVectorizer(text.CountVectorizer):
             return self._whole_terms(documents), WHOLE_TERMS
         rules = self._rules()
         source = self._units(documents, workers, order="first-seen")
-        may_be_odd = rules.longest > 1 and self.analyzer == "word" and (self.tokenizer or self.token_pattern)
+        may_be_odd = rules.longest > 1 and self.analyzer == "word" and not source.drops_letters
+        may_be_odd = may_be_odd and bool(self.tokenizer or self.token_pattern)
         if may_be_odd and (not all(source.names) or BELOW_LETTERS.search("".join(source.names))):
             return token_units(self._word_ngrams(tokens, rules.stop_words) for tokens in source.lists()), WHOLE_TERMS
         return source, rules
@@ -143,7 +152,7 @@ class CountVectorizer(text.CountVectorizer):
     def _fit_terms(self, documents: Any, workers: int) -> Units:
         """Settle the terms, and return the documents ready to be counted."""
         self._validate_params()
-        self._warn_for_unused_params()
+        self._warn_of_unused_parameters()
         pruning = Pruning(self.min_df, self.max_df, self.max_features)
         if self.vocabulary is not None:
             self._use(self.vocabulary, is_fixed=True)
@@ -155,6 +164,13 @@ class CountVectorizer(text.CountVectorizer):
         self._warn_of_unmatchable_words()
         return source
 
+    def _warn_of_unused_parameters(self) -> None:
+        """Whoever gives a tokeniser has not asked for the default pattern, so that needs no warning."""
+        asked = copy.copy(self)
+        if self.token_pattern == pattern.DEFAULT:
+            asked.token_pattern = None
+        asked._warn_for_unused_params()
+
     def _warn_of_unmatchable_words(self) -> None:
         if self._has_own_analyzer():
             return
@@ -162,7 +178,7 @@ class CountVectorizer(text.CountVectorizer):
             self._check_stop_words_consistency(self.get_stop_words(), self.build_preprocessor(), self.build_tokenizer())
         if self.fixed_vocabulary_ and self.preprocessor is None:
             own = self._own_tokenizer(self.lowercase) if self.analyzer == "word" else None
-            (own or Tokenizer.create("whitespace", self.lowercase)).check_spellings(self._terms.names)
+            (own or self._named_tokenizer("whitespace", self.lowercase)).check_spellings(self._terms.names)
 
     def _keep(self, terms: Terms, *, is_fixed: bool) -> None:
         self._terms, self._is_whole, self.fixed_vocabulary_ = terms, terms.rules is WHOLE_TERMS, is_fixed

@@ -7,18 +7,24 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from fastvec import parallel
+from fastvec.counts.units import word_units
 from fastvec.documents.means import mean_vectors
+from fastvec.documents.word_rows import WordRows
+from fastvec.sklearn.editions import Editioned
 from fastvec.text.new_text import read_like
 from fastvec.text.tokenizer import Tokenizer
 from fastvec.vectors.keyed_vectors import KeyedVectors
 
 
-class MeanVectorizer(TransformerMixin, BaseEstimator):
+class MeanVectorizer(Editioned, TransformerMixin, BaseEstimator):
     """Turns each text or token list into the mean of its known words' vectors, or zeros if it has none.
 
     ``vectors`` is a model, a :class:`KeyedVectors` or a path. Texts are tokenised as that model's were, unless
-    ``tokenizer`` is given. With ``normalize``, each mean has length 1.
+    ``tokenizer`` is given. Vectors without a tokeniser are searched for each word as it is written, and then in lower
+    case. With ``normalize``, each mean has length 1.
     """
+
+    _word_rows: WordRows | None = None
 
     def __init__(
         self, vectors: Any, *, tokenizer: Any = None, normalize: bool = False, workers: int | None = None
@@ -28,6 +34,7 @@ class MeanVectorizer(TransformerMixin, BaseEstimator):
     def fit(self, documents: Any = None, y: Any = None) -> "MeanVectorizer":
         vectors = getattr(self.vectors, "wv", self.vectors)
         self.vectors_ = vectors if isinstance(vectors, KeyedVectors) else KeyedVectors.load(vectors)
+        self._word_rows = WordRows(self.vectors_) if self._edition > 1 else None
         return self
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
@@ -36,6 +43,12 @@ class MeanVectorizer(TransformerMixin, BaseEstimator):
 
     def transform(self, documents: Any) -> np.ndarray:
         check_is_fitted(self)
-        tokenizer = Tokenizer.create(self.tokenizer or self.vectors_.tokenizer or "words")
         workers = parallel.resolve_workers(self.workers)
-        return mean_vectors(read_like(documents, tokenizer, workers), self.vectors_, self.normalize, workers)
+        if self._word_rows is not None:
+            source, ids = self._word_rows.read(documents, self.tokenizer, workers)
+        else:  # The first edition, on whose means a pipeline's later steps were trained.
+            given = self.tokenizer or self.vectors_.tokenizer or "words"
+            tokenizer = given if isinstance(given, Tokenizer) else self._named_tokenizer(given)
+            source = word_units(read_like(documents, tokenizer, workers))
+            ids = self.vectors_.vocabulary.ids(source.names)
+        return mean_vectors(source, ids, self.vectors_, self.normalize, workers)

@@ -1,5 +1,6 @@
 """scikit-learn's ``TfidfVectorizer`` on fastvec's kernels."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from fastvec import parallel
 from fastvec.counts import rows
 from fastvec.counts.tfidf import document_frequencies, inverse_frequencies, weigh, weigh_rows
 from fastvec.errors import InputError
+from fastvec.sklearn import pattern
 from fastvec.sklearn.count import CountVectorizer
 
 
@@ -30,7 +32,7 @@ class TfidfVectorizer(CountVectorizer):
         tokenizer: Any = None,
         analyzer: Any = "word",
         stop_words: Any = None,
-        token_pattern: str | None = None,
+        token_pattern: str | None = pattern.DEFAULT,
         ngram_range: tuple[int, int] = (1, 1),
         max_df: float = 1.0,
         min_df: float = 1,
@@ -58,31 +60,46 @@ class TfidfVectorizer(CountVectorizer):
 
     @idf_.setter
     def idf_(self, weights: Any) -> None:
-        weights = np.array(weights, np.float64)
-        if weights.shape != (self._fitted().size,) or not self.use_idf:
-            raise InputError(f"idf_ needs use_idf=True, and one number for each of the {self._terms.size:,} terms.")
-        self._weights = weights
+        """It may be set before ``vocabulary_``."""
+        weights = np.array(weights)
+        if not self.use_idf or weights.ndim != 1:
+            raise InputError("idf_ needs use_idf=True, and must be a list of numbers.")
+        if "_terms" in vars(self) or self.vocabulary is not None:
+            self._check_size(weights)
+        self._weights = weights if weights.dtype == np.float32 else weights.astype(np.float64)
+
+    def _check_size(self, weights: np.ndarray) -> None:
+        if len(weights) != (terms := self._fitted().size):
+            raise InputError(f"idf_ has {len(weights):,} numbers, and needs one for each of the {terms:,} terms.")
 
     def fit(self, raw_documents: Any, y: Any = None) -> "TfidfVectorizer":
         self.fit_transform(raw_documents)
         return self
 
     def fit_transform(self, raw_documents: Any, y: Any = None) -> Any:
+        if np.dtype(self.dtype) != self._float:
+            warnings.warn(
+                f"TF-IDF weights are float32 or float64, so dtype={np.dtype(self.dtype)} gives float64.", stacklevel=2
+            )
         workers = parallel.resolve_workers(self.workers)
         matrix = self._counted(self._fit_terms(raw_documents, workers), self._float, workers)
         having = document_frequencies(matrix, workers)
         form = ("smooth" if self.smooth_idf else "plain") if self.use_idf else None
-        self._weights = inverse_frequencies(form, matrix.shape[0], having)
-        weigh_rows(matrix, matrix, self._weights, self.norm, self.sublinear_tf, workers)
+        self._weights = inverse_frequencies(form, matrix.shape[0], having).astype(self._float)
+        weigh_rows(matrix, matrix, self._weights.astype(np.float64), self.norm, self.sublinear_tf, workers)
         return matrix
 
     def transform(self, raw_documents: Any) -> Any:
-        if "_weights" not in vars(self) or len(self._weights) != self._fitted().size:
+        if "_weights" not in vars(self):
             raise self._not_fitted()
+        self._check_size(self._weights)
 
         def finish(block: rows.Block) -> np.ndarray:
-            cells = rows.offsets_of(block.lengths), block.columns, block.values.astype(np.float64)
-            return weigh(*cells, self._weights, self.norm, self.sublinear_tf)
+            columns, weights = block.columns, self._weights
+            if weights.dtype != np.float64:  # Widening them all would take longer than a short text does.
+                columns, weights = np.arange(len(columns), dtype=np.int32), weights[columns].astype(np.float64)
+            cells = rows.offsets_of(block.lengths), columns, block.values.astype(np.float64)
+            return weigh(*cells, weights, self.norm, self.sublinear_tf)
 
         workers = parallel.resolve_workers(self.workers)
         return self._counted(self._read(raw_documents, workers), self._float, workers, finish)

@@ -1,6 +1,6 @@
 """Gathers tokens into one array of ids, numbered by first appearance on any number of threads."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,6 @@ from fastvec._kernels import layout, numbering
 from fastvec._kernels.scanner import Lexicon
 from fastvec.errors import InputTypeError
 from fastvec.progress import Advance
-from fastvec.text import chinese
 from fastvec.text.sources import Block
 from fastvec.text.tokenizer import Tokenizer
 from fastvec.text.vocabulary import BYTES_PER_WORD, Vocabulary, plain_words
@@ -27,6 +26,15 @@ class Numbered(NamedTuple):
     offsets: np.ndarray
     document_offsets: np.ndarray
     words: Vocabulary
+
+    def respelled(self, respell: Callable[[Any], Any]) -> "Numbered":
+        """With words that ``respell`` makes equal as one. The ids change in place."""
+        numbers: dict[Any, int] = {}
+        new_ids = numbering.number_tokens(list(map(respell, self.words)), numbers)
+        numbering.renumber(self.ids, new_ids)
+        counts = np.zeros(len(numbers), np.int64)
+        np.add.at(counts, new_ids, self.words.counts)
+        return self._replace(words=Vocabulary.unchecked(list(numbers), counts))
 
 
 def corpus_spool(dtype: Any) -> spool.Spool:
@@ -48,7 +56,7 @@ def _appended(array: np.ndarray, size: int, values: np.ndarray) -> np.ndarray:
 
 
 class _Reader:
-    """One thread's scanner, and for each of its words the shared id, or for jieba the ids of the word's pieces."""
+    """One thread's scanner, and for each of its words the shared id, or for a clause the ids of its pieces."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self.scanner = tokenizer.scanner()
@@ -141,6 +149,7 @@ class CorpusBuilder:
         def scan(worker: int, block: Block) -> tuple[Any, ...]:
             if worker not in readers or len(readers[worker].scanner) > THREAD_WORDS:
                 readers[worker] = _Reader(tokenizer)
+            block = block._replace(data=tokenizer.scannable(block.data))
             return readers[worker], block, *readers[worker].scanner.scan(block.data)
 
         def merge(result: tuple[Any, ...]) -> None:
@@ -149,8 +158,8 @@ class CorpusBuilder:
             line = (1 if block.starts_source else line) + int(np.count_nonzero(breaks & 1))
             if bad_byte >= 0:
                 raise files.bad_byte(block.source, line, block.data[bad_byte])
-            if tokenizer.name == "jieba":
-                reader.learn_pieces(list(map(chinese.segment, tokenizer.spellings(new_words))), self._numbers)
+            if tokenizer.segments:
+                reader.learn_pieces(tokenizer.pieces(new_words), self._numbers)
                 ids, breaks = reader.in_pieces(ids, breaks)
             else:
                 reader.learn(self._lexicon.number(new_words, tokenizer.normalise if tokenizer.respells else None))

@@ -1,46 +1,25 @@
-"""Text that is written without spaces: noticing it, and cutting it into words."""
+"""Chinese: its two scripts, and cutting it into words with jieba."""
 
 import functools
 import itertools
 import re
-import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from fastvec.errors import InputError, import_extra
+from fastvec.errors import import_extra
 
 HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 HIRAGANA = "\u3041-\u309f"
-HAN_RUN = f"([{HAN}]+)"  # Compiled when first used, since that takes milliseconds.
-# Few words of Chinese or Japanese have six such characters. Long loan words are in katakana.
-CLAUSE_CHARACTERS = 6
-CLAUSE = f"(?:[{HAN}{HIRAGANA}][^{HAN}{HIRAGANA}]*){{{CLAUSE_CHARACTERS}}}"
-CLAUSE_SHARE = 0.25
+# These are compiled when first used, since that takes milliseconds.
+HAN_RUN = f"([{HAN}]+)"
+MIXED = f"[A-Za-zγ](?:(?=[{HAN}])|(?<=[{HAN}].))"  # A letter beside a character. The dictionary has γ射线.
+SHORT_LATIN_RUN = "(?<![A-Za-z])[A-Za-z]{1,4}(?![A-Za-z])"
 
-
-def unsegmented_example(words: Sequence[Any], counts: np.ndarray) -> str | None:
-    """One of the clauses, if a good share of the text's characters are in "words" that are really clauses."""
-    lengths = np.fromiter(map(len, words), np.int64, len(words))
-    characters, long_ids = lengths * counts, np.flatnonzero(lengths >= CLAUSE_CHARACTERS).tolist()
-    candidates = [at for at in long_ids if not words[at].isascii()]
-    least = CLAUSE_SHARE * characters.sum()
-    if characters[candidates].sum() <= least:
-        return None
-    clauses = [at for at in candidates if re.search(CLAUSE, words[at])]
-    return words[clauses[0]][:20] if characters[clauses].sum() > least else None
-
-
-def check_segmented(words: Sequence[Any], counts: np.ndarray, tokenizer: str) -> None:
-    if tokenizer in ("words", "words+punct", "whitespace") and (example := unsegmented_example(words, counts)):
-        message = (
-            f"The text looks like Chinese or Japanese without spaces: whole clauses such as {example!r} would become "
-            'words. Use tokenizer="jieba" (Chinese) or tokenizer="chars".'
-        )
-        if tokenizer != "whitespace":
-            raise InputError(f'{message} If it is already cut into words, use tokenizer="whitespace".')
-        warnings.warn(message, stacklevel=4)
+SAMPLED_TOKENS = 500
+LEAST_HAN_SHARE = 0.25  # Of the characters. Below it, a text only quotes Chinese.
+MOST_HIRAGANA_SHARE = 0.05  # Above it, a text is Japanese.
 
 
 @functools.cache
@@ -49,24 +28,75 @@ def _simplifier() -> Callable[[str], str]:
 
 
 @functools.cache
-def _simplified(character: str) -> str:
-    simplified = _simplifier()(character)
-    return simplified if len(simplified) == 1 else character
-
-
-@functools.cache
 def _jieba() -> Callable[[str], list[str]]:
     return import_extra("rjieba", "zh").cut
 
 
-def segment(token: str) -> list[str]:
+class _SimplifiedCharacters(dict[int, str]):
+    """A table for ``str.translate`` that keeps the length of a text."""
+
+    def __missing__(self, code: int) -> str:
+        converted = _simplifier()(chr(code))
+        return self.setdefault(code, converted if len(converted) == 1 else chr(code))
+
+
+SIMPLIFIED_CHARACTERS = _SimplifiedCharacters()
+# The functions of ``re`` would look their pattern up for each of many clauses.
+_compiled = functools.cache(re.compile)
+
+
+def simplified(word: str) -> str:
+    return _compiled(HAN_RUN).sub(lambda run: _simplifier()(run[0]), word)
+
+
+def _encodable(characters: str, encoding: str) -> set[str]:
+    return set(characters.encode(encoding, "ignore").decode(encoding))
+
+
+def mixes_scripts(words: list[Any], ids: np.ndarray) -> bool:
+    """Whether a text is Chinese, and has both simplified and traditional characters."""
+    sample = "".join(words[word] for word in ids[:: len(ids) // SAMPLED_TOKENS + 1].tolist())
+    if max(sample, default="") < HAN[0] or len(re.findall(f"[{HAN}]", sample)) < LEAST_HAN_SHARE * len(sample):
+        return False
+    if len(re.findall(f"[{HIRAGANA}]", sample)) > MOST_HIRAGANA_SHARE * len(sample):
+        return False
+    # Each script has a character set of its own, so text in one script needs no converter to be installed.
+    characters = "".join(re.findall(HAN_RUN, "".join(set("".join(words)))))
+    in_simplified, in_traditional = _encodable(characters, "gb2312"), _encodable(characters, "big5")
+    return bool(in_simplified - in_traditional and in_traditional - in_simplified)
+
+
+def _cut(text: str, copy: str) -> list[str]:
+    """jieba's dictionary is simplified, so it cuts a simplified copy and the text follows."""
+    pieces = _jieba()(copy := copy.translate(SIMPLIFIED_CHARACTERS))
+    if copy == text:
+        return pieces
+    ends = itertools.accumulate(map(len, pieces), initial=0)
+    return [text[start:end] for start, end in itertools.pairwise(ends)]
+
+
+def segment_han_runs(token: str) -> list[str]:
     """Cut the runs of Han characters in a token into words, and keep what lies between them whole."""
     words = []
-    for at, run in enumerate(re.split(HAN_RUN, token)):
+    for at, run in enumerate(_compiled(HAN_RUN).split(token)):
         if at % 2:
-            # jieba's dictionary is simplified, so it cuts a simplified copy and the original follows.
-            ends = itertools.accumulate(map(len, _jieba()("".join(map(_simplified, run)))), initial=0)
-            words += [run[start:end] for start, end in itertools.pairwise(ends)]
+            words += _cut(run, run)
         elif run := run.strip("_'"):
             words.append(run)
     return words
+
+
+def segment(token: str) -> list[str]:
+    """As ``segment_han_runs``, but jieba's words of both letters and characters, such as T恤, stay whole."""
+    is_mixed = _compiled(MIXED).search
+    if not is_mixed(token):
+        return segment_han_runs(token)
+    words, waiting = [], ""
+    # The dictionary has those letters as capitals, and the token may be in lower case.
+    for piece in _cut(token, _compiled(SHORT_LATIN_RUN).sub(lambda run: run[0].upper(), token)):
+        if is_mixed(piece):
+            words += [*segment_han_runs(waiting), piece]
+            waiting = ""
+        else:
+            waiting += piece
+    return words + segment_han_runs(waiting)

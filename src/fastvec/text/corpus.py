@@ -2,7 +2,7 @@
 
 import dataclasses
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,8 @@ from fastvec._kernels import numbering
 from fastvec.errors import InputError, InputTypeError, NoWordsError
 from fastvec.files import PathLike
 from fastvec.progress import progress_bar
-from fastvec.text import chinese, id_arrays, sources
-from fastvec.text.builder import CorpusBuilder, Numbered
+from fastvec.text import chinese, choice, id_arrays, sources
+from fastvec.text.builder import CorpusBuilder, Numbered, corpus_spool
 from fastvec.text.joining import join_phrases
 from fastvec.text.lines import LineSentence
 from fastvec.text.selection import Selection
@@ -58,9 +58,10 @@ class Corpus:
         cls,
         paths: PathLike | Iterable[PathLike],
         *,
-        tokenizer: TokenizerLike = "words",
+        tokenizer: TokenizerLike | None = None,
         lowercase: bool | None = None,
         split_sentences: bool = False,
+        simplify: bool | None = None,
         encoding: str = "utf-8-sig",
         min_count: int = 1,
         order: str = "frequency",
@@ -68,41 +69,59 @@ class Corpus:
         workers: int | None = None,
         progress: bool | None = None,
     ) -> "Corpus":
-        """Read a file, a folder, ``"-"`` for stdin, or a list of them. Each line is a document."""
-        rules = Tokenizer.create(tokenizer, lowercase, split_sentences)
+        """Read a file, a folder, ``"-"`` for stdin, or a list of them. Each line is a document.
+
+        Without a ``tokenizer``, text is cut into ``"words"``, and item ids such as ``SKU-12-34`` at ``"whitespace"``.
+        ``simplify`` reads traditional Chinese as simplified. By default ``"jieba"`` does so, and the other named
+        tokenisers but ``"whitespace"`` do where Chinese text has both scripts.
+        """
+        rules = Tokenizer.create(
+            "words" if tokenizer is None else tokenizer, lowercase, split_sentences, simplify=simplify
+        )
         selection, workers = Selection.create(min_count, order, vocabulary), parallel.resolve_workers(workers)
         names = sources.expand(paths)
         builder = CorpusBuilder()
         if rules.name == CALLABLE:
             builder.add_documents(sources.file_lines(names, encoding), rules)
         else:
+            blocks = sources.file_blocks(names, encoding)
+            if tokenizer is None or isinstance(tokenizer, str):
+                blocks, rules = choice.suit(blocks, tokenizer, lowercase, split_sentences, simplify)
             with progress_bar("Reading", None, "words", progress) as advance:
-                builder.add_blocks(sources.file_blocks(names, encoding), rules, workers, advance)
+                builder.add_blocks(blocks, rules, workers, advance)
         source = files.display_name(names[0]) if len(names) == 1 else f"the {len(names):,} files"
-        return cls._assemble(builder, selection, rules, workers, source)
+        return cls._assemble(builder, selection, rules, workers, source, simplify is None and not callable(tokenizer))
 
     @classmethod
     def from_texts(
         cls,
         texts: Iterable[str],
         *,
-        tokenizer: TokenizerLike = "words",
+        tokenizer: TokenizerLike | None = None,
         lowercase: bool | None = None,
         split_sentences: bool = False,
+        simplify: bool | None = None,
         min_count: int = 1,
         order: str = "frequency",
         vocabulary: Iterable[Word] | None = None,
         workers: int | None = None,
     ) -> "Corpus":
-        """Tokenise strings. Each is a document."""
-        rules = Tokenizer.create(tokenizer, lowercase, split_sentences)
+        """Tokenise strings, as ``from_files`` does lines. Each is a document."""
+        rules = Tokenizer.create(
+            "words" if tokenizer is None else tokenizer, lowercase, split_sentences, simplify=simplify
+        )
         selection, workers = Selection.create(min_count, order, vocabulary), parallel.resolve_workers(workers)
         builder = CorpusBuilder()
         if rules.name == CALLABLE:
             builder.add_documents(sources.checked_texts(texts), rules)
         else:
-            builder.add_blocks(sources.text_blocks(texts), rules, workers, lambda amount, label=None: None)
-        return cls._assemble(builder, selection, rules, workers, "the texts")
+            blocks = sources.text_blocks(texts)
+            if tokenizer is None or isinstance(tokenizer, str):
+                blocks, rules = choice.suit(blocks, tokenizer, lowercase, split_sentences, simplify)
+            builder.add_blocks(blocks, rules, workers, lambda amount, label=None: None)
+        return cls._assemble(
+            builder, selection, rules, workers, "the texts", simplify is None and not callable(tokenizer)
+        )
 
     @classmethod
     def from_tokens(
@@ -153,14 +172,22 @@ class Corpus:
 
     @classmethod
     def _assemble(
-        cls, builder: CorpusBuilder, selection: Selection, tokenizer: Tokenizer | None, workers: int, source: str
+        cls,
+        builder: CorpusBuilder,
+        selection: Selection,
+        tokenizer: Tokenizer | None,
+        workers: int,
+        source: str,
+        may_simplify: bool = False,
     ) -> "Corpus":
         text = builder.finish()
+        if tokenizer is not None:
+            text, tokenizer = _in_one_script(text, tokenizer, may_simplify and selection.fixed is None)
         if selection.fixed is None:
             if not len(text.ids):
                 raise NoWordsError(f"There are no words in {source}.")
             if tokenizer is not None:
-                chinese.check_segmented(text.words.words, text.words.counts, tokenizer.name)
+                tokenizer.check_segmented(text.words.words, text.words.counts)
         elif tokenizer is not None:
             tokenizer.check_spellings(selection.fixed)
         for joins in tokenizer.phrases if tokenizer else ():
@@ -186,6 +213,20 @@ class Corpus:
         tokenizer = dataclasses.replace(tokenizer, phrases=(*tokenizer.phrases, joins))
         selection = Selection.create(1, "frequency", None if len(text.ids) else ())
         return self._selected(text, selection, tokenizer, workers)
+
+    def _respelled(self, respell: Callable[[Word], Word], workers: int) -> "Corpus":
+        """With its words spelled anew, and those that become equal as one. A corpus that needs none of that stays."""
+        words = self.all_words
+        if not len(self.ids) or list(map(respell, words)) == words:
+            return self
+        self.check_ids()
+        ids, counts = corpus_spool(np.int32), np.zeros(len(words), np.int64)
+        for start, stop in parallel.spans(len(self.ids), TASK_TOKENS):
+            ids.append(self.ids[start:stop].copy())
+        numbering.count(self.ids, counts)
+        text = Numbered(ids.finish(), self.offsets, self.document_offsets, Vocabulary.unchecked(words, counts))
+        kept = Selection.create(1, "frequency", list(dict.fromkeys(map(respell, self.vocabulary))))
+        return self._selected(text.respelled(respell), kept, self.tokenizer, workers)
 
     @property
     def all_words(self) -> list[Word]:
@@ -218,7 +259,7 @@ class Corpus:
 
     def ids_in(self, vocabulary: Vocabulary) -> np.ndarray:
         """For each id of this corpus, the id of the same word in another vocabulary, or -1."""
-        return np.concatenate([vocabulary.ids(self.vocabulary.words), vocabulary.ids(self.other_words)])
+        return vocabulary.matching_ids(self.all_words)
 
     def fingerprint(self) -> str:
         """A checksum of the sentences, as ids."""
@@ -241,6 +282,15 @@ class Corpus:
             documents = saved.array("document_offsets", np.int64, None)
             id_arrays.checked_offsets("document_offsets", documents, len(offsets) - 1)
             return cls._holding((ids, offsets, documents), vocabulary, other_words, load_tokenizer(saved))
+
+
+def _in_one_script(text: Numbered, tokenizer: Tokenizer, may_simplify: bool) -> tuple[Numbered, Tokenizer]:
+    """Convert the Chinese that is still to be converted: a dictionary's words, or a text that turns out to be mixed."""
+    if tokenizer.simplify:
+        return text.respelled(chinese.simplified) if tokenizer.segments else text, tokenizer
+    if may_simplify and not tokenizer.is_literal and chinese.mixes_scripts(text.words.words, text.ids):
+        return text.respelled(chinese.simplified), dataclasses.replace(tokenizer, simplify=True)
+    return text, tokenizer
 
 
 Sentences = Corpus | Iterable[Iterable[Word]]

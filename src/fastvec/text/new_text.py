@@ -34,11 +34,13 @@ def peek(documents: Any) -> tuple[Any, bool]:
 
 
 def read_like(documents: Any, tokenizer: Tokenizer | None, workers: int) -> Corpus:
-    """Strings go through the tokeniser. A corpus and token lists only get its phrases."""
+    """Strings go through the tokeniser. A corpus and token lists only get its spellings and its phrases."""
     documents, are_strings = peek(documents)
     if are_strings:
         return Corpus.from_texts(documents, tokenizer=tokenizer or "whitespace", vocabulary=(), workers=workers)
     corpus = as_corpus(documents, workers, vocabulary=())
+    if tokenizer is not None and tokenizer.respells and corpus.tokenizer != tokenizer:
+        corpus = corpus._respelled(tokenizer.respell, workers)
     done = corpus.tokenizer.phrases if corpus.tokenizer else ()
     if tokenizer is not None and tokenizer.phrases[: len(done)] == done:
         for joins in tokenizer.phrases[len(done) :]:
@@ -56,18 +58,20 @@ class KnownWords:
         self._tokenizer, self._vocabulary = tokenizer, vocabulary
         self._scanner = tokenizer.scanner()
         listed = "\n".join(map(str, vocabulary.words)).replace("\0", " ").encode(errors="replace")
-        self._others = len(scanned := vocabulary.ids(tokenizer.spellings(self._scanner.scan(listed)[2])))
+        self._others = len(scanned := vocabulary.matching_ids(tokenizer.spellings(self._scanner.scan(listed)[2])))
         self.meanings = np.concatenate([scanned, np.arange(-1, len(vocabulary), dtype=np.int32)])
 
     @staticmethod
     def can_follow(tokenizer: Tokenizer) -> bool:
-        return tokenizer.name not in ("jieba", CALLABLE) and not tokenizer.phrases
+        return tokenizer.name != CALLABLE and not tokenizer.segments and not tokenizer.phrases
 
     def read(self, lines: bytes) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The ids, and the offsets of the sentences and of the documents."""
-        ids, breaks, new_words, _ = self._scanner.branch(self._tokenizer.respells).scan(lines)
+        ids, breaks, new_words, _ = self._scanner.branch(self._tokenizer.respells).scan(
+            self._tokenizer.scannable(lines)
+        )
         if new_words:  # They may be other spellings of known words.
             places = np.flatnonzero(ids >= self._others)
-            found = self._vocabulary.ids(self._tokenizer.spellings(new_words))
+            found = self._vocabulary.matching_ids(self._tokenizer.spellings(new_words))
             ids[places] = found[ids[places] - self._others] + (self._others + 1)
         return ids, *SentenceEnds().settle(breaks, len(ids))

@@ -15,18 +15,22 @@ from fastvec import checks
 from fastvec._kernels.scanner import ROLE_COUNT, Role, Scanner
 from fastvec.errors import InputError, InputTypeError
 from fastvec.storage import Saved
-from fastvec.text import chinese
+from fastvec.text import chinese, spelling, unspaced
+from fastvec.text.stop_words import StopWords
 
 TokenizerLike = str | Callable[[str], Iterable[Any]]
 
-NAMES = ("words", "words+punct", "chars", "whitespace", "jieba")
+NAMES = ("words", "words+punct", "chars", "whitespace", "jieba", "icu")
 CALLABLE = "callable"  # What a saved object records, since code is never stored.
+
+# Whatever was stored must go on reading text as it did, so a change to the rules makes a new edition of them.
+EDITION = 2
+# The first edition stored none of these fields.
+FIRST_EDITION: dict[str, Any] = {"simplify": False, "dotless_i": False, "edition": 1}
 
 JOINERS = "_'’"
 ZERO_WIDTH_SPACE = "\u200b"
 BOM = "\ufeff"
-# Soft hyphens, direction marks and variation selectors change how a word is drawn, not which word it is.
-INVISIBLE = re.compile("[\u00ad\u061c\u200e\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufe00-\ufe0f]")
 SENTENCE_END = re.compile(r"(?<=[.!?])(?=\s)|(?<=[。！？])")
 
 
@@ -72,28 +76,53 @@ class Tokenizer:
     split_sentences: bool
     function: Callable[[str], Iterable[Any]] | None = None
     phrases: tuple[Joins, ...] = ()
+    simplify: bool = False
+    dotless_i: bool = False
+    edition: int = EDITION
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(FIRST_EDITION | state)
 
     @classmethod
     def create(
-        cls, tokenizer: TokenizerLike = "words", lowercase: bool | None = None, split_sentences: bool = False
+        cls,
+        tokenizer: TokenizerLike = "words",
+        lowercase: bool | None = None,
+        split_sentences: bool = False,
+        *,
+        simplify: bool | None = None,
     ) -> "Tokenizer":
+        """``simplify`` reads traditional Chinese as simplified, which by default ``"jieba"`` does."""
         split_sentences = checks.flag("split_sentences", split_sentences)
         if not isinstance(tokenizer, Tokenizer):
             function = tokenizer if callable(tokenizer) else None
             name = CALLABLE if function else checks.choice("tokenizer", tokenizer, NAMES)
-            tokenizer = cls(name, name not in ("whitespace", CALLABLE), split_sentences, function)
-        if lowercase is None and split_sentences <= tokenizer.split_sentences:
+            tokenizer = cls(name, name not in ("whitespace", CALLABLE), split_sentences, function, (), name == "jieba")
+        if simplify and tokenizer.name == CALLABLE:
+            raise InputError("simplify does not apply to a tokenizer that is a function. Convert the text in it.")
+        if lowercase is None and simplify is None and split_sentences <= tokenizer.split_sentences:
             return tokenizer
         return dataclasses.replace(
             tokenizer,
             lowercase=tokenizer.lowercase if lowercase is None else checks.flag("lowercase", lowercase),
             split_sentences=split_sentences or tokenizer.split_sentences,
+            simplify=tokenizer.simplify if simplify is None else checks.flag("simplify", simplify),
         )
+
+    @property
+    def is_literal(self) -> bool:
+        """Whether tokens keep their accents and apostrophes as they are written."""
+        return self.name in ("whitespace", CALLABLE)
 
     @property
     def respells(self) -> bool:
         """Whether ``normalise`` can change a token."""
-        return self.lowercase or self.name not in ("whitespace", CALLABLE)
+        return self.lowercase or self.simplify or not self.is_literal
+
+    @property
+    def segments(self) -> bool:
+        """Whether a dictionary cuts the scanner's tokens further."""
+        return self.name in ("jieba", "icu")
 
     def role(self, character: str) -> int:
         if character.isspace() or character == BOM:
@@ -111,33 +140,69 @@ class Tokenizer:
             return Role.WORD
         return (Role.SINGLE if self.name == "words+punct" else Role.GAP) + Role.JOINER * (character in JOINERS)
 
-    def normalise(self, token: str) -> str:
-        """The spelling under which a token is counted."""
-        if self.lowercase:
-            token = token.lower()
-        if token.isascii() or self.name in ("whitespace", CALLABLE):
-            return token
-        return unicodedata.normalize("NFC", INVISIBLE.sub("", token).replace("’", "'"))
+    def _lower(self, text: str) -> str:
+        return spelling.lower(text, self.dotless_i) if self.edition > 1 else text.lower()
 
-    def with_spellings(self, words: frozenset[Any]) -> frozenset[Any]:
-        """The words, each also as it would be counted, whatever its case, accents and apostrophe."""
-        return words | {self.normalise(word) for word in words if isinstance(word, str)}
+    def _respell(self, token: str) -> str:
+        if token.isascii():
+            return token
+        if not self.is_literal:
+            token = spelling.standard(token) if self.edition > 1 else spelling.composed(token)
+        return chinese.simplified(token) if self.simplify else token
+
+    def normalise(self, token: str) -> str:
+        """The spelling under which a token is counted. Many tokens may come at once, with NULs between them."""
+        return self._respell(self._lower(token) if self.lowercase else token)
+
+    def respell(self, word: Any) -> Any:
+        """The spelling of a word that comes as a query or in a token list. Its case stays."""
+        return self._respell(word) if isinstance(word, str) and self.edition > 1 else word
+
+    def stop_words(self, words: frozenset[Any]) -> frozenset[Any]:
+        """The words, each also as it would be counted, and their contractions."""
+        words |= {self.normalise(word) for word in words if isinstance(word, str)}
+        return StopWords(words) if self.edition > 1 and not self.is_literal else words
+
+    def check_segmented(self, words: list[Any], counts: np.ndarray) -> None:
+        """Refuse text whose clauses this tokeniser has taken for words. One that was asked to do so only warns."""
+        scripts: tuple[unspaced.Script, ...]
+        if self.name in ("chars", CALLABLE):
+            scripts = ()
+        elif self.edition == 1:
+            scripts = () if self.segments else (unspaced.CHINESE_OR_JAPANESE,)
+        else:
+            scripts = {"jieba": unspaced.NOT_CUT_BY_JIEBA, "icu": unspaced.WITHOUT_DICTIONARY}.get(
+                self.name, unspaced.SCRIPTS
+            )
+        unspaced.check_segmented(words, counts, scripts, refuse=not self.is_literal)
 
     def check_spellings(self, vocabulary: Iterable[Any]) -> None:
         """Warn of a given word that no token can equal, since its counts would be zero without a sign."""
         for word in vocabulary if self.respells else ():
-            if isinstance(word, str) and (spelling := self.normalise(word)) != word:
-                message = f"The vocabulary's {word!a} can never match: in text it is read as {spelling!a}."
+            if isinstance(word, str) and (spelled := self.normalise(word)) != word:
+                message = f"The vocabulary's {word!a} can never match: in text it is read as {spelled!a}."
                 advice = " To keep case, pass lowercase=False." if self.lowercase and word != word.lower() else ""
                 warnings.warn(message + advice, stacklevel=4)
                 return
 
     def spellings(self, new_words: bytes) -> list[str]:
         """A scanner's new words, normalised."""
-        return list(map(self.normalise, new_words.decode().split("\0")[:-1]))
+        return self.normalise(new_words.decode()).split("\0")[:-1]
+
+    def pieces(self, new_words: bytes) -> list[list[str]]:
+        """The words of each of a scanner's new clauses. Their script stays, since it is converted word by word."""
+        if self.name == "icu":
+            segment = unspaced.segment
+        else:
+            segment = chinese.segment if self.edition > 1 else chinese.segment_han_runs
+        return list(map(segment, dataclasses.replace(self, simplify=False).spellings(new_words)))
+
+    def scannable(self, data: bytes) -> bytes:
+        """UTF-8 as a scanner must get it."""
+        return spelling.with_dotless_i(data) if self.dotless_i and self.lowercase else data
 
     def scanner(self) -> Scanner:
-        keep_markers = self.name not in ("chars", "whitespace")
+        keep_markers = self.name.startswith("words") or self.segments
         return Scanner(self.role, _known_roles(self.name), self.lowercase, self.split_sentences, keep_markers)
 
     def sentences(self, text: str) -> list[list[Any]]:
@@ -145,15 +210,20 @@ class Tokenizer:
         pieces = SENTENCE_END.split(text) if self.split_sentences else [text]
         return [tokens for piece in pieces if (tokens := self._words(piece))] or [[]]
 
+    def _scanned(self, text: str) -> list[str]:
+        ids, _, new_words, _ = self.scanner().scan(self.scannable(text.replace("\0", " ").encode(errors="replace")))
+        if not self.segments:
+            return list(map(self.spellings(new_words).__getitem__, ids.tolist()))
+        pieces = self.pieces(new_words)
+        words = [word for clause in ids.tolist() for word in pieces[clause]]
+        return list(map(chinese.simplified, words)) if self.simplify else words
+
     def _words(self, text: str) -> list[Any]:
         if self.name != CALLABLE:
-            ids, _, new_words, _ = self.scanner().scan(text.replace("\0", " ").encode(errors="replace"))
-            words = self.spellings(new_words)
-            tokens = [words[word] for word in ids.tolist()]
-            return [word for token in tokens for word in chinese.segment(token)] if self.name == "jieba" else tokens
+            return self._scanned(text)
         if self.function is None:
             raise InputError("The tokenizer was a function, which is not saved. Pass a Corpus or token lists instead.")
-        result = self.function(text.lower() if self.lowercase else text)
+        result = self.function(self._lower(text) if self.lowercase else text)
         if isinstance(result, str | bytes) or not isinstance(result, Iterable):
             raise InputTypeError(f"The tokenizer must return a list of tokens, not {type(result).__name__}.")
         return list(result)
@@ -173,7 +243,7 @@ def saved_tokenizer(tokenizer: Tokenizer | None) -> tuple[dict[str, Any], dict[s
     """The settings and parts that record a tokeniser in a saved folder."""
     if tokenizer is None:
         return {"tokenizer": None}, {}
-    settings = {name: getattr(tokenizer, name) for name in ("name", "lowercase", "split_sentences")}
+    settings = {name: getattr(tokenizer, name) for name in ("name", "lowercase", "split_sentences", *FIRST_EDITION)}
     passes = {f"phrases{at}": sorted(joins.pairs, key=str) for at, joins in enumerate(tokenizer.phrases)}
     parts = {name: [word for pair in pairs for word in pair] for name, pairs in passes.items()}
     return {"tokenizer": settings | {"phrases": [joins.delimiter for joins in tokenizer.phrases]}}, parts
@@ -187,4 +257,7 @@ def load_tokenizer(saved: Saved) -> Tokenizer | None:
         words = saved.words(f"phrases{at}")
         phrases.append(Joins(frozenset(zip(words[::2], words[1::2], strict=True)), str(delimiter)))
     name = checks.choice("tokenizer", settings["name"], (*NAMES, CALLABLE))
-    return Tokenizer(name, bool(settings["lowercase"]), bool(settings["split_sentences"]), None, tuple(phrases))
+    settings = FIRST_EDITION | settings
+    flags = {flag: bool(settings[flag]) for flag in ("lowercase", "split_sentences", "simplify", "dotless_i")}
+    edition = checks.integer("The edition of the tokenizer", settings["edition"], 1, EDITION)
+    return Tokenizer(name, function=None, phrases=tuple(phrases), edition=edition, **flags)

@@ -4,7 +4,7 @@ import functools
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from fastvec.errors import InputError, InputTypeError, NoWordsError, UnknownWord
 Word = str | int | np.integer
 
 UNWRITABLE = re.compile("[ \n\r\0\ud800-\udfff]")
+INTEGER = re.compile("0|-?[1-9][0-9]{0,39}")
 BYTES_PER_WORD = 200  # Its string, its count, and its places in lists and tables.
 
 
@@ -29,6 +30,11 @@ def plain_words(words: Iterable[Any], what: str = "words") -> list[Word]:
         if not isinstance(word, str | int | np.integer):
             raise InputTypeError(f"A word must be a string or an integer, not {type(word).__name__}: {word!r:.40}")
     return [str.__str__(word) if isinstance(word, str) else int(word) for word in words]
+
+
+def _as_integer(word: Word) -> Word:
+    """The integer whose text this is, if there is one. ``"007"`` is no integer's text."""
+    return int(word) if isinstance(word, str) and INTEGER.fullmatch(word) else word
 
 
 def writable_words(words: list[Word]) -> list[str]:
@@ -119,6 +125,21 @@ class Vocabulary:
     def ids(self, words: Iterable[Word]) -> np.ndarray:
         """The id of each word, or -1 for an unknown one."""
         return np.fromiter(map(self.index.get, words, itertools.repeat(-1)), np.int32)
+
+    @functools.cached_property
+    def _is_mostly_integers(self) -> bool:
+        return 2 * list(map(type, self.words)).count(int) > len(self.words)
+
+    def matching_ids(self, words: Sequence[Word]) -> np.ndarray:
+        """As ``ids``, but among integers ``"7"`` finds ``7``, and among strings ``7`` finds ``"7"``.
+
+        An id that has been through a file is text.
+        """
+        ids = self.ids(words)
+        if len(unknown := np.flatnonzero(ids < 0)):
+            missing = map(words.__getitem__, unknown.tolist())
+            ids[unknown] = self.ids(map(_as_integer, missing) if self._is_mostly_integers else map(str, missing))
+        return ids
 
     def take(self, ids: np.ndarray) -> "Vocabulary":
         """The words with these distinct ids, numbered anew in that order."""

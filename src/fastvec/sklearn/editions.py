@@ -1,0 +1,24 @@
+"""Lets a pickled transformer go on reading text as it did when it was stored."""
+
+import dataclasses
+from typing import Any
+
+from sklearn.base import BaseEstimator
+
+from fastvec.text.tokenizer import EDITION, FIRST_EDITION, Tokenizer, TokenizerLike
+
+
+class Editioned(BaseEstimator):
+    """Its pickle records the edition of the tokenisers' rules. A clone is a new transformer, and has the newest."""
+
+    _edition = EDITION
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_edition": self._edition}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__({"_edition": 1} | state)
+
+    def _named_tokenizer(self, name: TokenizerLike, lowercase: bool | None = None) -> Tokenizer:
+        tokenizer = Tokenizer.create(name, lowercase)
+        return tokenizer if self._edition > 1 else dataclasses.replace(tokenizer, **FIRST_EDITION)
