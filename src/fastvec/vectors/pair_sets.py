@@ -111,7 +111,7 @@ class _Table:
 
     def _described(self, columns: list[int]) -> str:
         names = (self.header.cell(column) if self.header else "" for column in columns)
-        return ", ".join(f"{name!r:.40}" if name else str(at + 1) for at, name in zip(columns, names, strict=True))
+        return ", ".join(repr(name[:40]) if name else str(at + 1) for at, name in zip(columns, names, strict=True))
 
     def _only(self, columns: list[int]) -> int:
         if len(columns) > 1:
