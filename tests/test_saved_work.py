@@ -109,7 +109,8 @@ def test_no_command_replaces_a_model_with_something_else(path, write, capsys):
     assert run("tokenize", "unread.txt", "-o", path) == run("convert", path, path, "--force") == 1
     assert capsys.readouterr().err.count("holds a Word2Vec") == 2
     Corpus.from_texts(["a b"] * 9).save(tokens := path.with_name("tokens"))
-    assert run("train", tokens, "-o", tokens, "--sample", 0) == 1
+    assert run("train", tokens, "-o", tokens) == run("train", "unread.txt", "-o", tokens) == 1
+    assert capsys.readouterr().err.count("holds a Corpus") == 2
     assert (type(fastvec.load(path)), type(fastvec.load(tokens))) == (Word2Vec, Corpus)
 
 

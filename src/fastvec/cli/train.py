@@ -97,7 +97,8 @@ def train(reading: Reading, target: str, method: str, loss: str | None, as_json:
     started, kind = time.perf_counter(), getattr(fastvec, MODELS[method])
     given = {name: value for name, value in arguments.items() if value is not None}
     given = _model_options(kind, method, loss, reading, given)
-    _check_checkpoint(storage.check_target(target), given.get("checkpoint"), given.get("checkpoint_interval", INTERVAL))
+    folder = storage.check_target(target, MODELS[method])
+    _check_checkpoint(folder, given.get("checkpoint"), given.get("checkpoint_interval", INTERVAL))
     if given.get("backend") == "ray":  # Its workers are no threads of this machine.
         reading = dataclasses.replace(reading, workers=None)
 
