@@ -169,11 +169,17 @@ class TestLargeArrays:
             ("ngram", "logs1", lambda model: model.predict("we")),
             ("ngram", "weights1", lambda model: model.save("copy")),
             ("ngram", "weights1", pickle.dumps),
+            ("word2vec", "nodes", lambda model: model.train([["we", "drink", "tea"]])),
+            ("word2vec", "nodes", lambda model: model.score([["we", "drink", "tea"]])),
+            ("word2vec", "nodes", lambda model: model.syn1),
+            ("word2vec", "outputs", lambda model: model.syn1neg),
+            ("word2vec", "outputs", lambda model: model.predict_output_word(["we"])),
+            ("word2vec", "outputs", pickle.dumps),
             ("nnlm", "layer_hidden", lambda model: model.score("we drink")),
             ("nnlm", "layer_outputs", lambda model: model.predict("we")),
         ],
     )
-    def test_so_are_those_of_language_models(self, path, name, file, use):
+    def test_so_are_the_weights_of_models(self, path, name, file, use):
         shutil.copytree(SAVED / name, path)
         flip(path / f"{file}.npy")
         model = fastvec.load(path)

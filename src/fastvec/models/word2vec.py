@@ -114,12 +114,14 @@ class Word2Vec(Word2VecWords):
         if "_history" not in state:
             self._assume_history()
 
-    syn1neg = property(lambda self: checks.read_only(self._layer.outputs), doc="The weights of negative sampling.")
+    syn1neg = property(
+        lambda self: checks.read_only(self._layer.verified().outputs), doc="The weights of negative sampling."
+    )
 
     @property
     def syn1(self) -> np.ndarray:
         """The weights of the tree's inner nodes and, as in gensim, one unused row that makes one for each word."""
-        return checks.read_only(np.pad(self._layer.nodes, ((0, self._layer.tree is not None), (0, 0))))
+        return checks.read_only(np.pad(self._layer.verified().nodes, ((0, self._layer.tree is not None), (0, 0))))
 
     def train(
         self,

@@ -39,8 +39,17 @@ class OutputLayer:
         """How many words it predicts."""
         return len(self.nodes) + 1 if self.tree else len(self.outputs)
 
+    def verified(self) -> "OutputLayer":
+        """For whatever reads all the rows, which may be mapped from a saved folder."""
+        storage.verify(self.nodes, self.outputs)
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self.verified())
+
     def grown(self, counts: np.ndarray, settings: Word2VecSettings) -> "OutputLayer":
         """For the words with these counts, of which this layer has the first. The new rows are zero."""
+        self.verified()
         tree, words = None, len(counts)
         if words == self.words:
             return self
@@ -52,7 +61,7 @@ class OutputLayer:
 
     def softmax(self, hidden: np.ndarray) -> tuple[np.ndarray, float]:
         """Numbers in proportion to each word's probability by the weights of negative sampling, and their sum."""
-        scores = self.outputs @ hidden
+        scores = self.verified().outputs @ hidden
         scores -= scores.max()
         return np.exp(scores, out=scores), float(scores.sum())
 
@@ -66,7 +75,7 @@ class OutputLayer:
     @classmethod
     def load(cls, saved: storage.Saved) -> "OutputLayer":
         """Of any shape, since a model's attributes may change before it is saved. Ask ``suits`` before using it."""
-        nodes, outputs = (saved.array(name, np.float32, None, None) for name in ("nodes", "outputs"))
+        nodes, outputs = (saved.mapped(name, np.float32, None, None) for name in ("nodes", "outputs"))
         return cls(
             HuffmanTree(saved.array("tree", np.int64, 2 * len(nodes) + 1)) if len(nodes) else None, nodes, outputs
         )
