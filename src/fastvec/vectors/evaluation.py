@@ -10,6 +10,7 @@ import numpy as np
 
 from fastvec.errors import InputError
 from fastvec.files import PathLike
+from fastvec.text.tokenizer import Tokenizer
 from fastvec.text.vocabulary import Word
 from fastvec.vectors import evaluation_sets, matrices
 from fastvec.vectors.dense_search import DenseRows
@@ -55,8 +56,8 @@ class PairResult(_Result):
 class Lookup:
     """Finds words whatever their Unicode form and, if asked, their case. Of several spellings the first counts."""
 
-    def __init__(self, words: list[Word], case_insensitive: bool) -> None:
-        self._case_insensitive = case_insensitive
+    def __init__(self, words: list[Word], case_insensitive: bool, tokenizer: Tokenizer | None) -> None:
+        self._case_insensitive, self._tokenizer = case_insensitive, tokenizer
         self._spellings = self._folded(map(str, words))
         self._ids = dict(zip(reversed(self._spellings), range(len(words) - 1, -1, -1), strict=True))
 
@@ -66,6 +67,8 @@ class Lookup:
         return [word if word.isascii() else self._composed(word) for word in words]
 
     def _composed(self, word: str) -> str:
+        if self._tokenizer is not None:
+            word = self._tokenizer.respell(word)
         if self._case_insensitive:
             word = word.replace("i\u0307", "i")  # What str.lower makes of İ.
         return unicodedata.normalize("NFC", word.replace("’", "'"))

@@ -39,7 +39,7 @@ class KeyedVectors(Queries):
 
     def vectors_for_all(self, keys: Iterable[Word], copy_vecattrs: bool = False) -> "KeyedVectors":
         """The vectors of those of these words that are known. ``copy_vecattrs`` keeps their counts."""
-        ids = np.array([self.get_index(word) for word in dict.fromkeys(keys) if word in self], np.int64)
+        ids = np.fromiter(dict.fromkeys(self.get_index(word) for word in keys if word in self), np.int64)
         vocabulary = self.vocabulary.take(ids)
         return self._holding(
             vocabulary if copy_vecattrs else Vocabulary(vocabulary.words), self.vectors[ids], self.tokenizer
@@ -57,7 +57,9 @@ class KeyedVectors(Queries):
     ) -> evaluation.AnalogyResult:
         """Answer "a is to b as c is to ?" for each line ``a b c d`` of a file, among the first words."""
         checks.choice("similarity_function", similarity_function, ["most_similar"])
-        words = evaluation.Lookup(self._vocabulary.words[: self._limit(restrict_vocab)], case_insensitive)
+        words = evaluation.Lookup(
+            self._vocabulary.words[: self._limit(restrict_vocab)], case_insensitive, self.tokenizer
+        )
         return evaluation.analogies(self._search_index(), words, analogies, encoding, dummy4unknown)
 
     def evaluate_word_pairs(
@@ -76,7 +78,9 @@ class KeyedVectors(Queries):
         Where a file leaves in doubt which column has the scores, ``score_column`` is its name or its number, from 1.
         """
         rated = pair_sets.read_pairs(pairs, delimiter, encoding, score_column)
-        words = evaluation.Lookup(self._vocabulary.words[: self._limit(restrict_vocab)], case_insensitive)
+        words = evaluation.Lookup(
+            self._vocabulary.words[: self._limit(restrict_vocab)], case_insensitive, self.tokenizer
+        )
         return evaluation.word_pairs(self.vectors, words, rated, pairs, dummy4unknown)
 
     def _saved(self) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -128,7 +128,7 @@ class VectorTable:
         return iter(self._vocabulary.words)
 
     def __contains__(self, word: object) -> bool:
-        return word in self._vocabulary.index or self._phrase_row(word) is not None
+        return word in self._vocabulary.index or self._respelled_row(word) is not None
 
     has_index_for = __contains__
 
@@ -138,18 +138,21 @@ class VectorTable:
     def get_index(self, key: Word, default: int | None = None) -> int:
         """The row of a word. An integer is a word like any other, never a position."""
         row = self._vocabulary.index.get(key)
-        if row is None and (row := self._phrase_row(key)) is None and (row := default) is None:
+        if row is None and (row := self._respelled_row(key)) is None and (row := default) is None:
             raise UnknownWordError(key, self._vocabulary.words)
         return row
 
-    def _phrase_row(self, key: object) -> int | None:
-        """Where the words of ``key``, with spaces between them, are one phrase of the model's."""
-        joined = (
-            self.tokenizer.join(key.split())
-            if isinstance(key, str) and self.tokenizer and self.tokenizer.phrases
-            else []
-        )
+    def _respelled_row(self, key: object) -> int | None:
+        """Where ``key`` is another spelling of a word, or the words of one phrase with spaces between them."""
+        if not isinstance(key, str) or self.tokenizer is None:
+            return None
+        spelled = self.tokenizer.respell(key)
+        joined = self.tokenizer.join(spelled.split()) if self.tokenizer.phrases else [spelled]
         return self._vocabulary.index.get(joined[0]) if len(joined) == 1 else None
+
+    def _as_counted(self, word: Word) -> Word:
+        """A word that is there stays as it is. Any other is spelled as the tokeniser would count it."""
+        return word if self.tokenizer is None or word in self._vocabulary else self.tokenizer.respell(word)
 
     def find_word(self, text: str) -> Word:
         """The word that someone means by typing ``text``: as it stands, as the tokeniser spells it, or an integer."""
@@ -198,7 +201,8 @@ class VectorTable:
 
     def add_vectors(self, keys: Word | Sequence[Word], weights: Any, *, replace: bool = False) -> None:
         """Append words with their vectors. A known word keeps its vector unless ``replace``."""
-        words = Vocabulary([keys] if isinstance(keys, WORD_TYPES) else keys).words
+        given = Vocabulary([keys] if isinstance(keys, WORD_TYPES) else keys)
+        words = Vocabulary(map(self._as_counted, given)).words
         if not words and not len(weights):
             return
         rows = checked_matrix("weights", weights, len(words), self.vector_size)
