@@ -133,3 +133,11 @@ def test_bad_input(kind, source, options, message):
 def test_more_dimensions_than_words(drinks):
     with pytest.raises(InputError, match="31 words has no 100 dimensions"):
         PpmiSvd(drinks)
+
+
+@pytest.mark.parametrize(("kind", "close_gaps"), [(GloVe, True), (PpmiSvd, False)])
+def test_only_glove_closes_its_windows_over_rare_words(drinks, kind, close_gaps):
+    corpus = Corpus.from_tokens([[*s[:2], f"rare{at}", *s[2:]] for at, s in enumerate(drinks[:300])], min_count=5)
+    options = {"vector_size": 4, "window": 2, "weighting": "count", "workers": 1}
+    expected = kind(cooccurrence(corpus, 2, close_gaps=close_gaps), words=corpus.vocabulary, **options)
+    np.testing.assert_array_equal(kind(corpus, **options).wv.vectors, expected.wv.vectors)

@@ -88,7 +88,7 @@ def count_windows(
     workers: int,
     progress: bool | None,
     *,
-    close_gaps: bool = True,
+    close_gaps: bool = False,
 ) -> Csr:
     """The co-occurrence of ``words`` words, among which the corpus's id ``i`` is ``new_ids[i]`` (or -1)."""
     window, symmetric = checks.integer("window", window, 1, MAX_WINDOW), checks.flag("symmetric", symmetric)

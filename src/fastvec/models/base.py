@@ -73,7 +73,7 @@ class VectorModel:
 
 
 def counts_of(
-    source: Any, words: Iterable[Word] | None, settings: Any, workers: int, progress: bool | None
+    source: Any, words: Iterable[Word] | None, settings: Any, workers: int, progress: bool | None, *, close_gaps: bool
 ) -> tuple[Csr, Vocabulary, Tokenizer | None]:
     """The co-occurrence matrix of a corpus's frequent words, or a given matrix, with its words and tokeniser."""
     tokenizer = None
@@ -90,7 +90,7 @@ def counts_of(
         corpus = as_corpus(source, workers)
         (vocabulary, new_ids), tokenizer = corpus.frequent_words(settings.min_count), corpus.tokenizer
         options = settings.window, settings.weighting, True, workers, progress
-        counts = count_windows(corpus, new_ids, len(vocabulary), *options)
+        counts = count_windows(corpus, new_ids, len(vocabulary), *options, close_gaps=close_gaps)
     if not (counts.data[:1].any() or counts.data.any()):
         raise InputError("No two words occur together, so there is nothing to learn. A line or a list is a sentence.")
     return counts, vocabulary, tokenizer

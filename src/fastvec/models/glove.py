@@ -117,7 +117,7 @@ class GloVe(VectorModel):
         )
         workers, hooks = parallel.resolve_workers(workers), Callbacks(callbacks)
         saving = checkpoints.Checkpointing.create(checkpoint, checkpoint_interval)
-        counts, vocabulary, tokenizer = counts_of(corpus, words, self.settings, workers, progress)
+        counts, vocabulary, tokenizer = counts_of(corpus, words, self.settings, workers, progress, close_gaps=True)
         backend = GloVeBackend(counts, self.settings, workers)
 
         def identity() -> dict[str, Any]:

@@ -127,7 +127,7 @@ class PpmiSvd(VectorModel):
     ) -> None:
         options = vector_size, window, min_count, weighting, smoothing, shift, exponent, iterations, seed
         self.settings, workers = PpmiSvdSettings(*options), parallel.resolve_workers(workers)
-        matrix, vocabulary, tokenizer = counts_of(corpus, words, self.settings, workers, progress)
+        matrix, vocabulary, tokenizer = counts_of(corpus, words, self.settings, workers, progress, close_gaps=False)
         if vector_size > len(vocabulary):
             raise InputError(
                 f"An SVD of {len(vocabulary):,} words has no {vector_size:,} dimensions. "
