@@ -102,3 +102,16 @@ def test_weights_that_a_callback_keeps_do_not_change_afterwards(drinks):
 
     Word2Vec(drinks, hs=1, negative=5, callbacks=[keep], **OPTIONS | {"epochs": 2})
     np.testing.assert_equal([(syn1, syn1neg, twin.syn1, twin.syn1neg) for syn1, syn1neg, twin in kept], copies)
+
+
+def test_what_a_callback_has_set_holds_in_a_resumed_run(drinks, tmp_path):
+    def hold_back(model):
+        if len(model.losses) == 1:
+            model.wv.vectors_lockf, model.alpha = np.full(1, 0.5), 0.01
+
+    options = OPTIONS | {"epochs": 3}
+    whole = Word2Vec(drinks, callbacks=[hold_back], **options)
+    options["checkpoint"] = tmp_path / "run"
+    with pytest.raises(ZeroDivisionError):
+        Word2Vec(drinks, callbacks=[hold_back, lambda model: 1 / (2 - len(model.losses))], **options)
+    np.testing.assert_array_equal(Word2Vec(drinks, callbacks=[hold_back], **options).wv.vectors, whole.wv.vectors)

@@ -190,7 +190,16 @@ class Run:
         self._weights.inputs[:, : settings.vector_size] = model.wv.vectors[: len(self._vocabulary)]
         if settings != self._settings or storage.digest(lockf) != storage.digest(self._lockf):
             self._settings, self._lockf = settings, lockf
+            factors = [1.0] if lockf is None else lockf.tolist()
+            self._state.progress.changes = {"settings": settings.as_dict(), "lockf": factors}
             backend.take(self._job())
+
+    def _repeat_changes(self) -> None:
+        """A resumed run does not call the hooks of its past epochs again, but what they set still holds."""
+        if changes := self._state.progress.changes:
+            vars(self._model).update(changes["settings"])
+            self._model.wv.vectors_lockf = np.array(changes["lockf"], np.float32)
+            self._settings, self._lockf = self._model.settings, self._current_lockf()
 
     def _train(self, placement: Placement, saving: Checkpointing, callbacks: Callbacks) -> None:
         model, lockf_before = self._model, np.array(self._model.wv.vectors_lockf)
@@ -200,6 +209,7 @@ class Run:
                 saving.open(lambda: self._identity(placement.lanes), self._weights._asdict()) as self._state,
                 _Restartable(lambda job: placement.start(job, self._corpus, self._weights)) as backend,
             ):
+                self._repeat_changes()
                 backend.take(self._job())
                 run_epochs(
                     backend,

@@ -40,6 +40,7 @@ class Progress:
     tally: list[Any] = field(default_factory=lambda: [0.0, 0, 0])
     tallies: list[list[Any]] = field(default_factory=list)
     scores: list[float] = field(default_factory=list)
+    changes: dict[str, Any] = field(default_factory=dict)  # What callbacks have set, for the epochs to come.
 
 
 def check_folder(path: files.PathLike) -> Path:
