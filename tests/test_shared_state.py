@@ -73,3 +73,12 @@ def test_scores_that_overlap_leave_blas_as_it_was(drinks):
         first_is_in.wait()
         assert model.score(sentence(second_is_in, first.result)) == first.result()
         assert blas_threads() == before
+
+
+@pytest.mark.parametrize("copied", [lambda corpus: corpus, copy.deepcopy], ids=["original", "copy"])
+def test_a_corpus_words_cannot_be_scrambled(copied):
+    corpus = copied(Corpus.from_texts(["to be or not to be"], min_count=2))
+    for change in (corpus.vocabulary.words.sort, corpus.vocabulary.index.clear):
+        with pytest.raises(TypeError, match="read-only"):
+            change()
+    assert list(corpus) == [["to", "be", "or", "not", "to", "be"]]

@@ -84,7 +84,7 @@ class Units(NamedTuple):
 
     def alphabetical(self) -> np.ndarray:
         """The places of the names in sorted order. Python's sort sees only those whose first letters are alike."""
-        keys = numbering.prefix_keys(self.names)
+        keys = numbering.prefix_keys(list(self.names))
         order = np.argsort(keys)
         is_alike = np.diff(keys[order]) == 0
         tied = np.flatnonzero(np.append(is_alike, False) | np.append(False, is_alike))

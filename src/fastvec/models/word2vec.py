@@ -15,7 +15,6 @@ from fastvec.models import word_choice
 from fastvec.models.gensim_options import check_gensim_options
 from fastvec.models.word2vec_history import History
 from fastvec.models.word2vec_run import Run, schedule_of_old_checkpoint
-from fastvec.models.word2vec_text import numbers_like
 from fastvec.models.word2vec_words import Word2VecWords
 from fastvec.text.corpus import Corpus, Sentences
 from fastvec.text.vocabulary import Word, plain_words
@@ -180,7 +179,7 @@ class Word2Vec(Word2VecWords):
         if int in map(type, context) and int not in map(type, vocabulary.words):
             context = [word if isinstance(word, str) else vocabulary.words[word] for word in context]
         elif not all(word in vocabulary for word in context):
-            context = numbers_like(context, vocabulary)
+            context = vocabulary.numbers_as_own(context)
         context = self.wv.tokenizer.join(context) if self.wv.tokenizer else context
         if not (known := [word for word in context if word in self.wv]):
             logger.warning("No word of the context is in the vocabulary.")

@@ -12,7 +12,7 @@ from fastvec.models import word_choice
 from fastvec.models.base import VectorModel
 from fastvec.models.gensim_options import check_gensim_options
 from fastvec.models.word2vec_history import History
-from fastvec.models.word2vec_text import corpus_like, counts_like, numbers_like, offered_words
+from fastvec.models.word2vec_text import corpus_like, offered_words
 from fastvec.text.corpus import Corpus, Sentences, as_corpus
 from fastvec.text.tokenizer import CALLABLE
 from fastvec.text.vocabulary import Vocabulary, Word
@@ -94,7 +94,9 @@ class Word2VecWords(VectorModel):
         """As ``build_vocab``, from each word's count."""
         self._check_update(update)
         seen = Vocabulary(list(word_freq), list(word_freq.values()))
-        self._add_words(counts_like(seen, self.wv.vocabulary) if update else seen, update, trim_rule, self.settings)
+        if update:
+            seen = seen.respelled(self.wv.vocabulary.numbers_as_own(seen.words))[0]
+        self._add_words(seen, update, trim_rule, self.settings)
         self.corpus_count, self.corpus_total_words = corpus_count or 0, int(seen.counts.sum())
 
     def _has_learnt(self) -> bool:
@@ -165,9 +167,9 @@ class Word2VecWords(VectorModel):
         """Take the vectors of the words that both have. ``freeze`` keeps them, or only the listed words, unchanged."""
         self._check_ready(self.settings)
         vocabulary = self.wv.vocabulary
-        frozen = [] if isinstance(freeze, bool) else numbers_like(Vocabulary(freeze).words, vocabulary)
+        frozen = [] if isinstance(freeze, bool) else vocabulary.numbers_as_own(Vocabulary(freeze).words)
         listed = [self.wv.get_index(word) for word in frozen]
-        words = numbers_like(vectors.vocabulary.words, vocabulary)  # A vector file has strings for integers.
+        words = vocabulary.numbers_as_own(vectors.vocabulary.words)  # A vector file has strings for integers.
         if words != vectors.vocabulary.words and len(set(words)) == len(words):
             vectors = KeyedVectors._holding(Vocabulary(words), vectors.vectors)
         self.wv._adopt(vectors, 0.0 if freeze is True else 1.0)

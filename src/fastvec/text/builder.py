@@ -29,12 +29,9 @@ class Numbered(NamedTuple):
 
     def respelled(self, respell: Callable[[Any], Any]) -> "Numbered":
         """With words that ``respell`` makes equal as one. The ids change in place."""
-        numbers: dict[Any, int] = {}
-        new_ids = numbering.number_tokens(list(map(respell, self.words)), numbers)
+        words, new_ids = self.words.respelled(list(map(respell, self.words)))
         numbering.renumber(self.ids, new_ids)
-        counts = np.zeros(len(numbers), np.int64)
-        np.add.at(counts, new_ids, self.words.counts)
-        return self._replace(words=Vocabulary.unchecked(list(numbers), counts))
+        return self._replace(words=words)
 
 
 def corpus_spool(dtype: Any) -> spool.Spool:

@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 
 from fastvec import checks
+from fastvec._kernels import numbering
 from fastvec.errors import InputError, InputTypeError, NoWordsError, UnknownWordError
+from fastvec.text.word_views import WordIndex, WordList
 
 Word = str | int | np.integer
 
@@ -32,9 +34,9 @@ def plain_words(words: Iterable[Any], what: str = "words") -> list[Word]:
     return [str.__str__(word) if isinstance(word, str) else int(word) for word in words]
 
 
-def _as_integer(word: Word) -> Word:
-    """The integer whose text this is, if there is one. ``"007"`` is no integer's text."""
-    return int(word) if isinstance(word, str) and INTEGER.fullmatch(word) else word
+def _is_numeral(word: Word) -> bool:
+    """Whether this is what ``str`` makes of an integer. ``"007"`` is another item than 7."""
+    return isinstance(word, str) and INTEGER.fullmatch(word) is not None
 
 
 def writable_words(words: list[Word]) -> list[str]:
@@ -52,7 +54,7 @@ def writable_words(words: list[Word]) -> list[str]:
 
 
 class Vocabulary:
-    """Words in the order of their ids, with their counts.
+    """Words in the order of their ids, with their counts. Both are read-only.
 
     >>> vocabulary = Vocabulary(["to", "be"], [7, 4])
     >>> vocabulary["be"], vocabulary.words[1]
@@ -66,7 +68,7 @@ class Vocabulary:
             words = sorted(words, key=words.__getitem__)
         elif isinstance(words, set | frozenset):
             words = sorted(words, key=str)  # A set's order changes from run to run.
-        self.words = plain_words(words)
+        self.words: list[Word] = WordList(plain_words(words))
         counts = np.zeros(len(self.words), np.int64) if counts is None else np.asarray(counts)
         if counts.shape != (len(self.words),) or (counts.size and (counts.dtype.kind not in "iu" or counts.min() < 0)):
             raise InputError(f"counts must be {len(self.words):,} whole numbers, none below 0: one for each word.")
@@ -78,8 +80,14 @@ class Vocabulary:
     def unchecked(cls, words: list[Word], counts: np.ndarray) -> "Vocabulary":
         """For words that are known to be distinct. The dictionary is built only if something is looked up."""
         vocabulary = cls.__new__(cls)
-        vocabulary.words, vocabulary._counts = words, counts
+        vocabulary.words, vocabulary._counts = words if isinstance(words, WordList) else WordList(words), counts
         return vocabulary
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"words": self.words, "_counts": self._counts}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.words, self._counts = WordList(state["words"]), state["_counts"]
 
     @property
     def counts(self) -> np.ndarray:
@@ -91,8 +99,10 @@ class Vocabulary:
     def extend(self, new_words: list[Word]) -> None:
         """Append words that are not yet there, in place. Only for a vocabulary that nothing else uses."""
         index, known = self.index, len(self.words)
-        self.words += new_words
-        index.update(zip(new_words, itertools.count(known)))
+        list.extend(self.words, new_words)
+        dict.update(index, zip(new_words, itertools.count(known)))
+        for cached in ("_has_integers", "_has_numerals"):
+            vars(self).pop(cached, None)
 
     def set_count(self, word: Word, count: int) -> None:
         """As ``extend``, only for a vocabulary that nothing else uses."""
@@ -102,7 +112,7 @@ class Vocabulary:
     @functools.cached_property
     def index(self) -> dict[Word, int]:
         """The id of each word."""
-        return dict(zip(self.words, itertools.count()))
+        return WordIndex(zip(self.words, itertools.count()))
 
     def __len__(self) -> int:
         return len(self.words)
@@ -127,19 +137,38 @@ class Vocabulary:
         return np.fromiter(map(self.index.get, words, itertools.repeat(-1)), np.int32)
 
     @functools.cached_property
-    def _is_mostly_integers(self) -> bool:
-        return 2 * list(map(type, self.words)).count(int) > len(self.words)
+    def _has_integers(self) -> bool:
+        return int in map(type, self.words)
 
-    def matching_ids(self, words: Sequence[Word]) -> np.ndarray:
-        """As ``ids``, but among integers ``"7"`` finds ``7``, and among strings ``7`` finds ``"7"``.
+    @functools.cached_property
+    def _has_numerals(self) -> bool:
+        return any(map(_is_numeral, self.words))
+
+    def numbers_as_own(self, words: list[Word]) -> list[Word]:
+        """The words, with ``7`` for ``"7"`` or the reverse if that is how this vocabulary has all its numbers.
 
         An id that has been through a file is text.
         """
+        if self._has_integers and not self._has_numerals:
+            return [int(word) if _is_numeral(word) else word for word in words]
+        if not self._has_integers and int in map(type, words) and self._has_numerals:
+            return list(map(str, words))
+        return words
+
+    def matching_ids(self, words: Sequence[Word]) -> np.ndarray:
+        """As ``ids``, but a number is found in the form that this vocabulary has."""
         ids = self.ids(words)
         if len(unknown := np.flatnonzero(ids < 0)):
-            missing = map(words.__getitem__, unknown.tolist())
-            ids[unknown] = self.ids(map(_as_integer, missing) if self._is_mostly_integers else map(str, missing))
+            ids[unknown] = self.ids(self.numbers_as_own(list(map(words.__getitem__, unknown.tolist()))))
         return ids
+
+    def respelled(self, spellings: list[Word]) -> tuple["Vocabulary", np.ndarray]:
+        """With these words in place of its own, and each word's new id. Those that become one add their counts."""
+        numbers: dict[Word, int] = {}
+        new_ids = numbering.number_tokens(list(spellings), numbers)
+        counts = np.zeros(len(numbers), np.int64)
+        np.add.at(counts, new_ids, self.counts)
+        return Vocabulary.unchecked(list(numbers), counts), new_ids
 
     def take(self, ids: np.ndarray) -> "Vocabulary":
         """The words with these distinct ids, numbered anew in that order."""

@@ -17,7 +17,6 @@ from fastvec.vectors import matrices
 from fastvec.vectors.dense_search import DenseRows
 from fastvec.vectors.search import index_of
 from fastvec.vectors.sparse_search import SparseRows
-from fastvec.vectors.word_views import WordIndex, WordList
 
 WORD_TYPES = (str, int, np.integer)
 
@@ -59,12 +58,9 @@ class VectorTable:
             self._matrix, self._vocabulary = matrix, vocabulary
             self._owns_matrix = self._owns_vocabulary = False
             self._index: DenseRows | SparseRows | None = None
-            self._word_list: WordList | None = None
-            self._word_index: WordIndex | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        rebuilt = "_lock", "_index", "_word_list", "_word_index"
-        state = {name: value for name, value in self.__dict__.items() if name not in rebuilt}
+        state = {name: value for name, value in self.__dict__.items() if name not in ("_lock", "_index")}
         state["vectors_lockf"] = np.array(self.vectors_lockf)
         attributes = {name: values.copy() for name, values in self._attributes.items()}
         return state | {"_vocabulary": self.vocabulary, "_matrix": self.vectors, "_attributes": attributes}
@@ -81,18 +77,12 @@ class VectorTable:
     @property
     def index_to_key(self) -> list[Word]:
         """The words in the order of their rows, read-only."""
-        if (words := self._word_list) is None:
-            with self._lock:
-                words = self._word_list = WordList(self._vocabulary.words)
-        return words
+        return self._vocabulary.words
 
     @property
     def key_to_index(self) -> dict[Word, int]:
         """Each word's row, read-only."""
-        if (rows := self._word_index) is None:
-            with self._lock:
-                rows = self._word_index = WordIndex(self._vocabulary.index)
-        return rows
+        return self._vocabulary.index
 
     @property
     def vector_size(self) -> int:
@@ -215,22 +205,13 @@ class VectorTable:
             written = np.flatnonzero(is_new | replace)
             self._write_rows(ids[written], rows[written], known + len(new_words))
             if new_words:
-                self._append_words(new_words)
+                self._own_vocabulary().extend(new_words)
             self._index = None
-
-    def _append_words(self, words: list[Word]) -> None:
-        known = len(self)
-        self._own_vocabulary().extend(words)
-        # Copying these anew would make a loop that adds a word and then reads them quadratic.
-        if self._word_list is not None:
-            list.extend(self._word_list, words)
-        if self._word_index is not None:
-            dict.update(self._word_index, {word: row for row, word in enumerate(words, known)})
 
     def _own_vocabulary(self) -> Vocabulary:
         if not self._owns_vocabulary:
             self._vocabulary = Vocabulary.unchecked(list(self._vocabulary.words), self._vocabulary.counts.copy())
-            self._owns_vocabulary, self._word_list, self._word_index = True, None, None
+            self._owns_vocabulary = True
         return self._vocabulary
 
     def unit_normalize_all(self) -> None:

@@ -1,19 +1,18 @@
-"""The list and the dictionary of words that a caller gets. A change would part the words from their vectors."""
+"""The list and the dictionary of words that a caller gets. A change would part the words from their ids."""
 
 from typing import Any, NoReturn
 
 from fastvec.errors import InputTypeError
-from fastvec.text.vocabulary import Word
 
 
 def _refuse(*_: Any, **__: Any) -> NoReturn:
     raise InputTypeError(
-        "index_to_key and key_to_index are read-only, since each word's place is its row in vectors. "
-        "Work on a copy, such as sorted(wv.index_to_key), or make new vectors with wv.vectors_for_all(words)."
+        "These words are read-only, since each one's place is its id, and its row in any vectors. "
+        "Work on a copy, such as sorted(words), or make new vectors with wv.vectors_for_all(words)."
     )
 
 
-class WordList(list[Word]):
+class WordList(list[Any]):
     """A real list, so that it compares, adds and turns into JSON as one. Its copies are plain lists."""
 
     append = clear = extend = insert = pop = remove = reverse = sort = _refuse
@@ -23,7 +22,7 @@ class WordList(list[Word]):
         return list, (list(self),)
 
 
-class WordIndex(dict[Word, int]):
+class WordIndex(dict[Any, int]):
     """A real dictionary, for the same reasons."""
 
     clear = pop = popitem = setdefault = update = _refuse
