@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fastvec import Corpus, InputError, KeyedVectors, Word2Vec
-from fastvec.models.word2vec_run import Run
+from fastvec import Corpus, KeyedVectors, Word2Vec
 
 MODES = [{"sg": sg, "hs": hs, "negative": 0 if hs else 5} for sg in (0, 1) for hs in (0, 1)]
 modes = pytest.mark.parametrize("mode", MODES, ids=str)
@@ -127,22 +126,6 @@ def test_a_checkpoint_resumes_training_on(tmp_path):
         model.train(more, epochs=3, checkpoint=tmp_path / "run", callbacks=[lambda model: 1 / (4 - len(model.losses))])
     model.train(more, epochs=3, checkpoint=tmp_path / "run")
     np.testing.assert_array_equal(model.wv.vectors, whole.wv.vectors)
-
-
-def test_a_checkpoint_of_the_first_release_resumes_at_its_halved_rate(tmp_path, monkeypatch):
-    model, more = new_model(topical_text(600, 0), hs=1, negative=0), topical_text(100, 1)
-    model.build_vocab(more, update=True)
-    identity = Run._identity
-    stop = [lambda model: 1 / (4 - len(model.losses))]
-    monkeypatch.setattr(Run, "_identity", lambda *arguments: identity(*arguments) | {"min_count": 5})
-    with pytest.raises(ZeroDivisionError):
-        model.train(more, start_alpha=0.0125, checkpoint=tmp_path / "run", callbacks=stop)
-    monkeypatch.undo()
-    with pytest.raises(InputError, match=r"alpha 0\.0125"):
-        model.train(more, start_alpha=0.025, checkpoint=tmp_path / "run")
-    epochs_run = []
-    model.train(more, checkpoint=tmp_path / "run", callbacks=[epochs_run.append])
-    assert (model.alpha, len(model.losses), len(epochs_run)) == (0.0125, 4, 1)
 
 
 @modes

@@ -10,7 +10,7 @@ from fastvec.cli import options, output
 from fastvec.counts.phrases import SCORINGS, Phrases
 from fastvec.errors import InputError
 from fastvec.text.corpus import Corpus
-from fastvec.text.tokenizer import Tokenizer
+from fastvec.text.tokenizer import EDITION, Tokenizer
 
 
 @dataclass(frozen=True)
@@ -41,21 +41,25 @@ class Reading:
     def _read(self, files: Any, **options: Any) -> Corpus:
         return Corpus.from_files(files, encoding=self.encoding, workers=self.workers, progress=self.progress, **options)
 
-    def _tokenised(self) -> Corpus:
+    def _tokenised(self, edition: int) -> Corpus:
+        if edition == 1:
+            given = self.tokenizer or "words", self.lowercase, self.split_sentences
+            return self._read(self.files, tokenizer=Tokenizer.create(*given, simplify=self.simplify, edition=1))
         rules = {name: getattr(self, name) for name in ("tokenizer", "lowercase", "split_sentences", "simplify")}
         corpus = self._read(self.files, **rules)
         if self.tokenizer is None and corpus.tokenizer and corpus.tokenizer.is_literal and not self.quiet:
             output.complain("The text holds item ids, so they are kept whole. To cut them, add --tokenizer words.")
         return corpus
 
-    def corpus(self) -> Corpus:
+    def corpus(self, edition: int = EDITION) -> Corpus:
+        """``edition`` is that of a checkpoint, whose run must go on with the text that it began with."""
         if len(self.files) == 1 and storage.is_saved_folder(self.files[0]):
             if self.tokenizer or self.lowercase is not None or self.split_sentences or self.simplify is not None:
                 raise InputError(f"{self.files[0]} is tokenised already, so the tokeniser's options cannot apply.")
             corpus = Corpus.load(self.files[0])
         else:
-            corpus = self._tokenised()
-        scoring = self.phrase_scoring or ("lexical" if self.phrase_threshold is None else "default")
+            corpus = self._tokenised(edition)
+        scoring = self.phrase_scoring or ("lexical" if self.phrase_threshold is None and edition > 1 else "default")
         for _ in range(self.phrases):
             corpus = Phrases(corpus, scoring=scoring, threshold=self.phrase_threshold, workers=self.workers)[corpus]
         return corpus

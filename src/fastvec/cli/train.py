@@ -51,12 +51,12 @@ def _model_options(kind: Any, method: str, loss: str | None, reading: Reading, g
     return given
 
 
-def _check_checkpoint(model: Path, checkpoint: str | None, interval: float) -> None:
+def _checkpointing(model: Path, checkpoint: str | None, interval: float) -> Checkpointing:
     if checkpoint is not None:
         folder = Path(path_name(checkpoint)).resolve()
         if folder.is_relative_to(model) or model.is_relative_to(folder):
             raise InputError("The model and the checkpoint need folders of their own, and neither inside the other.")
-    Checkpointing.create(checkpoint, interval)
+    return Checkpointing.create(checkpoint, interval)
 
 
 @click.command(epilog=FILES_HELP)
@@ -98,11 +98,11 @@ def train(reading: Reading, target: str, method: str, loss: str | None, as_json:
     given = {name: value for name, value in arguments.items() if value is not None}
     given = _model_options(kind, method, loss, reading, given)
     folder = storage.check_target(target, MODELS[method])
-    _check_checkpoint(folder, given.get("checkpoint"), given.get("checkpoint_interval", INTERVAL))
+    saving = _checkpointing(folder, given.get("checkpoint"), given.get("checkpoint_interval", INTERVAL))
     if given.get("backend") == "ray":  # Its workers are no threads of this machine.
         reading = dataclasses.replace(reading, workers=None)
 
-    corpus = reading.corpus()
+    corpus = reading.corpus(saving.edition)
     if "valid" in given:
         given["valid"] = reading.more(given["valid"], corpus.tokenizer)
     trained = kind(corpus, **given)

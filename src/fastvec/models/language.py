@@ -12,7 +12,7 @@ from fastvec.errors import InputError, ShapeError
 from fastvec.text import sources
 from fastvec.text.corpus import Corpus
 from fastvec.text.new_text import KnownWords, peek, read_like
-from fastvec.text.tokenizer import Tokenizer
+from fastvec.text.tokenizer import EDITION, Tokenizer
 from fastvec.text.vocabulary import Vocabulary, Word
 from fastvec.vectors.matrices import highest
 
@@ -25,10 +25,10 @@ TASK_TOKENS = 1 << 15
 TASK_BYTES = 1 << 17
 
 
-def language_vocabulary(corpus: Corpus, min_count: int) -> Vocabulary:
+def language_vocabulary(corpus: Corpus, min_count: int, edition: int = EDITION) -> Vocabulary:
     """The special words, and then the corpus's frequent ones. All its other tokens count as unknown."""
     seen = corpus.frequent_words(min_count)[0]
-    special = seen.ids([*SPECIAL_WORDS, CAPITAL_UNKNOWN])
+    special = seen.ids([*SPECIAL_WORDS, CAPITAL_UNKNOWN] if edition > 1 else SPECIAL_WORDS)
     words = seen.take(np.setdiff1d(np.arange(len(seen)), special[special >= 0], assume_unique=True))
     marks = sum(int(seen.counts[seen[word]]) for word in SPECIAL_WORDS[:UNKNOWN] if word in seen)
     counts = [len(corpus), len(corpus), len(corpus.ids) - int(words.counts.sum()) - marks]

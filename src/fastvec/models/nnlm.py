@@ -108,7 +108,8 @@ class NNLM(VectorModel, language.LanguageModel):
         self.settings = NnlmSettings(*sizes, output, alpha, dropout, weight_decay, batch_size, epochs, seed)
         workers, hooks = parallel.resolve_workers(workers), Callbacks(callbacks)
         saving, corpus = Checkpointing.create(checkpoint, checkpoint_interval), as_corpus(corpus, workers)
-        self.vocabulary, self.tokenizer = language.language_vocabulary(corpus, min_count), corpus.tokenizer
+        self.vocabulary = language.language_vocabulary(corpus, min_count, saving.edition)
+        self.tokenizer = corpus.tokenizer
         if valid is not None and not len(valid := read_like(valid, self.tokenizer, workers)):
             raise InputError("valid holds no sentences.")
         self._tree = HuffmanTree.from_weights(self.vocabulary.counts[1:] + 1.0) if output == "huffman" else None

@@ -14,7 +14,7 @@ from fastvec.files import PathLike
 from fastvec.models import word_choice
 from fastvec.models.gensim_options import check_gensim_options
 from fastvec.models.word2vec_history import History
-from fastvec.models.word2vec_run import Run, schedule_of_old_checkpoint
+from fastvec.models.word2vec_run import SCHEDULE, Run
 from fastvec.models.word2vec_words import Word2VecWords
 from fastvec.text.corpus import Corpus, Sentences
 from fastvec.text.vocabulary import Word, plain_words
@@ -144,18 +144,20 @@ class Word2Vec(Word2VecWords):
         hooks, protect_old = Callbacks(callbacks), checks.flag("protect_old", protect_old)
         placement = Placement.create(self.backend, self.deterministic, self.workers)
         saving = self._saving if checkpoint is None else Checkpointing.create(checkpoint, self._saving.interval)
-        asked = {"alpha": start_alpha, "min_alpha": end_alpha, "epochs": epochs}
-        resumed = schedule_of_old_checkpoint(saving) if self.losses else {}
-        settings = self._settings(**resumed | {name: value for name, value in asked.items() if value is not None})
+        given = {"alpha": start_alpha, "min_alpha": end_alpha, "epochs": epochs}
+        asked, (edition, begun) = {name: value for name, value in given.items() if value is not None}, saving.begun()
+        if edition == 1 and self.losses:  # It chose the rates for training on in another way.
+            asked = {name: begun.get(name) for name in SCHEDULE} | asked
+        settings = self._settings(**asked)
         self._check_ready(settings)
-        run = Run(self, self._batch(corpus_iterable, corpus_file), settings, protect_old=protect_old)
+        run = Run(self, self._batch(corpus_iterable, corpus_file, edition), settings, protect_old=protect_old)
         if run.train(placement, saving, hooks):
             self._saving = Checkpointing(None, saving.interval)  # The constructor's checkpoint is for the first run.
         return run.word_counts()
 
-    def _batch(self, sentences: Sentences | None, corpus_file: PathLike | None) -> Corpus:
+    def _batch(self, sentences: Sentences | None, corpus_file: PathLike | None, edition: int) -> Corpus:
         try:
-            return self._like_own(self._corpus(sentences, corpus_file))
+            return self._like_own(self._corpus(sentences, corpus_file), edition)
         except NoWordsError:
             if not isinstance(sentences, Collection):  # An empty file or a used-up generator is a mistake.
                 raise
@@ -198,7 +200,7 @@ class Word2Vec(Word2VecWords):
         corpus = sentences if isinstance(sentences, Corpus) else Corpus.from_tokens(sentences, vocabulary=())
         corpus, layer = self._like_own(corpus), self._layer.grown(self.wv.vocabulary.counts, self.settings)
         settings, vocabulary = self._settings(negative=0, sample=0, shrink_windows=False), self.wv.vocabulary
-        model_ids = corpus.ids_in(vocabulary)
+        model_ids = vocabulary.ids(corpus.all_words)
         sampler = Sampler(model_ids, vocabulary.counts, corpus.longest_sentence, settings)
         return layer.sentence_scores(self.wv.vectors, corpus, model_ids, sampler, self._threads())
 

@@ -41,20 +41,6 @@ def _reach(vectors: np.ndarray, *outputs: np.ndarray) -> float:
     return rows.peak(vectors) * max(map(rows.peak, outputs))
 
 
-def schedule_of_old_checkpoint(saving: Checkpointing) -> dict[str, Any]:
-    """The rates and epochs of a run that the first release began, which alone recorded ``min_count``.
-
-    That release chose them in another way when it trained on, so the same call would not arrive at them now.
-    """
-    states = list(saving.folder.glob("state-*")) if saving.folder else []
-    if not states:
-        return {}
-    with storage.opened(max(states, key=lambda path: (len(path.name), path.name)), "Checkpoint") as saved:
-        identity = saved.settings["identity"]
-        is_old = identity["model"] == "Word2Vec" and "min_count" in identity
-        return {name: identity[name] for name in SCHEDULE if is_old}
-
-
 class _Restartable(ExitStack):
     """A back end whose job can be replaced between two epochs."""
 
@@ -110,7 +96,7 @@ class Run:
         self._vectors, self._lockf = model.wv.vectors, self._current_lockf()
         self._layer = model._layer.grown(self._vocabulary.counts, self._settings)  # For words that were added to wv.
         self._losses, self._history = list(model.losses), model._history
-        self._model_ids = self._corpus.ids_in(self._vocabulary)
+        self._model_ids = self._vocabulary.ids(self._corpus.all_words)
         self._text_counts = counts_by_model_id(self._corpus, self._model_ids, len(self._vocabulary))
 
     def _current_lockf(self) -> np.ndarray | None:

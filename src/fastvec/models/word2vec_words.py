@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fastvec import parallel
+from fastvec import checks, parallel
 from fastvec.errors import InputError, NotReadyError, ShapeError
 from fastvec.files import PathLike
 from fastvec.models import word_choice
@@ -14,7 +14,7 @@ from fastvec.models.gensim_options import check_gensim_options
 from fastvec.models.word2vec_history import History
 from fastvec.models.word2vec_text import corpus_like, offered_words
 from fastvec.text.corpus import Corpus, Sentences, as_corpus
-from fastvec.text.tokenizer import CALLABLE
+from fastvec.text.tokenizer import CALLABLE, EDITION
 from fastvec.text.vocabulary import Vocabulary, Word
 from fastvec.training import rows
 from fastvec.training.network import OutputLayer
@@ -60,7 +60,9 @@ class Word2VecWords(VectorModel):
             return Corpus.from_files(corpus_file, tokenizer=tokenizer, workers=workers, progress=self.progress)
         raise InputError("Give either sentences or corpus_file.")
 
-    def _like_own(self, corpus: Corpus) -> Corpus:
+    def _like_own(self, corpus: Corpus, edition: int = EDITION) -> Corpus:
+        if edition == 1:
+            return corpus
         return corpus_like(corpus, self.wv.vocabulary, self.wv.tokenizer, self._threads())
 
     def build_vocab(
@@ -71,16 +73,18 @@ class Word2VecWords(VectorModel):
         *,
         trim_rule: word_choice.TrimRule | None = None,
         min_count: int | None = None,
+        edition: int = EDITION,
         **gensim_options: Any,
     ) -> None:
         """Choose the words, and give each a random vector. With ``update``, add new words and keep what is learnt.
 
         A model that has learnt something needs ``update``. Without it, ``min_count`` becomes the model's own.
+        ``edition=1`` counts the text without the model's phrases and type of ids, as a checkpoint of 0.1.0 needs.
         """
         check_gensim_options(gensim_options)
         self._check_update(update)
-        corpus = self._corpus(corpus_iterable, corpus_file)
-        self._learn_words(corpus, update, trim_rule, min_count)
+        edition, corpus = checks.integer("edition", edition, 1, EDITION), self._corpus(corpus_iterable, corpus_file)
+        self._learn_words(corpus, update, trim_rule, min_count, edition)
         self._read_once = (corpus_iterable, corpus) if isinstance(corpus_iterable, Iterator) else None
 
     def build_vocab_from_freq(
@@ -115,10 +119,12 @@ class Word2VecWords(VectorModel):
                 f"pass update=True. To start afresh, {START_OVER}"
             )
 
-    def _learn_words(self, corpus: Corpus, update: bool, rule: Any, min_count: int | None = None) -> None:
+    def _learn_words(
+        self, corpus: Corpus, update: bool, rule: Any, min_count: int | None = None, edition: int = EDITION
+    ) -> None:
         settings = self._settings(min_count=min_count)
         if update:
-            given, corpus = corpus, self._like_own(corpus)
+            given, corpus = corpus, self._like_own(corpus, edition)
             self._add_words(offered_words(given, corpus, self.wv.vocabulary), update, rule, settings)
         else:
             self._add_words(corpus.vocabulary, update, rule, settings)

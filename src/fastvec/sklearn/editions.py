@@ -1,11 +1,10 @@
 """Lets a pickled transformer go on reading text as it did when it was stored."""
 
-import dataclasses
 from typing import Any
 
 from sklearn.base import BaseEstimator
 
-from fastvec.text.tokenizer import EDITION, FIRST_EDITION, Tokenizer, TokenizerLike
+from fastvec.text.tokenizer import EDITION, Tokenizer, TokenizerLike
 
 
 class Editioned(BaseEstimator):
@@ -20,5 +19,4 @@ class Editioned(BaseEstimator):
         super().__setstate__({"_edition": 1} | state)
 
     def _named_tokenizer(self, name: TokenizerLike, lowercase: bool | None = None) -> Tokenizer:
-        tokenizer = Tokenizer.create(name, lowercase)
-        return tokenizer if self._edition > 1 else dataclasses.replace(tokenizer, **FIRST_EDITION)
+        return Tokenizer.create(name, lowercase, edition=self._edition)

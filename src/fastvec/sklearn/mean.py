@@ -12,7 +12,6 @@ from fastvec.documents.means import mean_vectors
 from fastvec.documents.word_rows import WordRows
 from fastvec.sklearn.editions import Editioned
 from fastvec.text.new_text import read_like
-from fastvec.text.tokenizer import Tokenizer
 from fastvec.vectors.keyed_vectors import KeyedVectors
 
 
@@ -47,8 +46,7 @@ class MeanVectorizer(Editioned, TransformerMixin, BaseEstimator):
         if self._word_rows is not None:
             source, ids = self._word_rows.read(documents, self.tokenizer, workers)
         else:  # The first edition, on whose means a pipeline's later steps were trained.
-            given = self.tokenizer or self.vectors_.tokenizer or "words"
-            tokenizer = given if isinstance(given, Tokenizer) else self._named_tokenizer(given)
+            tokenizer = self._named_tokenizer(self.tokenizer or self.vectors_.tokenizer or "words")
             source = word_units(read_like(documents, tokenizer, workers))
             ids = self.vectors_.vocabulary.ids(source.names)
         return mean_vectors(source, ids, self.vectors_, self.normalize, workers)

@@ -91,13 +91,24 @@ class Tokenizer:
         split_sentences: bool = False,
         *,
         simplify: bool | None = None,
+        edition: int = EDITION,
     ) -> "Tokenizer":
-        """``simplify`` reads traditional Chinese as simplified, which by default ``"jieba"`` does."""
+        """``simplify`` reads traditional Chinese as simplified, which by default ``"jieba"`` does.
+
+        ``edition=1`` has the rules of fastvec 0.1.0, which a checkpoint of that release needs in order to resume.
+        """
         split_sentences = checks.flag("split_sentences", split_sentences)
         if not isinstance(tokenizer, Tokenizer):
             function = tokenizer if callable(tokenizer) else None
             name = CALLABLE if function else checks.choice("tokenizer", tokenizer, NAMES)
-            tokenizer = cls(name, name not in ("whitespace", CALLABLE), split_sentences, function, (), name == "jieba")
+            tokenizer = cls(
+                name,
+                lowercase=name not in ("whitespace", CALLABLE),
+                split_sentences=split_sentences,
+                function=function,
+                simplify=checks.integer("edition", edition, 1, EDITION) > 1 and name == "jieba",
+                edition=int(edition),
+            )
         if simplify and tokenizer.name == CALLABLE:
             raise InputError("simplify does not apply to a tokenizer that is a function. Convert the text in it.")
         if lowercase is None and simplify is None and split_sentences <= tokenizer.split_sentences:

@@ -19,6 +19,7 @@ import numpy as np
 
 from fastvec import checks, files, storage
 from fastvec.errors import InputError
+from fastvec.text.tokenizer import EDITION
 
 logger = logging.getLogger("fastvec")
 
@@ -28,6 +29,11 @@ INTERVAL = 300.0
 SIGNALS = (signal.SIGINT, signal.SIGTERM)
 # Where a run differs from its checkpoint in one of these, the values are checksums and would tell nobody anything.
 DIGESTS = {"corpus": "another corpus", "valid": "another validation corpus", "start": "other starting vectors"}
+FIRST_EDITION_ADVICE = (
+    " fastvec 0.1.0 began that run, and read text by other rules. To resume it with a Corpus of your own, give that "
+    'Tokenizer.create("words", edition=1) as its tokenizer, with your tokeniser\'s name if it is another. Also pass '
+    "close_gaps=True if you call cooccurrence, and edition=1 if you call build_vocab with update=True."
+)
 
 
 @dataclass
@@ -64,6 +70,10 @@ def latest_state(path: files.PathLike) -> Path | None:
     return folder / f"state-{number}" if number else None
 
 
+def _edition(saved: storage.Saved) -> int:
+    return saved.settings.get("edition", 1)
+
+
 class Checkpoint:
     """Without a folder, this only carries the progress."""
 
@@ -90,7 +100,7 @@ class _FolderCheckpoint(Checkpoint):
         self._writing: Future[None] | None = None
         self._handlers: dict[int, Any] = {}
         self._signal: int | None = None
-        self._number = _latest_number(folder)
+        self._number, self._edition = _latest_number(folder), EDITION
         if self._number:
             self._restore()
         self._tidy()
@@ -98,7 +108,7 @@ class _FolderCheckpoint(Checkpoint):
 
     def _restore(self) -> None:
         with storage.opened(self._folder / f"state-{self._number}", "Checkpoint", verify=True) as saved:
-            theirs = saved.settings["identity"]
+            theirs, self._edition = saved.settings["identity"], _edition(saved)
             # A setting that the checkpoint lacks was added to fastvec later.
             differences = [name for name, value in self._identity.items() if theirs.get(name, value) != value]
             if not differences:
@@ -109,9 +119,10 @@ class _FolderCheckpoint(Checkpoint):
                 return
         name = differences[0]
         difference = DIGESTS.get(name) or f"{name} {theirs.get(name)!r}, not {self._identity[name]!r}"
+        advice = FIRST_EDITION_ADVICE if self._edition == 1 and name in DIGESTS else ""
         raise InputError(
             f"The checkpoint {self._folder} is of a run with {difference}. "
-            "Repeat that run's call to resume it, or name another folder to start afresh."
+            f"Repeat that run's call to resume it, or name another folder to start afresh.{advice}"
         )
 
     def _tidy(self) -> None:
@@ -140,7 +151,7 @@ class _FolderCheckpoint(Checkpoint):
         for name, array in self._arrays.items():
             self._copies[name][...] = array
         self._writing = self._writer.submit(
-            self._write, {"identity": self._identity, "progress": asdict(self.progress)}
+            self._write, {"identity": self._identity, "edition": self._edition, "progress": asdict(self.progress)}
         )
         self._next_save = time.monotonic() + self._interval
         if self._signal is not None:
@@ -233,6 +244,17 @@ class Checkpointing:
     @classmethod
     def create(cls, path: files.PathLike | None, interval: float) -> "Checkpointing":
         return cls(None if path is None else check_folder(path), checks.number("checkpoint_interval", interval, 0))
+
+    def begun(self) -> tuple[int, dict[str, Any]]:
+        """The edition of the rules by which the run reads its text, and its identity if it has been begun."""
+        if self.folder is None or (state := latest_state(self.folder)) is None:
+            return EDITION, {}
+        with storage.opened(state, "Checkpoint") as saved:
+            return _edition(saved), saved.settings["identity"]
+
+    @property
+    def edition(self) -> int:
+        return self.begun()[0]
 
     @contextmanager
     def open(self, identity: Callable[[], dict[str, Any]], arrays: dict[str, np.ndarray]) -> Iterator[Checkpoint]:
