@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_info
 
-from fastvec import NNLM, Corpus, KeyedVectors
+from fastvec import NNLM, Corpus, KeyedVectors, bag_of_words
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def test_scores_that_overlap_leave_blas_as_it_was(drinks):
 @pytest.mark.parametrize("copied", [lambda corpus: corpus, copy.deepcopy], ids=["original", "copy"])
 def test_a_corpus_words_cannot_be_scrambled(copied):
     corpus = copied(Corpus.from_texts(["to be or not to be"], min_count=2))
-    for change in (corpus.vocabulary.words.sort, corpus.vocabulary.index.clear):
+    for change in (corpus.vocabulary.words.sort, corpus.vocabulary.index.clear, bag_of_words(corpus).terms.sort):
         with pytest.raises(TypeError, match="read-only"):
             change()
     assert list(corpus) == [["to", "be", "or", "not", "to", "be"]]

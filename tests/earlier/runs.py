@@ -12,6 +12,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest import mock
 
+import pytest
+
 import fastvec
 from fastvec import storage
 from fastvec.cli import main
@@ -44,10 +46,8 @@ def write_texts():
 
 def command(name, checkpoint):
     options = "-o model --vector-size 2 --epochs 3 --workers 1 --checkpoint-interval 0"
-    try:
+    with pytest.raises(SystemExit, match="0"):
         main(["train", *COMMANDS[name].split(), *options.split(), "--checkpoint", str(checkpoint)])
-    except SystemExit as exit:
-        assert exit.code == 0
 
 
 def own_corpus(checkpoint, **reading):

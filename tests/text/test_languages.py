@@ -152,3 +152,8 @@ def test_real_vietnamese_gets_its_common_words_and_english_no_articles(data):
 
     assert {"học_sinh", "sinh_viên", "con_người", "nhà_nước", "đại_học"} <= joined("vi-wiki.txt.xz")
     assert {"of_the", "the_united", "united_states"} & joined("en-wiki.txt.xz") == {"united_states"}
+
+
+@pytest.mark.parametrize("text", ["東京 大学 経済 図書館", "東京 タワー 国立 劇場"])
+def test_japanese_without_hiragana_is_not_taken_for_chinese_in_both_scripts(text):
+    assert list(fastvec.Corpus.from_texts([text])) == [text.split()]

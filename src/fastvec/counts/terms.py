@@ -17,6 +17,7 @@ from fastvec.sparse import MAX_INDEX
 from fastvec.text.corpus import Corpus
 from fastvec.text.tokenizer import Tokenizer
 from fastvec.text.vocabulary import Vocabulary, Word
+from fastvec.text.word_views import WordList
 
 TASK_UNITS = 1 << 16
 TASK_DOCUMENTS = 1 << 12
@@ -151,7 +152,7 @@ class Terms:
             names[columns[nodes]] = (
                 np.fromiter(map(join, zip(*spelled, strict=True)), object) if level else words[nodes]
             )
-        return names.tolist()
+        return WordList(names.tolist())
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in self.__dict__.items() if name != "names"}

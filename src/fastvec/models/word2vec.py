@@ -147,7 +147,7 @@ class Word2Vec(Word2VecWords):
         given = {"alpha": start_alpha, "min_alpha": end_alpha, "epochs": epochs}
         asked, (edition, begun) = {name: value for name, value in given.items() if value is not None}, saving.begun()
         if edition == 1 and self.losses:  # It chose the rates for training on in another way.
-            asked = {name: begun.get(name) for name in SCHEDULE} | asked
+            asked = {name: begun[name] for name in SCHEDULE if name in begun} | asked
         settings = self._settings(**asked)
         self._check_ready(settings)
         run = Run(self, self._batch(corpus_iterable, corpus_file, edition), settings, protect_old=protect_old)

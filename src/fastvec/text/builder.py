@@ -86,6 +86,14 @@ class CorpusBuilder:
         self._documents.append(np.zeros(1, np.int64))
         self._sentence_ends = numbering.SentenceEnds()
 
+    @classmethod
+    def of_blocks(
+        cls, blocks: Iterable[Block], tokenizer: Tokenizer, workers: int, advance: Advance
+    ) -> "CorpusBuilder":
+        builder = cls()
+        builder.add_blocks(blocks, tokenizer, workers, advance)
+        return builder
+
     def _add(self, ids: np.ndarray, breaks: np.ndarray) -> None:
         """``breaks`` are as the scanner writes them."""
         if (words := len(self._numbers) + len(self._lexicon)) > len(self._counts):

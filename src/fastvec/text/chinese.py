@@ -11,7 +11,7 @@ import numpy as np
 from fastvec.errors import import_extra
 
 HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
-HIRAGANA = "\u3041-\u309f"
+HIRAGANA, KATAKANA = "\u3041-\u309f", "\u30a1-\u30ff\u31f0-\u31ff"
 # These are compiled when first used, since that takes milliseconds.
 HAN_RUN = f"([{HAN}]+)"
 MIXED = f"[A-Za-zγ](?:(?=[{HAN}])|(?<=[{HAN}].))"  # A letter beside a character. The dictionary has γ射线.
@@ -19,7 +19,7 @@ SHORT_LATIN_RUN = "(?<![A-Za-z])[A-Za-z]{1,4}(?![A-Za-z])"
 
 SAMPLED_TOKENS = 500
 LEAST_HAN_SHARE = 0.25  # Of the characters. Below it, a text only quotes Chinese.
-MOST_HIRAGANA_SHARE = 0.05  # Above it, a text is Japanese.
+MOST_JAPANESE_SHARE = 0.03  # Of kana, and characters that only Japan uses. Even a list of names has more.
 
 
 @functools.cache
@@ -53,12 +53,18 @@ def _encodable(characters: str, encoding: str) -> set[str]:
     return set(characters.encode(encoding, "ignore").decode(encoding))
 
 
+def _is_japanese(sample: str) -> bool:
+    own = _encodable(sample, "shift_jis") - _encodable(sample, "gb2312") - _encodable(sample, "big5")
+    signs = len(re.findall(f"[{HIRAGANA}{KATAKANA}]", sample)) + sum(character in own for character in sample)
+    return signs > MOST_JAPANESE_SHARE * len(sample)
+
+
 def mixes_scripts(words: list[Any], ids: np.ndarray) -> bool:
     """Whether a text is Chinese, and has both simplified and traditional characters."""
     sample = "".join(words[word] for word in ids[:: len(ids) // SAMPLED_TOKENS + 1].tolist())
     if max(sample, default="") < HAN[0] or len(re.findall(f"[{HAN}]", sample)) < LEAST_HAN_SHARE * len(sample):
         return False
-    if len(re.findall(f"[{HIRAGANA}]", sample)) > MOST_HIRAGANA_SHARE * len(sample):
+    if _is_japanese(sample):
         return False
     # Each script has a character set of its own, so text in one script needs no converter to be installed.
     characters = "".join(re.findall(HAN_RUN, "".join(set("".join(words)))))

@@ -1,80 +1,141 @@
-"""What the start of a text decides about the way it is read. The corpus's tokeniser records the outcome."""
+"""What a text decides about the way it is read. The corpus's tokeniser records the outcome."""
 
 import dataclasses
 import itertools
 import logging
 import random
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from fastvec.errors import InputError
+from fastvec.text.builder import CorpusBuilder
 from fastvec.text.sources import Block
 from fastvec.text.tokenizer import Tokenizer
 
 logger = logging.getLogger("fastvec")
 
-SAMPLE_BYTES = 1 << 16
+START_BYTES = 1 << 22
+PIECE_BYTES = 512
+MOST_PIECES = 256
 SAMPLED_FIELDS = 400
 
 JOINED_ID = r"\w+(?:[-./:#@+=~]+\w+)+"
 PLAIN_ID = r"[^\W\d]*\d\w*"
+CODE = r"(?=.*\d)(?=.*[^\W\d_]).*"  # It has letters and digits, unlike a date, a price or "well-known".
+CLAUSE_END = r"[^\W\d_]+[.:!?]|.+[,;]"
 LISTED_FIELD = r"""[^\s,;|"'\[\]]+"""
 LEAST_JOINED_IDS = 8
-LEAST_JOINED_SHARE = 0.4  # Prose has a few percent. A log with an action before each id has half.
+LEAST_CODE_SHARE = 0.2  # Prose has a percent. A log with a time, a user and an action for each item has a quarter.
+MOST_CLAUSE_ENDS = 0.02  # Prose has a tenth.
 LEAST_ID_SHARE = 0.9  # Where most ids are plain, such as B0012, and only some are joined.
+LEAST_JOINED_SHARE = 0.6  # Where ids are words, such as red-shirt, and only some are single ones.
 
 LEAST_DOTLESS = 10
-LEAST_DOTLESS_SHARE = 0.01  # Turkish and Azerbaijani have about four times as many.
+LEAST_DOTLESS_SHARE = 0.02  # Turkish has about twice as many, so it is then the greater part of the text.
 
 
-def _sampled(blocks: Iterator[Block]) -> tuple[str, Iterator[Block]]:
-    """The start of the text, and all its blocks still unread."""
-    first, sample = [], bytearray()
-    while len(sample) < SAMPLE_BYTES and (block := next(blocks, None)):
-        first.append(block)
-        sample += block.data[: SAMPLE_BYTES - len(sample)]
-    return sample.decode(errors="replace"), itertools.chain(first, blocks)
+class _Sample:
+    """Pieces from all over a text at even steps, so that its first lines count for no more than the others."""
+
+    def __init__(self) -> None:
+        self._pieces: list[bytes] = []
+        self._step, self._next, self.size = PIECE_BYTES, 0, 0
+
+    def taking(self, blocks: Iterator[Block]) -> Iterator[Block]:
+        for block in blocks:
+            if self._pieces:  # The last block may have ended within a piece.
+                self._pieces[-1] += block.data[: PIECE_BYTES - len(self._pieces[-1])]
+            while (start := self._next - self.size) < len(block.data):
+                if len(self._pieces) == MOST_PIECES:
+                    del self._pieces[1::2]
+                    self._step *= 2
+                self._pieces.append(block.data[start : start + PIECE_BYTES])
+                self._next += self._step
+            self.size += len(block.data)
+            yield block
+
+    def text(self) -> str:
+        return (b"" if self._step == PIECE_BYTES else b"\n").join(self._pieces).decode(errors="replace")
 
 
-def _joined_ids(fields: list[str]) -> list[str]:
-    """The fields that ``words`` would cut up, if there are enough of them to tell."""
+def _item_id(fields: list[str]) -> str | None:
+    """One that ``words`` would cut up, if the fields are item ids."""
     joined = [field for field in fields if not field.isalnum() and re.fullmatch(JOINED_ID, field)]
-    return joined if len(joined) >= LEAST_JOINED_IDS else []
+    if len(joined) < 2:
+        return None
+
+    def share(pattern: str, among: list[str]) -> float:
+        return sum(re.fullmatch(pattern, field) is not None for field in among) / len(fields)
+
+    if len(joined) < LEAST_JOINED_IDS:
+        return joined[0] if share(CODE, joined) == 1 else None
+    if share(f"{JOINED_ID}|{PLAIN_ID}", fields) > LEAST_ID_SHARE:
+        return joined[0]
+    are_common = len(joined) > LEAST_JOINED_SHARE * len(fields) or share(CODE, joined) > LEAST_CODE_SHARE
+    return joined[0] if are_common and share(CLAUSE_END, fields) < MOST_CLAUSE_ENDS else None
 
 
-def _are_all_ids(fields: list[str]) -> bool:
-    return sum(1 for field in fields if re.fullmatch(f"{JOINED_ID}|{PLAIN_ID}", field)) > LEAST_ID_SHARE * len(fields)
-
-
-def _holds_item_ids(sample: str) -> bool:
+def _sampled_fields(sample: str) -> list[str]:
     fields = sample.split()
-    if len(fields) > SAMPLED_FIELDS:
-        fields = random.Random(0).choices(fields, k=SAMPLED_FIELDS)  # A fixed step could fall on one column.
-    joined = _joined_ids(fields)
-    if joined and (len(joined) > LEAST_JOINED_SHARE * len(fields) or _are_all_ids(fields)):
-        logger.info("The text holds item ids such as %r, so it is split on whitespace alone.", joined[0])
-        return True
-    listed = re.findall(LISTED_FIELD, " ".join(fields))
-    if (joined := _joined_ids(listed)) and _are_all_ids(listed):
+    # A fixed step could fall on one column.
+    return random.Random(0).choices(fields, k=SAMPLED_FIELDS) if len(fields) > SAMPLED_FIELDS else fields
+
+
+def _refuse_listed_ids(sample: str) -> None:
+    if example := _item_id(re.findall(LISTED_FIELD, " ".join(_sampled_fields(sample)))):
         raise InputError(
-            f"The text looks like item ids such as {joined[0]!r:.40} with commas or quotes between them, and they "
+            f"The text looks like item ids such as {example[:40]!r} with commas or quotes between them, and they "
             'would be cut at their punctuation. Separate them with spaces alone, or to cut them use tokenizer="words".'
         )
-    return False
 
 
 def _is_turkic(sample: str) -> bool:
     return sample.count("ı") >= max(LEAST_DOTLESS, LEAST_DOTLESS_SHARE * len(sample))
 
 
-def suit(
-    blocks: Iterator[Block], name: str | None, lowercase: bool | None, split_sentences: bool, simplify: bool | None
-) -> tuple[Iterator[Block], Tokenizer]:
-    """The blocks, all still unread, and the tokeniser of this name as they need it. Without a name, they choose."""
-    sample, blocks = _sampled(blocks)
-    if name is None:
-        name = "whitespace" if _holds_item_ids(sample) else "words"
-    tokenizer = Tokenizer.create(name, lowercase, split_sentences, simplify=simplify)
-    if tokenizer.lowercase and _is_turkic(sample):
-        tokenizer = dataclasses.replace(tokenizer, dotless_i=True)
-    return blocks, tokenizer
+@dataclasses.dataclass(frozen=True)
+class Choice:
+    """The caller's options. Without a ``name``, the text chooses between ``"words"`` and ``"whitespace"``."""
+
+    name: str | None
+    lowercase: bool | None
+    split_sentences: bool
+    simplify: bool | None
+
+    def _suiting(self, sample: str) -> Tokenizer:
+        name = self.name or ("whitespace" if _item_id(_sampled_fields(sample)) else "words")
+        tokenizer = Tokenizer.create(name, self.lowercase, self.split_sentences, simplify=self.simplify)
+        return (
+            dataclasses.replace(tokenizer, dotless_i=True) if tokenizer.lowercase and _is_turkic(sample) else tokenizer
+        )
+
+    def read(
+        self,
+        blocks: Callable[[], Iterator[Block]],
+        build: Callable[[Iterator[Block], Tokenizer], CorpusBuilder],
+        *,
+        is_repeatable: bool,
+    ) -> tuple[CorpusBuilder, Tokenizer]:
+        """Build with the tokeniser that suits the text's start, and once more if the whole text needs another."""
+        sample, start = _Sample(), []
+        unread = sample.taking(blocks())
+        while sample.size < START_BYTES and (block := next(unread, None)):
+            start.append(block)
+        start_size, guess = sample.size, self._suiting(sample.text())
+        builder = build(itertools.chain(start, unread), guess)
+        tokenizer = guess if sample.size == start_size else self._suiting(sample.text())
+        if self.name is None and tokenizer.is_literal:
+            logger.info("The text holds item ids, so it is split on whitespace alone.")
+        elif self.name is None:
+            _refuse_listed_ids(sample.text())
+        if tokenizer == guess:
+            return builder, tokenizer
+        if not is_repeatable:
+            difference = "Turkish" if tokenizer.name == guess.name else "item ids"
+            advice = "" if tokenizer.name == guess.name else f', or use tokenizer="{tokenizer.name}"'
+            raise InputError(
+                f"Only a part of the text is {difference}, so its start was read by rules that do not suit the whole, "
+                f"and it cannot be read again. Give it as a file or a list{advice}."
+            )
+        del builder  # Its ids would double the memory.
+        return build(blocks(), tokenizer), tokenizer

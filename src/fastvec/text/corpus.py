@@ -2,7 +2,7 @@
 
 import dataclasses
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,9 @@ from fastvec._kernels import numbering
 from fastvec.errors import InputError, InputTypeError, NoWordsError
 from fastvec.files import PathLike
 from fastvec.progress import progress_bar
-from fastvec.text import chinese, choice, id_arrays, sources
+from fastvec.text import chinese, id_arrays, sources
 from fastvec.text.builder import CorpusBuilder, Numbered, corpus_spool
+from fastvec.text.choice import Choice
 from fastvec.text.joining import join_phrases
 from fastvec.text.lines import LineSentence
 from fastvec.text.selection import Selection
@@ -80,15 +81,22 @@ class Corpus:
         )
         selection, workers = Selection.create(min_count, order, vocabulary), parallel.resolve_workers(workers)
         names = sources.expand(paths)
-        builder = CorpusBuilder()
-        if rules.name == CALLABLE:
-            builder.add_documents(sources.file_lines(names, encoding), rules)
-        else:
-            blocks = sources.file_blocks(names, encoding)
-            if tokenizer is None or isinstance(tokenizer, str):
-                blocks, rules = choice.suit(blocks, tokenizer, lowercase, split_sentences, simplify)
+
+        def build(blocks: Iterator[sources.Block], rules: Tokenizer) -> CorpusBuilder:
             with progress_bar("Reading", None, "words", progress) as advance:
-                builder.add_blocks(blocks, rules, workers, advance)
+                return CorpusBuilder.of_blocks(blocks, rules, workers, advance)
+
+        if rules.name == CALLABLE:
+            builder = CorpusBuilder()
+            builder.add_documents(sources.file_lines(names, encoding), rules)
+        elif callable(tokenizer):
+            builder = build(sources.file_blocks(names, encoding), rules)
+        else:
+            builder, rules = Choice(tokenizer, lowercase, split_sentences, simplify).read(
+                lambda: sources.file_blocks(names, encoding),
+                build,
+                is_repeatable=not any(map(sources.is_stream, names)),
+            )
         source = files.display_name(names[0]) if len(names) == 1 else f"the {len(names):,} files"
         return cls._assemble(builder, selection, rules, workers, source, simplify is None and not callable(tokenizer))
 
@@ -111,14 +119,19 @@ class Corpus:
             "words" if tokenizer is None else tokenizer, lowercase, split_sentences, simplify=simplify
         )
         selection, workers = Selection.create(min_count, order, vocabulary), parallel.resolve_workers(workers)
-        builder = CorpusBuilder()
+
+        def build(blocks: Iterator[sources.Block], rules: Tokenizer) -> CorpusBuilder:
+            return CorpusBuilder.of_blocks(blocks, rules, workers, lambda amount, label=None: None)
+
         if rules.name == CALLABLE:
+            builder = CorpusBuilder()
             builder.add_documents(sources.checked_texts(texts), rules)
+        elif callable(tokenizer):
+            builder = build(sources.text_blocks(texts), rules)
         else:
-            blocks = sources.text_blocks(texts)
-            if tokenizer is None or isinstance(tokenizer, str):
-                blocks, rules = choice.suit(blocks, tokenizer, lowercase, split_sentences, simplify)
-            builder.add_blocks(blocks, rules, workers, lambda amount, label=None: None)
+            builder, rules = Choice(tokenizer, lowercase, split_sentences, simplify).read(
+                lambda: sources.text_blocks(texts), build, is_repeatable=isinstance(texts, Collection)
+            )
         return cls._assemble(
             builder, selection, rules, workers, "the texts", simplify is None and not callable(tokenizer)
         )

@@ -54,6 +54,11 @@ def expand(paths: PathLike | Iterable[PathLike]) -> list[str]:
     return names
 
 
+def is_stream(name: str) -> bool:
+    """Whether it can be read only once, as stdin and a named pipe can."""
+    return name == "-" or (files.is_local(name) and not os.path.isfile(name))
+
+
 @contextmanager
 def _unchanged(name: str) -> Iterator[None]:
     def stamp() -> tuple[int, int] | None:

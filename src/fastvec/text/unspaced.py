@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastvec.errors import InputError, import_extra
-from fastvec.text.chinese import HAN, HIRAGANA
+from fastvec.text.chinese import HAN, HIRAGANA, KATAKANA
 
-KATAKANA = "\u30a1-\u30ff\u31f0-\u31ff"
 ITERATION_MARKS = "\u3005\u3006\u303b"
 # Their letters and marks, without their digits.
 THAI, LAO, KHMER = "\u0e01-\u0e4e", "\u0e81-\u0ece\u0edc-\u0edf", "\u1780-\u17dd"
