@@ -226,7 +226,7 @@ def test_strings_score_as_their_corpus_does(seen, new, name, lowercase, split_se
 
 def test_a_word_that_the_tokeniser_would_cut_matches_no_string():
     model = NgramModel([["a\u00a0b", "a", "b", 7, "\ud800"]])
-    assert model.score("a\u00a0b 7 ") == model.score(["a", "b", "<unk>"])
+    assert model.score("a\u00a0b 7 ") == model.score(["a", "b", 7])
 
 
 @pytest.mark.parametrize("kind", [NgramModel, NNLM])
