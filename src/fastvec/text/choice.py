@@ -5,7 +5,8 @@ import itertools
 import logging
 import random
 import re
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 
 from fastvec.errors import InputError
 from fastvec.text.builder import CorpusBuilder
@@ -19,11 +20,11 @@ PIECE_BYTES = 512
 MOST_PIECES = 256
 SAMPLED_FIELDS = 400
 
-JOINED_ID = r"\w+(?:[-./:#@+=~]+\w+)+"
-PLAIN_ID = r"[^\W\d]*\d\w*"
-CODE = r"(?=.*\d)(?=.*[^\W\d_]).*"  # It has letters and digits, unlike a date, a price or "well-known".
-CLAUSE_END = r"[^\W\d_]+[.:!?]|.+[,;]"
-LISTED_FIELD = r"""[^\s,;|"'\[\]]+"""
+JOINED_ID = re.compile(r"\w+(?:[-./:#@+=~]+\w+)+")
+PLAIN_ID = re.compile(r"[^\W\d]*\d\w*")
+CODE = re.compile(r"(?=.*\d)(?=.*[^\W\d_]).*")  # It has letters and digits, unlike a date, a price or "well-known".
+CLAUSE_END = re.compile(r"[^\W\d_]+[.:!?]|.+[,;]")
+LIST_MARKS = str.maketrans(dict.fromkeys(",;|\"'[]", " "))
 LEAST_JOINED_IDS = 8
 LEAST_CODE_SHARE = 0.2  # Prose has a percent. A log with a time, a user and an action for each item has a quarter.
 MOST_CLAUSE_ENDS = 0.02  # Prose has a tenth.
@@ -58,20 +59,19 @@ class _Sample:
         return (b"" if self._step == PIECE_BYTES else b"\n").join(self._pieces).decode(errors="replace")
 
 
-def _item_id(fields: list[str]) -> str | None:
+def _item_id(fields: Counter[str]) -> str | None:
     """One that ``words`` would cut up, if the fields are item ids."""
-    joined = [field for field in fields if not field.isalnum() and re.fullmatch(JOINED_ID, field)]
-    if len(joined) < 2:
-        return None
+    joined = [field for field in fields if not field.isalnum() and JOINED_ID.fullmatch(field)]
+    joined_count, total = sum(map(fields.__getitem__, joined)), fields.total()
 
-    def share(pattern: str, among: list[str]) -> float:
-        return sum(re.fullmatch(pattern, field) is not None for field in among) / len(fields)
+    def share(pattern: re.Pattern[str], among: Iterable[str]) -> float:
+        return sum(map(fields.__getitem__, filter(pattern.fullmatch, among))) / total
 
-    if len(joined) < LEAST_JOINED_IDS:
-        return joined[0] if share(CODE, joined) == 1 else None
-    if share(f"{JOINED_ID}|{PLAIN_ID}", fields) > LEAST_ID_SHARE:
+    if joined_count < LEAST_JOINED_IDS:
+        return joined[0] if joined_count > 1 and share(CODE, joined) == 1 else None
+    if joined_count / total + share(PLAIN_ID, fields) > LEAST_ID_SHARE:
         return joined[0]
-    are_common = len(joined) > LEAST_JOINED_SHARE * len(fields) or share(CODE, joined) > LEAST_CODE_SHARE
+    are_common = joined_count / total > LEAST_JOINED_SHARE or share(CODE, joined) > LEAST_CODE_SHARE
     return joined[0] if are_common and share(CLAUSE_END, fields) < MOST_CLAUSE_ENDS else None
 
 
@@ -81,8 +81,8 @@ def _sampled_fields(sample: str) -> list[str]:
     return random.Random(0).choices(fields, k=SAMPLED_FIELDS) if len(fields) > SAMPLED_FIELDS else fields
 
 
-def _refuse_listed_ids(sample: str) -> None:
-    if example := _item_id(re.findall(LISTED_FIELD, " ".join(_sampled_fields(sample)))):
+def _refuse_listed_ids(fields: list[str]) -> None:
+    if example := _item_id(Counter(" ".join(fields).translate(LIST_MARKS).split())):
         raise InputError(
             f"The text looks like item ids such as {example[:40]!r} with commas or quotes between them, and they "
             'would be cut at their punctuation. Separate them with spaces alone, or to cut them use tokenizer="words".'
@@ -102,12 +102,14 @@ class Choice:
     split_sentences: bool
     simplify: bool | None
 
-    def _suiting(self, sample: str) -> Tokenizer:
-        name = self.name or ("whitespace" if _item_id(_sampled_fields(sample)) else "words")
+    def _suiting(self, sample: str) -> tuple[Tokenizer, list[str]]:
+        """The tokeniser, and the fields that chose it."""
+        fields = [] if self.name else _sampled_fields(sample)
+        name = self.name or ("whitespace" if _item_id(Counter(fields)) else "words")
         tokenizer = Tokenizer.create(name, self.lowercase, self.split_sentences, simplify=self.simplify)
-        return (
-            dataclasses.replace(tokenizer, dotless_i=True) if tokenizer.lowercase and _is_turkic(sample) else tokenizer
-        )
+        if tokenizer.lowercase and _is_turkic(sample):
+            tokenizer = dataclasses.replace(tokenizer, dotless_i=True)
+        return tokenizer, fields
 
     def read(
         self,
@@ -121,13 +123,13 @@ class Choice:
         unread = sample.taking(blocks())
         while sample.size < START_BYTES and (block := next(unread, None)):
             start.append(block)
-        start_size, guess = sample.size, self._suiting(sample.text())
+        start_size, (guess, fields) = sample.size, self._suiting(sample.text())
         builder = build(itertools.chain(start, unread), guess)
-        tokenizer = guess if sample.size == start_size else self._suiting(sample.text())
+        tokenizer, fields = (guess, fields) if sample.size == start_size else self._suiting(sample.text())
         if self.name is None and tokenizer.is_literal:
             logger.info("The text holds item ids, so it is split on whitespace alone.")
         elif self.name is None:
-            _refuse_listed_ids(sample.text())
+            _refuse_listed_ids(fields)
         if tokenizer == guess:
             return builder, tokenizer
         if not is_repeatable:
