@@ -76,3 +76,8 @@ def test_the_whole_text_decides_whatever_its_first_lines_are(few, most, word, wr
 
 def test_a_few_codes_and_nothing_else_are_ids():
     assert list(Corpus.from_texts(["SKU-12-34 SKU-12-35"])) == [["SKU-12-34", "SKU-12-35"]]
+
+
+def test_one_id_matches_the_vocabulary_of_a_catalogue():
+    vocabulary = Corpus.from_texts(baskets("SKU-{}-{}")).vocabulary
+    assert Corpus.from_texts(["SKU-1-2"], vocabulary=vocabulary).ids.tolist() == [vocabulary["SKU-1-2"]]

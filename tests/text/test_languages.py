@@ -157,3 +157,9 @@ def test_real_vietnamese_gets_its_common_words_and_english_no_articles(data):
 @pytest.mark.parametrize("text", ["東京 大学 経済 図書館", "東京 タワー 国立 劇場"])
 def test_japanese_without_hiragana_is_not_taken_for_chinese_in_both_scripts(text):
     assert list(fastvec.Corpus.from_texts([text])) == [text.split()]
+
+
+@pytest.mark.parametrize(("simplify", "ids"), [(None, [0]), (False, [1])])
+def test_more_chinese_matches_the_vocabulary_of_a_text_in_both_scripts(simplify, ids):
+    vocabulary = Corpus.from_texts(["法国 法國"], simplify=simplify).vocabulary
+    assert Corpus.from_texts(["法國"], vocabulary=vocabulary).ids.tolist() == ids

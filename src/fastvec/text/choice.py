@@ -12,6 +12,7 @@ from fastvec.errors import InputError
 from fastvec.text.builder import CorpusBuilder
 from fastvec.text.sources import Block
 from fastvec.text.tokenizer import Tokenizer
+from fastvec.text.vocabulary import Vocabulary
 
 logger = logging.getLogger("fastvec")
 
@@ -101,11 +102,17 @@ class Choice:
     lowercase: bool | None
     split_sentences: bool
     simplify: bool | None
+    vocabulary: Vocabulary | None
+
+    def _is_given_ids(self) -> bool:
+        """A text may be too short to tell, and must still match the vocabulary of a longer one."""
+        words = self.vocabulary.words if self.vocabulary else []
+        return _item_id(Counter(map(str, words[:: len(words) // SAMPLED_FIELDS + 1]))) is not None
 
     def _suiting(self, sample: str) -> tuple[Tokenizer, list[str]]:
         """The tokeniser, and the fields that chose it."""
         fields = [] if self.name else _sampled_fields(sample)
-        name = self.name or ("whitespace" if _item_id(Counter(fields)) else "words")
+        name = self.name or ("whitespace" if _item_id(Counter(fields)) or self._is_given_ids() else "words")
         tokenizer = Tokenizer.create(name, self.lowercase, self.split_sentences, simplify=self.simplify)
         if tokenizer.lowercase and _is_turkic(sample):
             tokenizer = dataclasses.replace(tokenizer, dotless_i=True)

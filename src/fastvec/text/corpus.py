@@ -92,7 +92,7 @@ class Corpus:
         elif callable(tokenizer):
             builder = build(sources.file_blocks(names, encoding), rules)
         else:
-            builder, rules = Choice(tokenizer, lowercase, split_sentences, simplify).read(
+            builder, rules = Choice(tokenizer, lowercase, split_sentences, simplify, selection.fixed).read(
                 lambda: sources.file_blocks(names, encoding),
                 build,
                 is_repeatable=not any(map(sources.is_stream, names)),
@@ -129,7 +129,7 @@ class Corpus:
         elif callable(tokenizer):
             builder = build(sources.text_blocks(texts), rules)
         else:
-            builder, rules = Choice(tokenizer, lowercase, split_sentences, simplify).read(
+            builder, rules = Choice(tokenizer, lowercase, split_sentences, simplify, selection.fixed).read(
                 lambda: sources.text_blocks(texts), build, is_repeatable=isinstance(texts, Collection)
             )
         return cls._assemble(
@@ -195,7 +195,7 @@ class Corpus:
     ) -> "Corpus":
         text = builder.finish()
         if tokenizer is not None:
-            text, tokenizer = _in_one_script(text, tokenizer, may_simplify and selection.fixed is None)
+            text, tokenizer = _in_one_script(text, tokenizer, may_simplify, selection.fixed)
         if selection.fixed is None:
             if not len(text.ids):
                 raise NoWordsError(f"There are no words in {source}.")
@@ -297,11 +297,18 @@ class Corpus:
             return cls._holding((ids, offsets, documents), vocabulary, other_words, load_tokenizer(saved))
 
 
-def _in_one_script(text: Numbered, tokenizer: Tokenizer, may_simplify: bool) -> tuple[Numbered, Tokenizer]:
+def _in_one_script(
+    text: Numbered, tokenizer: Tokenizer, may_simplify: bool, fixed: Vocabulary | None
+) -> tuple[Numbered, Tokenizer]:
     """Convert the Chinese that is still to be converted: a dictionary's words, or a text that turns out to be mixed."""
     if tokenizer.simplify:
         return text.respelled(chinese.simplified) if tokenizer.segments else text, tokenizer
-    if may_simplify and not tokenizer.is_literal and chinese.mixes_scripts(text.words.words, text.ids):
+    if not may_simplify or tokenizer.is_literal or (fixed is not None and not len(fixed)):
+        return text, tokenizer
+    # A given vocabulary may be that of a text which was converted.
+    given = [word for word in fixed or () if isinstance(word, str)]
+    words = text.words.words + given if given else text.words.words
+    if chinese.mixes_scripts(words, text.ids) and list(map(chinese.simplified, given)) == given:
         return text.respelled(chinese.simplified), dataclasses.replace(tokenizer, simplify=True)
     return text, tokenizer
 
