@@ -7,7 +7,19 @@ import tempfile
 from pathlib import Path
 
 import fastvec
-from benchmarks import counts, documents, drop_in, harness, inputs, language, scale, search, sweep, word2vec
+from benchmarks import (
+    counts,
+    documents,
+    drop_in,
+    harness,
+    inputs,
+    language,
+    scale,
+    search,
+    sweep,
+    threads,
+    word2vec,
+)
 from fastvec import machine
 
 SUITES = {
@@ -27,6 +39,8 @@ LONG_SUITES = {
     "sweep": sweep.everything,
     "shapes": word2vec.shapes,
     "many-threads": word2vec.many_threads,
+    "threads": threads.quality,
+    "small": threads.speed,
     "rounds": word2vec.rounds,
     "ray": word2vec.ray,
     "graphs": drop_in.graphs,

@@ -44,6 +44,9 @@ class Inputs:
             path.write_text("".join(f"{line}\n" for line in self.lines(kind == "raw")[:lines]), "utf-8")
         return replace(self, **paths)
 
+    def pair_sets(self):
+        return [path for path in self.sets if evaluation_sets.holds_pairs(path, "utf-8")]
+
     def quality(self, words, vectors):
         wv = fastvec.KeyedVectors.from_matrix(words, vectors)
         scores = [self._score(wv, path) for path in self.sets]

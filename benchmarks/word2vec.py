@@ -8,6 +8,7 @@ import numpy as np
 
 import fastvec
 from benchmarks.harness import Result, best_time, heading, installed, isolated, measured, report
+from benchmarks.turns import run_in_turns
 from fastvec.reference import word2vec as reference
 from fastvec.training import cluster, cpu, sampling
 
@@ -18,7 +19,6 @@ MODES = {
     "CBOW, 5 negatives": {"sg": 0, "hs": 0, "negative": 5, "alpha": 0.05},
 }
 REFERENCE_TOKENS = 10_000
-TURN = 50  # Positions: about one sentence.
 
 
 def _token_lists(inputs, count=None):
@@ -65,7 +65,7 @@ def _reference(inputs, options):
     return result
 
 
-def _compare(inputs, options):
+def compare(inputs, options):
     tools = ["fastvec", "gensim"] if installed("gensim") else ["fastvec"]
     return {tool: isolated(_train, inputs, tool, options) for tool in tools}
 
@@ -74,7 +74,7 @@ def training(inputs):
     """The four modes, from the file to the trained model."""
     heading(f"word2vec: 100 dimensions, window 5, {inputs.epochs} epochs")
     for mode in filter(inputs.wants, MODES):
-        results = _compare(inputs, MODES[mode])
+        results = compare(inputs, MODES[mode])
         results["fastvec, 1 thread"] = isolated(_train, inputs, "fastvec", MODES[mode] | {"workers": 1})
         report(mode, results | {"NumPy reference": isolated(_reference, inputs, MODES[mode])})
 
@@ -89,9 +89,10 @@ def rounds(inputs):
 
 
 def _kill_a_worker(run_round):
-    def disturbed(backend, work, number, shards):
-        victim = (work.epoch, number) == (1, 3) and backend._ray.get(backend.actors[-1].process_id.remote())
-        shards = run_round(backend, work, number, shards)
+    def disturbed(backend, work, current, shards):
+        is_due = (current.epoch, current.start, current.lanes.start) == (1, 0, 0)
+        victim = is_due and backend._ray.get(backend.actors[-1].process_id.remote())
+        shards = run_round(backend, work, current, shards)
         if victim:
             os.kill(victim, signal.SIGKILL)
         return shards
@@ -123,7 +124,7 @@ def shapes(inputs):
         changes["AVX2"] = {"isa": "avx2"}
     for (name, change), (mode, options) in itertools.product(changes.items(), MODES.items()):
         if inputs.wants(job := f"{mode}, {name}"):
-            report(job, _compare(inputs, options | change))
+            report(job, compare(inputs, options | change))
     sentences = _token_lists(inputs, 100)
     for mode, options in MODES.items():
         if inputs.wants(job := f"{mode}, 100 sentences"):
@@ -133,25 +134,6 @@ def shapes(inputs):
 
 def _tiny(word2vec, sentences, options, workers):
     return Result(best_time(lambda: word2vec(sentences, workers=workers, **options))[0])
-
-
-def run_in_turns(backend, work):
-    """Stands in for ``CpuBackend.run``: one thread steps every worker's state in turn, a sentence each."""
-    job, tasks = backend.job, work.spans(backend.job.tokens, backend.task_tokens)
-
-    def turns(trainer):
-        for start, stop in tasks:
-            plan, next_noise = job.sampler.plan(backend.text, job.seed(work.epoch), start, stop), 0
-            for first in range(plan.first, plan.last, TURN):
-                rate = job.rate(work.epoch, (start + (stop - start) * first / plan.last) / job.tokens)
-                piece = plan._replace(first=first, last=min(first + TURN, plan.last))
-                tally, next_noise = trainer.train(piece, rate, rate, next_noise)
-                yield tally
-        trainer.merge()
-
-    for tallies in itertools.zip_longest(*(turns(backend.trainer()) for _ in range(backend.workers))):
-        for tally in filter(None, tallies):
-            work.report(0, tally)
 
 
 def many_threads(inputs):

@@ -86,6 +86,14 @@ def own_cache(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def short_rounds(monkeypatch):
+    """Lets even a small corpus pass from one lane at a time to all of them at once."""
+    monkeypatch.setattr("fastvec.training.rounds.STRETCH_TOKENS", 256)
+    monkeypatch.setattr("fastvec.training.staleness.AGE_SHARE", 1 / 8)
+    monkeypatch.setattr("fastvec.training.staleness.typical_load", lambda job: 0)
+
+
+@pytest.fixture
 def full_disk():
     """Within it, no file of this process grows past so many bytes."""
 

@@ -48,7 +48,7 @@ def test_one_worker_and_one_seed_give_the_same_bits(drinks, mode):
 
 @pytest.mark.parametrize("workers", [1, 2, 5])
 def test_one_long_line_trains_every_pair_once_an_epoch_on_all_threads(write, rng, tallies, workers):
-    tokens = 400_000
+    tokens = 700_000
     path = write(" ".join(map(str, rng.integers(50, size=tokens))))
     Word2Vec(corpus_file=path, sg=1, window=3, shrink_windows=False, sample=0, epochs=1, workers=workers)
     assert sum(tally.predictions for tally, _, _ in tallies) == 6 * tokens - 12
@@ -179,7 +179,7 @@ def test_divergence_names_alpha_and_overwrites_nothing(drinks, mode, alpha):
 @pytest.mark.parametrize("workers", [16, 64])
 @pytest.mark.parametrize("mode", [mode for mode in MODES if not (mode["hs"] and mode["negative"])], ids=str)
 def test_many_threads_stepped_in_turn_learn_as_one_does(drinks, monkeypatch, mode, workers):
-    from benchmarks.word2vec import run_in_turns
+    from benchmarks.turns import run_in_turns
 
     once = Corpus.from_tokens(drinks)
     corpus = Corpus.from_ids(np.tile(once.ids.reshape(-1, 4), (90, 1)), words=once.vocabulary)

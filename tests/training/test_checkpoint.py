@@ -34,14 +34,14 @@ def stop_after(patch, saves):
 @pytest.mark.parametrize(
     "train",
     [
-        lambda text, **options: Word2Vec(text, hs=1, deterministic=True, epochs=2, **options),
+        lambda text, **options: Word2Vec(text, hs=1, deterministic=True, epochs=3, **options),
         lambda text, **options: Word2Vec(text * 3, workers=1, epochs=3, **options),
         lambda text, **options: GloVe(text, workers=1, epochs=20, **options),
         lambda text, **options: NNLM(text, valid=text[:9], vector_size=8, hidden_size=8, epochs=2, **options),
     ],
     ids=["rounds", "one thread", "glove", "nnlm"],
 )
-def test_a_run_that_is_stopped_again_and_again_ends_with_the_same_bits(drinks, folder, train):
+def test_a_run_that_is_stopped_again_and_again_ends_with_the_same_bits(drinks, short_rounds, folder, train):
     unbroken, stops = train(drinks), 0
     while True:
         with pytest.MonkeyPatch.context() as patch:
@@ -107,27 +107,29 @@ def test_a_full_disk_leaves_the_last_good_checkpoint(drinks, folder, full_disk):
 
 
 KILLED = """
-import os, sys
+import itertools, os, sys
 from fastvec.cli import main
 from fastvec.training import rounds
-run, calls = rounds.RoundsBackend._round, iter(range(int(sys.argv[2])))
+rounds.STRETCH_TOKENS = 64
+run, calls = rounds.Lane.plan, itertools.count(1)
 def signalled(*arguments):
-    if next(calls, None) is None:
+    if next(calls) == int(sys.argv[2]):
         os.kill(os.getpid(), int(sys.argv[1]))
-    run(*arguments)
-rounds.RoundsBackend._round = signalled
+    return run(*arguments)
+rounds.Lane.plan = signalled
 main(sys.argv[3:])
 """
 
 
-def test_the_command_resumes_after_each_kind_of_signal(drinks, write, tmp_path, folder):
+def test_the_command_resumes_after_each_kind_of_signal(drinks, write, tmp_path, folder, monkeypatch):
+    monkeypatch.setattr("fastvec.training.rounds.STRETCH_TOKENS", 64)
     text = write("\n".join(map(" ".join, drinks)))
     command = ["train", text, "-o", tmp_path / "model", "--deterministic", "--checkpoint", folder]
     states = []
     for number, rounds, status in [
         (signal.SIGINT, 5, 130),
         (signal.SIGTERM, 5, -15),
-        (signal.SIGKILL, 90, -9),
+        (signal.SIGKILL, 400, -9),
         (0, 0, 0),
     ]:
         ended = subprocess.run(

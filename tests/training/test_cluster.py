@@ -30,15 +30,17 @@ def ray():
         nodes.shutdown()
 
 
-def test_a_killed_worker_is_replaced_and_the_bits_are_those_of_one_machine(ray, drinks, monkeypatch):
+def test_a_killed_worker_is_replaced_and_the_bits_are_those_of_one_machine(ray, drinks, short_rounds, monkeypatch):
     monkeypatch.setattr(rounds, "LANES", 3)
+    monkeypatch.setattr(rounds, "STRETCH_TOKENS", 500)
     run_round, killed = cluster.RayBackend._round, []
 
-    def disturbed(self, work, number, shards):
-        if number == 5:
+    def disturbed(self, work, current, shards):
+        is_due = current.start == 3000 and current.lanes.start == 0
+        if is_due:
             killed.append(ray.get(self.actors[work.epoch].process_id.remote()))
-        shards = run_round(self, work, number, shards)
-        if number == 5:
+        shards = run_round(self, work, current, shards)
+        if is_due:
             os.kill(killed[-1], signal.SIGKILL)
         return shards
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from fastvec import Word2Vec, _kernels
 from fastvec._kernels import sampling as sampling_kernel
 from fastvec.reference import word2vec as reference
-from fastvec.training import job, rows, sampling
+from fastvec.training import hot_rows, job, rows, sampling, staleness
 from fastvec.training.huffman import HuffmanTree
 
 WORDS = 30
@@ -88,14 +88,23 @@ class TestSteps:
 
 
 @pytest.mark.usefixtures("float_isa")
-@pytest.mark.parametrize("caution", [(0.25, 1), (1, 0.25)])
-def test_merging_matches_the_reference(rng, caution):
-    merged, others, change = rng.normal(size=(3, 5, 37)).astype(np.float32)
-    others[0], change[1], change[2], change[3] = 0, 2 * others[1], -others[2], change[3] + others[3] / 2
-    arrays = [rows.aligned_copy(matrix) for matrix in (merged + others, merged + change, merged)]
-    expected = [reference.merge(*three, *caution) for three in zip(*arrays, strict=True)]
-    _kernels.vectorised("sgd").View(*arrays, np.array([5]), *caution).merge()
-    for actual in arrays:
+@pytest.mark.parametrize("gains", [(0, 0, 0), (2, 0.01, 0.3), (0.5, 0.3, 40)])
+def test_merging_matches_the_reference(rng, gains):
+    merged, others, change = (rows.aligned_copy(each) for each in rng.normal(size=(3, 6, 37)))
+    direction = rows.aligned_copy(np.full((1, 37), 37**-0.5))[0]
+    others[0], others[4], change[1], change[2] = 0, direction, 2 * others[1], -others[2]
+    change[3] += others[3] / 2
+    rates, (shared, own, base) = np.linspace(0.5, 2, 6, dtype=np.float32), map(rows.aligned_copy, [merged] * 3)
+    view = _kernels.vectorised("sgd").View(shared, own, base)
+    view.follow(hot_rows.Schedule(np.array([6]), rates, staleness.Curvature(direction, *gains, 0)))
+    shared += others
+    own += change
+    expected = [
+        reference.merge(*three, direction, np.multiply(gains, rate))
+        for *three, rate in zip(shared, own, base, rates, strict=True)
+    ]
+    view.merge()
+    for actual in (shared, own, base):
         np.testing.assert_allclose(actual, expected, atol=1e-5)
 
 

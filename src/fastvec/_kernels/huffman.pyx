@@ -66,3 +66,15 @@ def node_weights(const int64_t[::1] links, const double[::1] weights):
         for node in range(words - 2, 0, -1):
             sums[links[words + node] >> 1] += sums[node]
     return sums_array
+
+
+def path_weights(const word_t[:, ::1] paths, const uint8_t[::1] lengths, const double[::1] weights, int64_t nodes):
+    """The same from the words' paths, which may be those of only a few words."""
+    totals_array = np.zeros(nodes)
+    cdef double[::1] totals = totals_array
+    cdef int64_t word, at
+    with nogil:
+        for word in range(weights.shape[0]):
+            for at in range(lengths[word]):
+                totals[paths[word, at]] += weights[word]
+    return totals_array

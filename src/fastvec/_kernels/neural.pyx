@@ -6,7 +6,7 @@ from libc.string cimport memset
 
 from fastvec._kernels.blockstep cimport MAX_INPUTS, Outputs, Workspace, find_gradients, score, separate_steps, settle
 from fastvec._kernels.domain cimport random_bits, word_t
-from fastvec._kernels.hotrows cimport Rows
+from fastvec._kernels.hotrows cimport Rows, without_copies
 from fastvec._kernels.paths cimport Tree, choose_path, tree_of
 from fastvec._kernels.rowmath cimport exp_of_minus, prefetch_floats
 from fastvec._kernels.simd cimport (
@@ -138,7 +138,7 @@ def tree_steps(
     Return the loss.
     """
     cdef Tree paths = tree_of(tree.paths, tree.lengths, tree.codes)
-    cdef Rows weights = Rows(<float*>&nodes[0, 0], NULL, NULL, 0, nodes.shape[1], 0, 0)
+    cdef Rows weights = without_copies(&nodes[0, 0], nodes.shape[1])
     cdef int64_t width = nodes.shape[1], rows = hidden.shape[0], first = 0, i, count, at
     cdef Workspace space
     cdef Outputs outputs[EXAMPLES]
@@ -167,7 +167,7 @@ def tree_steps(
 def tree_logs(const float[:, ::1] hidden, const float[:, ::1] nodes, tree, const word_t[::1] targets, float[::1] logs):
     """Give each target's log-probability."""
     cdef Tree paths = tree_of(tree.paths, tree.lengths, tree.codes)
-    cdef Rows weights = Rows(<float*>&nodes[0, 0], NULL, NULL, 0, nodes.shape[1], 0, 0)
+    cdef Rows weights = without_copies(&nodes[0, 0], nodes.shape[1])
     cdef Workspace space
     cdef Outputs path
     cdef float* inputs[1]

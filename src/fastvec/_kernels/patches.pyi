@@ -6,7 +6,5 @@ def apply_patches(
     patches: list[tuple[np.ndarray, ...]],
     start: int,
     stop: int,
-    loads: np.ndarray,
-    stiffness: float,
-    shares: float,
+    curvature: tuple[object, ...],
 ) -> None: ...

@@ -6,7 +6,7 @@ from libc.stdint cimport int64_t
 from libc.stdlib cimport free, malloc
 
 from fastvec._kernels.domain cimport first_row, start_of
-from fastvec._kernels.hotrows cimport add_change
+from fastvec._kernels.hotrows cimport Curvature, add_change, curvature_of
 from fastvec._kernels.rowmath cimport copy_row, prefetch_floats
 
 cdef enum:
@@ -16,6 +16,7 @@ ctypedef struct Patch:
     const int64_t* ids
     const int64_t* places
     const float* values
+    const double* rates
     int64_t next, stop
 
 
@@ -35,13 +36,12 @@ cdef inline const float* take_row(Patch* patch, int64_t width) noexcept nogil:
 
 
 cdef void combine(
-    float* matrix, int64_t width, Patch* patches, int count, int64_t stop, const double* loads, double stiffness,
-    float shares, float* base,
+    float* matrix, int64_t width, Patch* patches, int count, int64_t stop, const Curvature* curvature, float* base
 ) noexcept nogil:
     cdef int64_t row, head
     cdef int lane, touching
     cdef const float* changed
-    cdef float most
+    cdef double rates
     while True:
         row, touching = stop, 0
         for lane in range(count):
@@ -51,30 +51,24 @@ cdef void combine(
         if row == stop:
             return
         prefetch_floats(matrix + (row + AHEAD) * width, width)
-        most = min(loads[row] * stiffness, 1)
         if touching > 1:
             copy_row(base, matrix + row * width, width)
         for lane in range(count):
             if patches[lane].next < patches[lane].stop and patches[lane].ids[patches[lane].next] == row:
+                rates = patches[lane].rates[patches[lane].next]
                 changed = take_row(patches + lane, width)
                 if touching > 1:
-                    add_change(matrix + row * width, changed, base, width, 1, most, min(shares / touching, 1))
+                    add_change(matrix + row * width, changed, base, width, rates, curvature)
                 else:
                     copy_row(matrix + row * width, changed, width)
 
 
-def apply_patches(
-    float[:, ::1] matrix, list patches, int64_t start, int64_t stop, const double[::1] loads, double stiffness,
-    float shares,
-):
-    """Combine, in their order, the patches' changes to the rows from `start` to `stop`.
-
-    Had a lane seen the change of those before it, it would have undone only as much of that as it corrects of any
-    error in the row: loads[row] * stiffness. So the changes of a rare row add up, and those of a hot one do not.
-    A row that more than `shares` patches change takes only a share of each.
-    """
+def apply_patches(float[:, ::1] matrix, list patches, int64_t start, int64_t stop, curvature):
+    """Combine, in their order, the patches' changes to the rows from `start` to `stop`."""
+    cdef Curvature bounds = curvature_of(curvature)
     cdef const int64_t[::1] ids, places
     cdef const float[:, ::1] values
+    cdef const double[::1] rates
     cdef float[::1] base = np.empty(matrix.shape[1], np.float32)
     cdef int count = len(patches), lane
     cdef Patch* cursors = <Patch*>malloc(count * sizeof(Patch))
@@ -82,10 +76,10 @@ def apply_patches(
         raise MemoryError
     try:
         for lane in range(count):
-            ids, places, values = patches[lane]
+            ids, places, values, rates = patches[lane]
             first, last = patches[lane][0].searchsorted((start, stop))
-            cursors[lane] = Patch(start_of(ids), start_of(places), first_row(values), first, last)
+            cursors[lane] = Patch(start_of(ids), start_of(places), first_row(values), start_of(rates), first, last)
         with nogil:
-            combine(first_row(matrix), len(base), cursors, count, stop, start_of(loads), stiffness, shares, &base[0])
+            combine(first_row(matrix), len(base), cursors, count, stop, &bounds, &base[0])
     finally:
         free(cursors)

@@ -1,11 +1,11 @@
 import numpy as np
 
 SCRATCH_ROWS: int
+TICK_POSITIONS: int
 
 class View:
-    def __init__(
-        self, shared: np.ndarray, own: np.ndarray, merged: np.ndarray, due: np.ndarray, damping: float, share: float
-    ) -> None: ...
+    def __init__(self, shared: np.ndarray, own: np.ndarray, merged: np.ndarray) -> None: ...
+    def follow(self, schedule: tuple[object, ...]) -> None: ...
     def merge(self) -> None: ...
 
 class Trainer:

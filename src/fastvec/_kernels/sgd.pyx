@@ -5,9 +5,9 @@ from libc.string cimport memset
 
 from fastvec._kernels.blockstep cimport MAX_INPUTS, MAX_OUTPUTS, Outputs, Workspace, separate_steps, settle, shared_step
 from fastvec._kernels.domain cimport first_row, start_of, word_t
-from fastvec._kernels.hotrows cimport Rows, merge_rows, row_at
+from fastvec._kernels.hotrows cimport Rows, curvature_of, merge_rows, row_at, without_copies
 from fastvec._kernels.paths cimport Tree, choose_path, tree_of
-from fastvec._kernels.rowmath cimport add_scaled, prefetch_floats
+from fastvec._kernels.rowmath cimport add_scaled, copy_row, prefetch_floats
 from fastvec._kernels.simd cimport LANES, anchor, prefetch, trailing_zeros, vec, vload, vsplat, vstore
 
 cdef enum:
@@ -17,6 +17,7 @@ cdef enum:
     TICK = 16  # Hot rows can be merged after every so many positions.
 
 SCRATCH_ROWS = WINDOWS + MAX_INPUTS
+TICK_POSITIONS = TICK
 
 ctypedef struct Noise:
     const word_t* words
@@ -205,22 +206,28 @@ cdef inline void prefetch_rows(Step* step, word_t centre, word_t later) noexcept
 
 
 cdef class View:
-    """One thread's view of a matrix. Rows below `due[k]` are merged every 2 ** k ticks."""
+    """One thread's view of a matrix, with room for copies of its first rows. It starts with none."""
 
     cdef Rows rows
     cdef const int64_t[::1] due
-    cdef object arrays
+    cdef object arrays, current_schedule
 
-    def __cinit__(
-        self, float[:, ::1] shared, float[:, ::1] own, float[:, ::1] merged, const int64_t[::1] due, damping, share
-    ):
-        self.arrays, self.due = (shared, own, merged), due
-        self.rows = Rows(
-            first_row(shared), first_row(own), first_row(merged), own.shape[0], shared.shape[1], damping, share
-        )
+    def __cinit__(self, float[:, ::1] shared, float[:, ::1] own, float[:, ::1] merged):
+        self.arrays, self.rows = (shared, own, merged), without_copies(first_row(shared), shared.shape[1])
+        self.rows.own, self.rows.merged = first_row(own), first_row(merged)
+
+    def follow(self, schedule):
+        """Take fresh copies of the schedule's rows, when all earlier changes have been merged."""
+        cdef const float[::1] rates = schedule.rates
+        self.current_schedule, self.due = schedule, schedule.due
+        self.rows.hot, self.rows.rates, self.rows.curvature = len(rates), start_of(rates), curvature_of(schedule.curvature)
+        with nogil:
+            copy_row(self.rows.own, self.rows.shared, self.rows.hot * self.rows.stride)
+            copy_row(self.rows.merged, self.rows.own, self.rows.hot * self.rows.stride)
 
     cdef void merge_due(self, int64_t tick) noexcept nogil:
-        merge_rows(&self.rows, self.due[min(trailing_zeros(tick), self.due.shape[0] - 1)])
+        if self.rows.hot:
+            merge_rows(&self.rows, self.due[min(trailing_zeros(tick), self.due.shape[0] - 1)])
 
     def merge(self):
         with nogil:

@@ -137,10 +137,20 @@ def windows(
     return result
 
 
+def corrected(gain: float) -> float:
+    """The share of an error that many small steps correct: 1 - exp(-gain), with three terms of the exponential."""
+    return 1 - 1 / (1 + gain + gain**2 / 2)
+
+
 def merge(
-    shared: np.ndarray, own: np.ndarray, merged: np.ndarray, damping: float = 1, share: float = 1, most: float = 1
+    shared: np.ndarray, own: np.ndarray, merged: np.ndarray, direction: np.ndarray, gains: Sequence[float]
 ) -> np.ndarray:
-    """A row after one thread adds its change, less what the others have done in the same direction."""
-    change, others = own - merged, shared - merged
-    repeated = np.clip(change @ others / (others @ others), 0, most) if others.any() else 0
-    return shared + share * (change - damping * repeated * others)
+    """A row after one worker adds its change, less what it would have undone of the others' change.
+
+    ``gains`` are those of its updates along the unit vector ``direction``, and the least and the most across it.
+    """
+    along, least, most = map(corrected, gains)
+    others_along = (shared - merged) @ direction * direction
+    others_across = shared - merged - others_along
+    overlap = (own - merged) @ others_across / (others_across @ others_across) if others_across.any() else 0
+    return own + (1 - along) * others_along + (1 - np.clip(overlap, least, most)) * others_across

@@ -2,14 +2,18 @@
 
 from fastvec import _kernels, parallel
 from fastvec.text.corpus import Corpus
-from fastvec.training import hot_rows, rows
+from fastvec.training import rows
 from fastvec.training.epochs import Pass, Tally
+from fastvec.training.hot_rows import HotRows, Schedule
 from fastvec.training.job import Job, Trainer, Weights
 from fastvec.training.sampling import Text
 
 MAX_TASK_TOKENS = 1 << 16
 LEAST_TASK_TOKENS = 1 << 12
-LEAST_TASKS = 4  # For each thread, in one epoch.
+# For each thread. Threads train at the rates of their own tasks, which must be close for the rate to fall evenly.
+LEAST_RUN_TASKS = 32
+# For each thread, so that none waits long for the others at the end of an epoch.
+LEAST_EPOCH_TASKS, USUAL_EPOCH_TASKS = 2, 16
 
 
 class CpuBackend:
@@ -17,24 +21,27 @@ class CpuBackend:
 
     def __init__(self, job: Job, corpus: Corpus, weights: Weights, workers: int) -> None:
         self.job, self.text, self.weights, self.size = job, Text(corpus.ids, corpus.offsets), weights, job.tokens
-        share = max(job.tokens // (16 * workers), LEAST_TASK_TOKENS)
+        least_tasks = max(LEAST_RUN_TASKS / job.settings.epochs, LEAST_EPOCH_TASKS)
+        share = max(int(job.tokens / workers / max(least_tasks, USUAL_EPOCH_TASKS)), LEAST_TASK_TOKENS)
         self.task_tokens = min(job.most_task_tokens(), MAX_TASK_TOKENS, share)
-        # Threads run side by side at the rates of neighbouring tasks, which must be close for the rate to fall.
-        self.workers = max(1, min(workers, job.tokens // (LEAST_TASKS * self.task_tokens)))
-        self._policies = hot_rows.SKIP_GRAM if job.settings.sg and self.workers > 2 else hot_rows.CBOW
-        self._schedules = [
-            hot_rows.merge_schedule(load, self.workers, policy)
-            for load, policy in zip(job.loads, self._policies, strict=True)
-        ]
+        self.workers = max(1, min(workers, int(job.tokens / self.task_tokens / least_tasks)))
+        self._hot_rows = HotRows(job, weights, self.workers)
+        self._latest: tuple[int, list[Schedule]] | None = None
 
     def trainer(self) -> Trainer:
-        """One thread's state: its copies of the hot rows, and the kernel that trains through them."""
+        """One thread's state: room for its copies of the hot rows, and the kernel that trains through them."""
         views = []
-        for shared, due, policy in zip(self.weights, self._schedules, self._policies, strict=True):
-            own, merged = rows.aligned_copy(shared[: due[-1]]), rows.aligned_zeros(due[-1], shared.shape[1])
-            merged[...] = own
-            views.append(_kernels.vectorised("sgd").View(shared, own, merged, due, *policy.caution(self.workers)))
+        for shared, hot in zip(self.weights, self._hot_rows.most_rows, strict=True):
+            own, merged = (rows.aligned_zeros(hot, shared.shape[1]) for _ in range(2))
+            views.append(_kernels.vectorised("sgd").View(shared, own, merged))
         return Trainer(views, self.job.tree, self.job.freedom, self.job.settings)
+
+    def schedules(self, epoch: int, start: int) -> list[Schedule]:
+        """For the task that begins now. They are worked out again whenever each thread has had about one task."""
+        age, latest = self.job.age(epoch, start), self._latest
+        if latest is None or age >= latest[0] + self.workers * self.task_tokens:
+            latest = self._latest = age, self._hot_rows.schedules(epoch, start)
+        return latest[1]
 
     def run(self, work: Pass) -> None:
         job, seed = self.job, self.job.seed(work.epoch)
@@ -43,10 +50,12 @@ class CpuBackend:
         def train(worker: int, span: tuple[int, int]) -> tuple[int, Tally]:
             if worker not in trainers:
                 trainers[worker] = self.trainer()
+            trainer, plan = trainers[worker], job.sampler.plan(self.text, seed, *span)
+            if self.workers > 1:
+                trainer.follow(self.schedules(work.epoch, span[0]))
             first_rate, last_rate = (job.rate(work.epoch, position / job.tokens) for position in span)
-            plan = job.sampler.plan(self.text, seed, *span)
-            return span[1] - span[0], trainers[worker].train(plan, first_rate, last_rate)[0]
+            tally = trainer.train(plan, first_rate, last_rate)[0]
+            trainer.merge()
+            return span[1] - span[0], tally
 
         parallel.run(train, work.spans(job.tokens, self.task_tokens), self.workers, lambda result: work.report(*result))
-        for trainer in trainers.values():
-            trainer.merge()

@@ -32,6 +32,7 @@ class Pass:
 
     def __init__(self, checkpoint: Checkpoint, report: Callable[[int, Tally], None]) -> None:
         self.epoch, self.position = checkpoint.progress.epoch, checkpoint.progress.position
+        self.done = checkpoint.progress.done  # Of the units that ``report`` counts.
         self.report, self.is_complete = report, False
         self._is_due = checkpoint.is_due
 

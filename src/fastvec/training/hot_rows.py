@@ -1,54 +1,58 @@
-"""Which rows each thread keeps its own copy of, and how often and how cautiously it merges them.
+"""Which rows each thread keeps its own copy of, and how often it merges them.
 
-Copies spare threads from fighting over cache lines. But a copy is stale, and with more threads it is staler, so
-fewer rows are copied and they are merged sooner.
+Copies spare threads from fighting over cache lines. But a copy is stale, so it is merged as often as ``staleness``
+asks, and a row whose copy would hardly be used between two merges is trained in place.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
-TICK = 16  # The kernel can merge after every so many positions.
-# A thread merges a row after this many of its own updates over the square of the threads, or the second number if more.
-SPREAD_UPDATES = 4096
-LEAST_UPDATES = 32
+from fastvec import _kernels
+from fastvec.training import staleness
+from fastvec.training.job import Job, Weights
+
+# Between two merges, of all threads together. Copies of rows rarer than that would only crowd the cache.
+MOST_POSITIONS = 1 << 15
+LEAST_VISITS = 8  # To a copy, that repay a merge. The updates from one occurrence of a word are one visit.
 
 
-class Policy(NamedTuple):
-    """All threads together pass at most ``horizon`` positions between two merges of a row.
+class Schedule(NamedTuple):
+    """The rows below ``due[k]`` are merged every 2 ** k ticks. ``rates`` sums each one's updates between two merges."""
 
-    A row is copied only if one thread updates it ``least_updates`` times within its part of those.
-    """
-
-    horizon: int = 32768
-    least_updates: int = 8
-    damping: float = 1.0
-    full_shares: int = 16
-
-    def caution(self, workers: int) -> tuple[float, float]:
-        """How much of a repeated correction is dropped, and the share of the rest that is added.
-
-        Two threads hardly overshoot, and many diverge without damping. That leaves one thread's pull towards the
-        optimum against the random steps of them all, so beyond some number of threads each adds only a share.
-        """
-        return min(max(1 - 3 / workers**2, 0), self.damping), min(1, self.full_shares / workers)
+    due: np.ndarray
+    rates: np.ndarray
+    curvature: staleness.Curvature
 
 
-# For inputs, nodes and noise. Caution slows what all threads learn alike, which for output rows is the direction
-# that they share. Skip-gram's inputs then take that direction on instead, and their cosines suffer.
-CBOW = (Policy(), Policy(), Policy())
-SKIP_GRAM = (Policy(), Policy(full_shares=64), Policy(8192, 32, damping=0))
+class HotRows:
+    """``most_rows`` tells how many rows of each matrix a thread may come to copy."""
 
+    def __init__(self, job: Job, weights: Weights, workers: int) -> None:
+        self._job, self._weights, self._workers, self._probe = job, weights, workers, staleness.Probe(job)
+        tick = _kernels.vectorised("sgd").TICK_POSITIONS
+        self._periods = tick << np.arange(max(MOST_POSITIONS // workers // tick, 1).bit_length())
+        visit_updates = job.sampler.context_size, job.sampler.block_inputs, job.sampler.block_inputs
+        self._least_updates = [LEAST_VISITS * updates for updates in visit_updates]
+        self._loads = []
+        for loads, least in zip(job.loads, self._least_updates, strict=True):
+            falling = np.minimum.accumulate(loads if workers > 1 else loads[:0])
+            self._loads.append(falling[falling * self._periods[-1] >= least])
+        self.most_rows = [len(loads) for loads in self._loads]
 
-def merge_schedule(loads: np.ndarray, workers: int, policy: Policy) -> np.ndarray:
-    """How many of the first rows are merged every 1, 2, 4, ... ticks. The last entry counts all the hot rows.
+    def schedules(self, epoch: int, position: int) -> list[Schedule]:
+        """For each matrix, as the run now stands."""
+        age, rate = self._job.age(epoch, position), self._job.rate(epoch, position / self._job.tokens)
+        matrices = zip(self._loads, self._least_updates, self._probe.measure(self._weights), strict=True)
+        return [self._schedule(*matrix, age, rate) for matrix in matrices]
 
-    ``loads`` is each row's expected number of updates for one position of the text.
-    """
-    if workers == 1:
-        return np.zeros(1, np.int64)
-    periods = TICK * 2.0 ** np.arange(int(math.log2(max(policy.horizon / workers / TICK, 1))) + 1)
-    least_loads = max(SPREAD_UPDATES // workers**2, LEAST_UPDATES) / periods
-    least_loads[-1] = policy.least_updates / periods[-1]
-    return np.searchsorted(-np.minimum.accumulate(loads), -np.maximum(least_loads, least_loads[-1]))
+    def _schedule(
+        self, loads: np.ndarray, least_updates: int, curvature: staleness.Curvature, age: int, rate: float
+    ) -> Schedule:
+        allowed = staleness.most_positions(age, loads * curvature.drift(rate)) / self._workers
+        hot = np.count_nonzero(loads * allowed >= least_updates)
+        # A row that needs more than one merge a tick is so hot that threads would queue for it. It gets just one.
+        levels = np.searchsorted(self._periods[1:], allowed[:hot], "right")
+        rates = rate * loads[:hot] * self._periods[levels]
+        due = np.searchsorted(levels, np.arange(len(self._periods)), "right")
+        return Schedule(due, rates.astype(np.float32), curvature)

@@ -1,5 +1,6 @@
 """One run of word2vec, as every back end is given it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -24,6 +25,13 @@ class Weights(NamedTuple):
     outputs: np.ndarray
 
 
+def row_loads(sampler: Sampler, centres: np.ndarray, nodes: np.ndarray, noise: np.ndarray) -> list[np.ndarray]:
+    """Each row's expected updates for one position, from its share of the centres, of their paths, and of the noise."""
+    negative = sampler.settings.negative
+    outputs = centres + negative * noise if negative else centres[:0]
+    return [sampler.context_size * centres, sampler.block_inputs * nodes, sampler.block_inputs * outputs]
+
+
 @dataclass(frozen=True)
 class Job:
     """``loads`` has each row's expected number of updates for one position of the text.
@@ -40,15 +48,9 @@ class Job:
 
     @classmethod
     def create(cls, sampler: Sampler, tree: HuffmanTree | None, *rest: Any) -> "Job":
-        settings, centres = sampler.settings, sampler.centre_shares
-        noise = centres + settings.negative * sampler.noise_shares if settings.negative else np.zeros(0)
-        nodes, inputs = tree.node_weights(centres) if tree else np.zeros(0), sampler.block_inputs
-        return cls(
-            sampler,
-            tree.paths if tree else None,
-            [sampler.context_size * centres, inputs * nodes, inputs * noise],
-            *rest,
-        )
+        centres = sampler.centre_shares
+        loads = row_loads(sampler, centres, tree.node_weights(centres) if tree else centres[:0], sampler.noise_shares)
+        return cls(sampler, tree.paths if tree else None, loads, *rest)
 
     @property
     def settings(self) -> Word2VecSettings:
@@ -59,6 +61,10 @@ class Job:
         settings = self.settings
         first = settings.highest_rate
         return first + (settings.min_alpha - first) * (epoch + share) / settings.epochs
+
+    def age(self, epoch: int, position: int) -> int:
+        """The tokens that this run has passed."""
+        return epoch * self.tokens + position
 
     def seed(self, epoch: int) -> int:
         return rows.epoch_seed(self.settings.seed, self.past_epochs + epoch)
@@ -89,8 +95,8 @@ class Trainer:
         cls, weights: Weights, tree: Paths | None, freedom: np.ndarray | None, settings: Word2VecSettings
     ) -> "Trainer":
         """For weights that no other thread writes to."""
-        view, never = _kernels.vectorised("sgd").View, np.zeros(1, np.int64)
-        return cls([view(matrix, matrix[:0], matrix[:0], never, 0, 1) for matrix in weights], tree, freedom, settings)
+        view = _kernels.vectorised("sgd").View
+        return cls([view(matrix, matrix[:0], matrix[:0]) for matrix in weights], tree, freedom, settings)
 
     def train(self, plan: Plan, first_rate: float, last_rate: float, next_noise: int = 0) -> tuple[Tally, int]:
         """Return the tally, and the set of noise with which a later part of the same plan goes on."""
@@ -99,6 +105,11 @@ class Trainer:
 
     def score(self, plan: Plan, bounds: np.ndarray, scores: np.ndarray) -> None:
         self._kernel.score(plan.words, plan.reach, bounds, scores)
+
+    def follow(self, schedules: Sequence[tuple[object, ...]]) -> None:
+        """Take fresh copies of the hot rows of each matrix, to be merged as its schedule says."""
+        for view, schedule in zip(self._views, schedules, strict=True):
+            view.follow(schedule)
 
     def merge(self) -> None:
         for view in self._views:

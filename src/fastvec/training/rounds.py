@@ -1,43 +1,41 @@
 """Trains word2vec in rounds, whose result does not depend on threads or timing.
 
 The corpus is cut into lanes. In a round, each lane trains private copies of the rows that its next stretch of text
-touches. Each row's changes are then combined in the order of the lanes.
+touches. Each row's changes are then combined in the order of the lanes. Only as many lanes share a round as
+``staleness`` allows, so a run starts with one at a time, and a short run stays so.
 """
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from fastvec import _kernels, parallel
+from fastvec._kernels import huffman
 from fastvec.text.corpus import Corpus
-from fastvec.training import rows
+from fastvec.training import rows, staleness
 from fastvec.training.compacting import compact
 from fastvec.training.epochs import Pass, Tally
 from fastvec.training.huffman import Paths
-from fastvec.training.job import Job, Trainer, Weights
+from fastvec.training.job import Job, Trainer, Weights, row_loads
 from fastvec.training.sampling import Plan, Text
 
 LANES = 8
-LEAST_ROUNDS = 32  # In one epoch. Lanes know nothing of each other within a round, so few rounds learn badly.
 STRETCH_TOKENS = 1 << 15
-LEAST_STRETCH_TOKENS = 64
-THREADED_TOKENS = 1 << 18
-# The share of a row's error that one update corrects, over the rate. Too low a figure lets the lanes overshoot. For
-# skip-gram's noise rows too high a one does harm as well: the inputs then take on the direction that those share.
-CURVATURE = 100.0
-SKIP_GRAM_NOISE_CURVATURE = 0.05
-FULL_SHARES = 16
 
 
 class Patch(NamedTuple):
-    """New values for some rows of a matrix: that of row ``ids[i]`` is ``values[places[i]]``. The ids rise."""
+    """New values for some rows of a matrix: that of row ``ids[i]`` is ``values[places[i]]``. The ids rise.
+
+    ``rates[i]`` sums the rates of the updates that led to it.
+    """
 
     ids: np.ndarray
     places: np.ndarray
     values: np.ndarray
+    rates: np.ndarray
 
 
 class Stretch(NamedTuple):
@@ -53,75 +51,125 @@ class Stretch(NamedTuple):
         freedom = None if job.freedom is None else job.freedom[self.ids[0]]
         return Trainer.alone(weights, self.tree, freedom, job.settings).train(self.plan, *self.rates)[0]
 
+    def summed_rates(self, job: Job) -> list[np.ndarray]:
+        """Of each row's updates. They are counted here, since a rare word may fill a whole stretch."""
+        inputs, nodes, outputs = map(len, self.ids)
+        centres = np.bincount(self.plan.words[self.plan.first : self.plan.last], minlength=max(inputs, outputs))
+        rates = centres * np.mean(self.rates)
+        paths = (
+            huffman.path_weights(self.tree.paths, self.tree.lengths, rates[:inputs], nodes) if self.tree else rates[:0]
+        )
+        return row_loads(job.sampler, rates, paths, job.sampler.noise_shares[self.ids[2]] * rates.sum())
 
-def round_count(job: Job, lanes: int) -> int:
+
+class Round(NamedTuple):
+    """Some lanes train at once. Each goes on from where it stands when ``start`` tokens of the epoch are done."""
+
+    lanes: range
+    epoch: int
+    start: int
+    stop: int
+    rates: tuple[float, float]
+    curvatures: list[staleness.Curvature]
+
+
+def turns(job: Job, lanes: int, work: Pass, measure: Callable[[], list[staleness.Curvature]]) -> Iterator[list[Round]]:
+    """The rest of an epoch. In each list of rounds, every lane trains one stretch."""
     # A round also takes some time for each word of the vocabulary, which a large one repays with longer stretches.
-    longest = min(max(STRETCH_TOKENS, len(job.sampler.centre_shares) // 4), 4 * job.most_task_tokens())
-    tokens = job.tokens / lanes
-    return max(math.ceil(tokens / longest), min(LEAST_ROUNDS, math.ceil(tokens / LEAST_STRETCH_TOKENS)))
-
-
-def stiffness(job: Job, lanes: int, epoch: int, number: int) -> list[float]:
-    """For each matrix: times a row's load, about the share of its error that one lane corrects in this round."""
-    rounds = round_count(job, lanes)
-    curvatures = CURVATURE, CURVATURE, SKIP_GRAM_NOISE_CURVATURE if job.settings.sg else CURVATURE
-    return [curvature * job.rate(epoch, number / rounds) * job.tokens / lanes / rounds for curvature in curvatures]
+    stretch = min(max(STRETCH_TOKENS, len(job.sampler.centre_shares) // 4), 4 * job.most_task_tokens())
+    load = staleness.typical_load(job)
+    work.position = work.done  # A checkpoint of format version 1 has a number of rounds here.
+    for start, stop in work.spans(job.tokens, lanes * stretch):
+        curvatures = measure()
+        drift = load * curvatures[0].drift(job.rate(work.epoch, start / job.tokens))
+        together = int(staleness.most_positions(job.age(work.epoch, start), drift) / stretch)
+        count = math.ceil(lanes / max(together, 1))
+        cuts = [lanes * number // count for number in range(count + 1)]
+        rates = {cut: job.rate(work.epoch, (start + (stop - start) * cut / lanes) / job.tokens) for cut in cuts}
+        yield [
+            Round(range(first, last), work.epoch, start, stop, (rates[first], rates[last]), curvatures)
+            for first, last in itertools.pairwise(cuts)
+        ]
 
 
 class Lane:
     """One of ``lanes`` equal parts of the corpus."""
 
     def __init__(self, job: Job, corpus: Corpus, lane: int, lanes: int) -> None:
-        self.rounds = round_count(job, lanes)
-        self.start, self.stop = job.tokens * lane // lanes, job.tokens * (lane + 1) // lanes
+        self.number, self.start, self.stop = lane, job.tokens * lane // lanes, job.tokens * (lane + 1) // lanes
         self.text = Text(corpus.ids, corpus.offsets).around(self.start, self.stop, job.settings.window)
 
-    def stretch(self, job: Job, epoch: int, number: int) -> Stretch:
-        start, stop = (self.start + (self.stop - self.start) * at // self.rounds for at in (number, number + 1))
-        plan = job.sampler.plan(self.text, job.seed(epoch), start, stop)
+    def plan(self, job: Job, current: Round) -> tuple[Plan, int]:
+        """Its windows in this round, if it has a part in it, and the number of their tokens."""
+        start, stop = (self.start + (self.stop - self.start) * at // job.tokens for at in (current.start, current.stop))
+        stop = stop if self.number in current.lanes else start
+        return job.sampler.plan(self.text, job.seed(current.epoch), start, stop), stop - start
+
+    def stretch(self, job: Job, current: Round) -> Stretch:
+        plan, tokens = self.plan(job, current)
         tree, words, nodes, outputs = compact(plan, job.tree, len(job.sampler.centre_shares))
-        rates = job.rate(epoch, number / self.rounds), job.rate(epoch, (number + 1) / self.rounds)
-        return Stretch(plan, tree, (words, nodes, outputs if job.settings.negative else words[:0]), rates, stop - start)
+        return Stretch(
+            plan, tree, (words, nodes, outputs if job.settings.negative else words[:0]), current.rates, tokens
+        )
 
 
-def patch(ids: np.ndarray, values: np.ndarray) -> Patch:
+def patch(ids: np.ndarray, values: np.ndarray, rates: np.ndarray) -> Patch:
     places = np.argsort(ids, kind="stable")
-    return Patch(ids[places], places, values)
+    return Patch(ids[places], places, values, rates[places])
 
 
 def apply_patches(
-    matrix: np.ndarray, patches: Sequence[Patch], span: tuple[int, int], loads: np.ndarray, stiffness: float
+    matrix: np.ndarray, patches: Sequence[Patch], span: tuple[int, int], curvature: staleness.Curvature
 ) -> None:
-    _kernels.vectorised("patches").apply_patches(matrix, list(patches), *span, loads, stiffness, FULL_SHARES)
+    _kernels.vectorised("patches").apply_patches(matrix, list(patches), *span, curvature)
 
 
 class RoundsBackend:
     def __init__(self, job: Job, corpus: Corpus, weights: Weights, workers: int) -> None:
-        self._job, self._weights, self.size = job, weights, job.tokens
-        self._workers = workers if job.tokens >= THREADED_TOKENS else 1
+        self._job, self._weights, self._workers, self.size = job, weights, workers, job.tokens
         self._lanes = [Lane(job, corpus, lane, LANES) for lane in range(LANES)]
+        self._probe = staleness.Probe(job)
         self._copies = [[matrix[:0] for matrix in weights] for _ in self._lanes]
 
-    def _train(self, lane: int, epoch: int, number: int) -> tuple[int, Tally, list[Patch]]:
-        stretch, copies = self._lanes[lane].stretch(self._job, epoch, number), self._copies[lane]
+    def _train(self, lane: int, current: Round) -> tuple[int, Tally, list[Patch]]:
+        stretch, copies = self._lanes[lane].stretch(self._job, current), self._copies[lane - current.lanes.start]
         for at, (matrix, ids) in enumerate(zip(self._weights, stretch.ids, strict=True)):
             if len(copies[at]) < len(ids):
                 copies[at] = rows.aligned_zeros(len(ids) * 5 // 4, matrix.shape[1])
             _kernels.vectorised("patches").gather(matrix, ids, copies[at])
-        return stretch.tokens, stretch.train(self._job, Weights(*copies)), list(map(patch, stretch.ids, copies))
+        tally = stretch.train(self._job, Weights(*copies))
+        return stretch.tokens, tally, list(map(patch, stretch.ids, copies, stretch.summed_rates(self._job)))
 
-    def _round(self, work: Pass, number: int) -> None:
+    def _round(self, work: Pass, current: Round) -> None:
         results: list[tuple[int, Tally, list[Patch]]] = []
-        parallel.run(lambda _, lane: self._train(lane, work.epoch, number), range(LANES), self._workers, results.append)
-        tasks, stiff = [], stiffness(self._job, LANES, work.epoch, number)
-        for which, (matrix, loads) in enumerate(zip(self._weights, self._job.loads, strict=True)):
+        parallel.run(lambda _, lane: self._train(lane, current), current.lanes, self._workers, results.append)
+        tasks = []
+        for which, (matrix, curvature) in enumerate(zip(self._weights, current.curvatures, strict=True)):
             patches = [patches[which] for _, _, patches in results]
             cuts = [0, *patches[0].ids[:: max(len(patches[0].ids) // self._workers + 1, 1024)][1:], len(matrix)]
-            tasks += [(matrix, patches, span, loads, stiff[which]) for span in itertools.pairwise(cuts) if len(matrix)]
+            tasks += [(matrix, patches, span, curvature) for span in itertools.pairwise(cuts) if len(matrix)]
         parallel.run(lambda _, task: apply_patches(*task), tasks, self._workers)
         for tokens, tally, _ in results:
             work.report(tokens, tally)
 
+    def _one_by_one(self, work: Pass, rounds: list[Round]) -> None:
+        """Lanes that train alone need no copies. The result is the same, and a second thread plans ahead."""
+        job = self._job
+        trainer = Trainer.alone(self._weights, job.tree, job.freedom, job.settings)
+
+        def plan(_: int, current: Round) -> tuple[Plan, int, Round]:
+            return *self._lanes[current.lanes.start].plan(job, current), current
+
+        def train(planned: tuple[Plan, int, Round]) -> None:
+            plan, tokens, current = planned
+            work.report(tokens, trainer.train(plan, *current.rates)[0])
+
+        parallel.run(plan, rounds, min(self._workers, 2), train)
+
     def run(self, work: Pass) -> None:
-        for number, _ in work.spans(self._lanes[0].rounds, 1):
-            self._round(work, number)
+        for rounds in turns(self._job, len(self._lanes), work, lambda: self._probe.measure(self._weights)):
+            if len(rounds) == len(self._lanes):
+                self._one_by_one(work, rounds)
+            else:
+                for current in rounds:
+                    self._round(work, current)
