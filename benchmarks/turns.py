@@ -12,7 +12,8 @@ def run_in_turns(backend, work):
     def turns(trainer):
         for start, stop in tasks:
             plan, next_noise = job.sampler.plan(backend.text, job.seed(work.epoch), start, stop), 0
-            trainer.follow(backend.schedules(work.epoch, start))
+            if backend.workers > 1:
+                trainer.follow(backend.schedules(work.epoch, start))
             for first in range(plan.first, plan.last, TURN):
                 rate = job.rate(work.epoch, (start + (stop - start) * first / plan.last) / job.tokens)
                 piece = plan._replace(first=first, last=min(first + TURN, plan.last))

@@ -2,8 +2,9 @@ import threading
 import time
 
 import pytest
+from threadpoolctl import threadpool_info
 
-from fastvec import parallel
+from fastvec import machine, parallel
 
 
 @pytest.mark.parametrize("workers", [1, 2, 5])
@@ -69,3 +70,8 @@ def test_ctrl_c_while_a_thread_starts_leaves_no_task_running(monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         parallel.run(work, range(9), 2)
     assert ended[:1] == [0]
+
+
+def test_blas_gets_no_more_threads_than_there_are_cores():
+    with parallel.blas_threads(machine.cores() + 14):
+        assert max(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas") <= machine.cores()

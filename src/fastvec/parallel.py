@@ -163,12 +163,13 @@ def blas_threads(workers: int) -> Iterator[None]:
     """Hold BLAS and LAPACK to so many threads, unless another thread's call already holds them.
 
     The limit is the whole process's. A second thread would take the first's for the original, and restore that.
+    BLAS's threads spin while they wait, so with more of them than cores a product takes a thousand times as long.
     """
     if not _blas_owner.acquire(blocking=False):
         yield
         return
     try:
-        with _thread_pools().limit(limits=workers, user_api="blas"):
+        with _thread_pools().limit(limits=min(workers, machine.cores()), user_api="blas"):
             yield
     finally:
         _blas_owner.release()

@@ -1,5 +1,6 @@
 """A checkpoint of an earlier release resumes, whatever the rules for reading text have become."""
 
+import math
 import shutil
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import pytest
 
 import fastvec
 from fastvec import InputError, Tokenizer
-from tests.earlier import runs
+from tests.earlier import runs, unfinished
 
 STORED = Path(__file__).parent / "0.1.0" / "runs"
 
@@ -58,3 +59,11 @@ def test_an_update_resumes_with_its_doubled_ids_and_at_its_halved_rate(stored, c
         runs.training_on(*given, edition=1)
     assert runs.training_on(*given, edition=1).alpha == 0.025
     assert resumptions(caplog) == [1, 2]
+
+
+@pytest.mark.parametrize("name", unfinished.RUNS)
+def test_a_run_that_stopped_within_an_epoch_goes_on_to_train_each_pair_once(stored, name, caplog):
+    caplog.set_level("INFO", "fastvec")
+    model = unfinished.train(name, stored(name))
+    assert resumptions(caplog) == [0]
+    assert model.get_latest_training_loss() == pytest.approx(2 * (4 * unfinished.TOKENS - 6) * math.log(2))

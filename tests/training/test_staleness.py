@@ -98,3 +98,17 @@ def test_copies_begin_as_the_run_ages_and_are_merged_sooner_for_larger_rows_or_r
     assert 0 < often_merged(position=10**5)[1] < often_merged()[1]
     assert often_merged(alpha=0.005)[0] < often_merged()[0]
     assert often_merged(scale=0.1)[0] < often_merged()[0]
+
+
+@pytest.mark.parametrize("run", [{"workers": 64}, {"deterministic": True}], ids=str)
+def test_training_on_with_words_that_were_rare_is_as_good_as_on_one_thread(rng, monkeypatch, run):
+    """What is hot in the new text must decide, not what the model has counted."""
+    monkeypatch.setattr(rounds, "STRETCH_TOKENS", 2048)
+    text, old = planted.topics(30_000, share=0.15), (rng.zipf(1.2, size=(50_000, 20)) % 5000 + 200).tolist()
+    scores = []
+    for options in ({"workers": 1}, run):
+        model = Word2Vec(vector_size=32, sample=0, **SKIP_GRAM_TREE | options)
+        model.build_vocab(old + text.sentences[:200])
+        model.train(text.sentences)
+        scores.append(text.score(range(200), model.wv[list(range(200))]))
+    assert scores[1] > scores[0] - 0.04 > 0.7

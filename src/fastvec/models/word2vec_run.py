@@ -121,7 +121,8 @@ class Run:
 
     def _job(self) -> Job:
         counts, corpus, settings = self._vocabulary.counts, self._corpus, self._settings
-        sampler = Sampler(self._model_ids, counts, corpus.longest_sentence, settings, self._keep_probabilities())
+        keep = self._keep_probabilities()
+        sampler = Sampler(self._model_ids, counts, corpus.longest_sentence, settings, keep, self._text_counts)
         freedom = self._lockf
         shares = self._history.step_shares(counts, self._text_counts, on_tree=settings.hs)
         if self._protect_old and shares is not None:

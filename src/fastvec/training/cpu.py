@@ -1,5 +1,7 @@
 """Trains word2vec on this machine's cores, as fast as they go."""
 
+import functools
+
 from fastvec import _kernels, parallel
 from fastvec.text.corpus import Corpus
 from fastvec.training import rows
@@ -25,11 +27,16 @@ class CpuBackend:
         share = max(int(job.tokens / workers / max(least_tasks, USUAL_EPOCH_TASKS)), LEAST_TASK_TOKENS)
         self.task_tokens = min(job.most_task_tokens(), MAX_TASK_TOKENS, share)
         self.workers = max(1, min(workers, int(job.tokens / self.task_tokens / least_tasks)))
-        self._hot_rows = HotRows(job, weights, self.workers)
         self._latest: tuple[int, list[Schedule]] | None = None
+
+    @functools.cached_property
+    def _hot_rows(self) -> HotRows:
+        return HotRows(self.job, self.weights, self.workers)
 
     def trainer(self) -> Trainer:
         """One thread's state: room for its copies of the hot rows, and the kernel that trains through them."""
+        if self.workers == 1:
+            return Trainer.alone(self.weights, self.job.tree, self.job.freedom, self.job.settings)
         views = []
         for shared, hot in zip(self.weights, self._hot_rows.most_rows, strict=True):
             own, merged = (rows.aligned_zeros(hot, shared.shape[1]) for _ in range(2))

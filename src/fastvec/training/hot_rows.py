@@ -36,8 +36,8 @@ class HotRows:
         self._least_updates = [LEAST_VISITS * updates for updates in visit_updates]
         self._loads = []
         for loads, least in zip(job.loads, self._least_updates, strict=True):
-            falling = np.minimum.accumulate(loads if workers > 1 else loads[:0])
-            self._loads.append(falling[falling * self._periods[-1] >= least])
+            is_hot = np.logical_and.accumulate(loads * self._periods[-1] >= least)
+            self._loads.append(loads[is_hot])
         self.most_rows = [len(loads) for loads in self._loads]
 
     def schedules(self, epoch: int, position: int) -> list[Schedule]:
@@ -49,8 +49,10 @@ class HotRows:
     def _schedule(
         self, loads: np.ndarray, least_updates: int, curvature: staleness.Curvature, age: int, rate: float
     ) -> Schedule:
-        allowed = staleness.most_positions(age, loads * curvature.drift(rate)) / self._workers
-        hot = np.count_nonzero(loads * allowed >= least_updates)
+        # Rows are merged from the first on. In a later text they are not in the order of their loads.
+        hottest_after = np.maximum.accumulate(loads[::-1])[::-1]
+        allowed = staleness.most_positions(age, hottest_after * curvature.drift(rate)) / self._workers
+        hot = np.count_nonzero(hottest_after * allowed >= least_updates)
         # A row that needs more than one merge a tick is so hot that threads would queue for it. It gets just one.
         levels = np.searchsorted(self._periods[1:], allowed[:hot], "right")
         rates = rate * loads[:hot] * self._periods[levels]

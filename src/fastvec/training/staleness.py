@@ -32,7 +32,7 @@ def most_positions(age: int, drift: float | np.ndarray) -> np.ndarray:
 
 def typical_load(job: Job) -> float:
     """The geometric mean, over the tokens, of the load of their input rows."""
-    shares = job.sampler.centre_shares
+    shares = job.sampler.centre_shares[job.sampler.centre_shares > 0]
     return job.sampler.context_size * math.exp(np.sum(shares * np.log(shares)))
 
 
