@@ -9,6 +9,7 @@ class View:
     def merge(self) -> None: ...
 
 class Trainer:
+    positions: int
     def __init__(
         self,
         inputs: View,

@@ -217,13 +217,15 @@ cdef class View:
         self.rows.own, self.rows.merged = first_row(own), first_row(merged)
 
     def follow(self, schedule):
-        """Take fresh copies of the schedule's rows, when all earlier changes have been merged."""
+        """Go on with the schedule's rows. The copies that there are must have just been merged."""
         cdef const float[::1] rates = schedule.rates
-        self.current_schedule, self.due = schedule, schedule.due
-        self.rows.hot, self.rows.rates, self.rows.curvature = len(rates), start_of(rates), curvature_of(schedule.curvature)
-        with nogil:
-            copy_row(self.rows.own, self.rows.shared, self.rows.hot * self.rows.stride)
-            copy_row(self.rows.merged, self.rows.own, self.rows.hot * self.rows.stride)
+        cdef int64_t start = self.rows.hot * self.rows.stride, size = rates.shape[0] * self.rows.stride - start
+        self.current_schedule, self.due, self.rows.curvature = schedule, schedule.due, curvature_of(schedule.curvature)
+        self.rows.hot, self.rows.rates = rates.shape[0], start_of(rates)
+        if size > 0:
+            with nogil:
+                copy_row(self.rows.own + start, self.rows.shared + start, size)
+                copy_row(self.rows.merged + start, self.rows.own + start, size)
 
     cdef void merge_due(self, int64_t tick) noexcept nogil:
         if self.rows.hot:
@@ -242,7 +244,8 @@ cdef class Trainer:
     cdef object tree_arrays
     cdef float[:, ::1] scratch
     cdef const float[::1] freedom
-    cdef int64_t width, positions
+    cdef int64_t width
+    cdef public int64_t positions  # Since all the copies were merged.
     cdef bint sg, cbow_mean
 
     def __cinit__(self, View inputs, View nodes, View outputs, tree, freedom, scratch, width, sg, cbow_mean):

@@ -13,8 +13,12 @@ from fastvec.training import staleness
 from fastvec.training.job import Job, Weights
 
 # Between two merges, of all threads together. Copies of rows rarer than that would only crowd the cache.
-MOST_POSITIONS = 1 << 15
-LEAST_VISITS = 8  # To a copy, that repay a merge. The updates from one occurrence of a word are one visit.
+MOST_POSITIONS = 1 << 16
+LEAST_UPDATES = 12  # To a copy, that repay a merge.
+# The updates from one occurrence of a word are one visit. Where so few of them already take a copy too far, the merge
+# cannot tell what they corrected. Then only rows that so many threads would be visiting at once are copied.
+LEAST_VISITS = 8
+CROWD = 2
 
 
 class Schedule(NamedTuple):
@@ -32,28 +36,28 @@ class HotRows:
         self._job, self._weights, self._workers, self._probe = job, weights, workers, staleness.Probe(job)
         tick = _kernels.vectorised("sgd").TICK_POSITIONS
         self._periods = tick << np.arange(max(MOST_POSITIONS // workers // tick, 1).bit_length())
-        visit_updates = job.sampler.context_size, job.sampler.block_inputs, job.sampler.block_inputs
-        self._least_updates = [LEAST_VISITS * updates for updates in visit_updates]
-        self._loads = []
-        for loads, least in zip(job.loads, self._least_updates, strict=True):
-            is_hot = np.logical_and.accumulate(loads * self._periods[-1] >= least)
-            self._loads.append(loads[is_hot])
+        self._visit_updates = job.sampler.context_size, job.sampler.block_inputs, job.sampler.block_inputs
+        self._loads = [
+            loads[np.logical_and.accumulate(loads * self._periods[-1] >= LEAST_UPDATES)] for loads in job.loads
+        ]
         self.most_rows = [len(loads) for loads in self._loads]
 
     def schedules(self, epoch: int, position: int) -> list[Schedule]:
         """For each matrix, as the run now stands."""
         age, rate = self._job.age(epoch, position), self._job.rate(epoch, position / self._job.tokens)
-        matrices = zip(self._loads, self._least_updates, self._probe.measure(self._weights), strict=True)
+        matrices = zip(self._loads, self._visit_updates, self._probe.measure(self._weights), strict=True)
         return [self._schedule(*matrix, age, rate) for matrix in matrices]
 
     def _schedule(
-        self, loads: np.ndarray, least_updates: int, curvature: staleness.Curvature, age: int, rate: float
+        self, loads: np.ndarray, visit_updates: int, curvature: staleness.Curvature, age: int, rate: float
     ) -> Schedule:
-        # Rows are merged from the first on. In a later text they are not in the order of their loads.
-        hottest_after = np.maximum.accumulate(loads[::-1])[::-1]
-        allowed = staleness.most_positions(age, hottest_after * curvature.drift(rate)) / self._workers
-        hot = np.count_nonzero(hottest_after * allowed >= least_updates)
-        # A row that needs more than one merge a tick is so hot that threads would queue for it. It gets just one.
+        # Rows are merged from the first on, and in a later text they are not in the order of their loads.
+        falling = np.maximum.accumulate(loads[::-1])[::-1]
+        drift, bearable_drift = curvature.drift(rate), 1 / (self._workers * LEAST_VISITS * visit_updates)
+        if drift > bearable_drift:
+            falling, drift = falling[falling * self._workers >= CROWD * visit_updates], bearable_drift
+        allowed = staleness.most_positions(age, falling * drift) / self._workers
+        hot = np.count_nonzero(falling * allowed >= LEAST_UPDATES)
         levels = np.searchsorted(self._periods[1:], allowed[:hot], "right")
         rates = rate * loads[:hot] * self._periods[levels]
         due = np.searchsorted(levels, np.arange(len(self._periods)), "right")

@@ -107,10 +107,11 @@ class Trainer:
         self._kernel.score(plan.words, plan.reach, bounds, scores)
 
     def follow(self, schedules: Sequence[tuple[object, ...]]) -> None:
-        """Take fresh copies of the hot rows of each matrix, to be merged as its schedule says."""
+        """Keep copies of the hot rows of each matrix, and merge them as its schedule says. Call ``merge`` first."""
         for view, schedule in zip(self._views, schedules, strict=True):
             view.follow(schedule)
 
     def merge(self) -> None:
         for view in self._views:
             view.merge()
+        self._kernel.positions = 0
