@@ -12,7 +12,7 @@ DOT_ABOVE, TATWEEL, THAI_NIKHAHIT = "\u0307", "\u0640", "\u0e4d"
 # These are compiled when first used, since that takes milliseconds.
 INVISIBLE = f"[{INVISIBLES}]"
 SHAPED = f"[{SHAPES}]+"
-STRETCH = f"(?<=.){TATWEEL}"
+STRETCH = f"(?<=[^\\0]){TATWEEL}"
 SPLIT_SARA_AM = f"{THAI_NIKHAHIT}([\u0e48-\u0e4b]?)\u0e32"
 
 # A whole Vietnamese syllable whose tone mark has two places, in NFD. No b, m, n, p or v stands before these vowels,
@@ -22,9 +22,11 @@ BEFORE, AFTER = r"(?<![^\W_])(?<![\u0300-\u036f])", r"(?![^\W_]|[\u0300-\u036f])
 LATE_TONE = f"(?i){BEFORE}((?:[ckt]h|ng|nh|tr|[dđghlrstx])?(?:o(?=[ae])|u(?=y)))([aey]){TONE}{AFTER}"
 EARLY_TONE = f"(?i){BEFORE}(qu){TONE}([ay]){AFTER}"
 
-# Nearly all words are spelled in one way only, and one search tells so.
+# Nearly all words are spelled in one way only. A search for the others is quick if it starts with one set of letters.
+ODD = f"{INVISIBLES}{SHAPES}{TATWEEL}{THAI_NIKHAHIT}"
+AFTER_O, AFTER_U, AFTER_Q = "àáảãạèéẻẽẹÀÁẢÃẠÈÉẺẼẸ", "ỳýỷỹỵỲÝỶỸỴ", "ùúủũụÙÚỦŨỤ"
 MAY_VARY = re.compile(
-    f"[{INVISIBLES}{SHAPES}{TATWEEL}{THAI_NIKHAHIT}]|[oO][àáảãạèéẻẽẹÀÁẢÃẠÈÉẺẼẸ]|[uU][ỳýỷỹỵỲÝỶỸỴ]|[qQ][ùúủũụÙÚỦŨỤ]"
+    f"[{ODD}{AFTER_O}{AFTER_U}{AFTER_Q}](?:(?<=[{ODD}])|(?<=[oO][{AFTER_O}]|[uU][{AFTER_U}]|[qQ][{AFTER_Q}]))"
 )
 
 
@@ -50,12 +52,12 @@ def composed(word: str) -> str:
     return unicodedata.normalize("NFC", re.sub(INVISIBLE, "", word).replace("’", "'"))
 
 
-def _evened(word: str) -> str:
-    word = re.sub(SHAPED, lambda shaped: unicodedata.normalize("NFKC", shaped[0]), composed(word))
-    word = re.sub(STRETCH, "", word)
-    word = re.sub(SPLIT_SARA_AM, "\\1\u0e33", word)
-    word = re.sub(LATE_TONE, r"\1\3\2", unicodedata.normalize("NFD", word))
-    return unicodedata.normalize("NFC", re.sub(EARLY_TONE, r"\1\3\2", word))
+def _evened(text: str) -> str:
+    text = re.sub(SHAPED, lambda shaped: unicodedata.normalize("NFKC", shaped[0]), composed(text))
+    text = re.sub(STRETCH, "", text)
+    text = re.sub(SPLIT_SARA_AM, "\\1\u0e33", text)
+    text = re.sub(LATE_TONE, r"\1\3\2", unicodedata.normalize("NFD", text))
+    return unicodedata.normalize("NFC", re.sub(EARLY_TONE, r"\1\3\2", text))
 
 
 def standard(text: str) -> str:
@@ -67,4 +69,12 @@ def standard(text: str) -> str:
     ['Hòa', 'thủy_thủ', 'quý', 'fine', '20']
     """
     words = [unicodedata.normalize("NFC", word) for word in text.replace("’", "'").split("\0")]
-    return "\0".join([_evened(word) if MAY_VARY.search(word) else word for word in words])
+    text, varying, number, position = "\0".join(words), {}, 0, 0
+    for found in MAY_VARY.finditer(text):
+        number, position = number + text.count("\0", position, found.start()), found.start()
+        varying[number] = words[number]
+    if not varying:
+        return text
+    for number, word in zip(varying, _evened("\0".join(varying.values())).split("\0"), strict=True):
+        words[number] = word
+    return "\0".join(words)
