@@ -89,7 +89,7 @@ def own_cache(tmp_path, monkeypatch):
 def short_rounds(monkeypatch):
     """Lets even a small corpus pass from one lane at a time to all of them at once."""
     monkeypatch.setattr("fastvec.training.rounds.STRETCH_TOKENS", 256)
-    monkeypatch.setattr("fastvec.training.staleness.AGE_SHARE", 1 / 8)
+    monkeypatch.setattr("fastvec.training.staleness.LEAST_AGE_SHARE", 1 / 8)
     monkeypatch.setattr("fastvec.training.staleness.typical_load", lambda job: 0)
 
 

@@ -34,7 +34,7 @@ def stop_after(patch, saves):
 @pytest.mark.parametrize(
     "train",
     [
-        lambda text, **options: Word2Vec(text, hs=1, deterministic=True, epochs=3, **options),
+        lambda text, **options: Word2Vec([*text, text[0][:3]], hs=1, deterministic=True, epochs=3, **options),
         lambda text, **options: Word2Vec(text * 3, workers=1, epochs=3, **options),
         lambda text, **options: GloVe(text, workers=1, epochs=20, **options),
         lambda text, **options: NNLM(text, valid=text[:9], vector_size=8, hidden_size=8, epochs=2, **options),

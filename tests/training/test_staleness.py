@@ -112,3 +112,10 @@ def test_training_on_with_words_that_were_rare_is_as_good_as_on_one_thread(rng, 
         model.train(text.sentences)
         scores.append(text.score(range(200), model.wv[list(range(200))]))
     assert scores[1] > scores[0] - 0.04 > 0.7
+
+
+def test_a_text_without_the_commonest_word_still_has_hot_rows(rng):
+    work, weights = job_and_weights(rng, 0.3)
+    usual = hot_rows.HotRows(work, weights, 16).most_rows
+    work.loads[0][0] = 0
+    assert hot_rows.HotRows(work, weights, 16).most_rows == usual != [0, 0, 0]

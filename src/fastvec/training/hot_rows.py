@@ -29,6 +29,11 @@ class Schedule(NamedTuple):
     curvature: staleness.Curvature
 
 
+def _leading(is_hot: np.ndarray) -> int:
+    """How many rows to take from the first on, for the most hot ones over cold ones. A later text may lack a word."""
+    return int(np.append(0, np.where(is_hot, 1, -1).cumsum()).argmax())
+
+
 class HotRows:
     """``most_rows`` tells how many rows of each matrix a thread may come to copy."""
 
@@ -37,9 +42,7 @@ class HotRows:
         tick = _kernels.vectorised("sgd").TICK_POSITIONS
         self._periods = tick << np.arange(max(MOST_POSITIONS // workers // tick, 1).bit_length())
         self._visit_updates = job.sampler.context_size, job.sampler.block_inputs, job.sampler.block_inputs
-        self._loads = [
-            loads[np.logical_and.accumulate(loads * self._periods[-1] >= LEAST_UPDATES)] for loads in job.loads
-        ]
+        self._loads = [loads[: _leading(loads * self._periods[-1] >= LEAST_UPDATES)] for loads in job.loads]
         self.most_rows = [len(loads) for loads in self._loads]
 
     def schedules(self, epoch: int, position: int) -> list[Schedule]:
@@ -53,7 +56,8 @@ class HotRows:
     ) -> Schedule:
         # Rows are merged from the first on, and in a later text they are not in the order of their loads.
         falling = np.maximum.accumulate(loads[::-1])[::-1]
-        drift, bearable_drift = curvature.drift(rate), 1 / (self._workers * LEAST_VISITS * visit_updates)
+        least_updates = max(LEAST_VISITS * visit_updates, 2 * LEAST_UPDATES)
+        drift, bearable_drift = curvature.drift(rate), 1 / (self._workers * least_updates)
         if drift > bearable_drift:
             falling, drift = falling[falling * self._workers >= CROWD * visit_updates], bearable_drift
         allowed = staleness.most_positions(age, falling * drift) / self._workers

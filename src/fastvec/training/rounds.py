@@ -78,7 +78,8 @@ def turns(job: Job, lanes: int, work: Pass, measure: Callable[[], list[staleness
     # A round also takes some time for each word of the vocabulary, which a large one repays with longer stretches.
     stretch = min(max(STRETCH_TOKENS, len(job.sampler.centre_shares) // 4), 4 * job.most_task_tokens())
     load = staleness.typical_load(job)
-    work.position = work.done  # A checkpoint of format version 1 has a number of rounds here.
+    # A checkpoint of format version 1 has a number of rounds as its position, which is less than its tokens.
+    work.position = max(work.position, work.done)
     for start, stop in work.spans(job.tokens, lanes * stretch):
         curvatures = measure()
         drift = load * curvatures[0].drift(job.rate(work.epoch, start / job.tokens))

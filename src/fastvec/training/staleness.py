@@ -14,7 +14,9 @@ from fastvec.training.job import Job
 
 # Rows start near zero and grow exponentially, each feeding the others. A delay slows that down unless it is a small
 # share of the time that the growth takes, and what is growing now takes about as long as the run so far.
-AGE_SHARE = 1 / 64
+# The share is smaller still until the first rows have settled, which takes a few million positions.
+LEAST_AGE_SHARE, AGE_SHARE = 1 / 512, 1 / 64
+SETTLING_POSITIONS = 1 << 22
 # The share of an arbitrary error in a row that the updates which a worker has not seen may correct.
 UNSEEN_CORRECTION = 0.7
 # The variance that those updates may add to a score. Workers that see different scores make each other's rows noisy.
@@ -27,7 +29,8 @@ def most_positions(age: int, drift: float | np.ndarray) -> np.ndarray:
 
     ``age`` counts the run's positions so far, and ``drift`` is the row's for one of them.
     """
-    return np.minimum(AGE_SHARE * age, 1 / np.fmax(drift, 1e-30))
+    share = max(AGE_SHARE * min(age / SETTLING_POSITIONS, 1), LEAST_AGE_SHARE)
+    return np.minimum(share * age, 1 / np.fmax(drift, 1e-30))
 
 
 def typical_load(job: Job) -> float:
