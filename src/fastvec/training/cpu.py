@@ -23,7 +23,7 @@ class CpuBackend:
 
     def __init__(self, job: Job, corpus: Corpus, weights: Weights, workers: int) -> None:
         self.job, self.text, self.weights, self.size = job, Text(corpus.ids, corpus.offsets), weights, job.tokens
-        least_tasks = max(LEAST_RUN_TASKS / job.settings.epochs, LEAST_EPOCH_TASKS)
+        least_tasks = max(LEAST_RUN_TASKS / job.settings.epochs, LEAST_EPOCH_TASKS) if workers > 1 else 1
         share = max(int(job.tokens / workers / max(least_tasks, USUAL_EPOCH_TASKS)), LEAST_TASK_TOKENS)
         self.task_tokens = min(job.most_task_tokens(), MAX_TASK_TOKENS, share)
         self.workers = max(1, min(workers, int(job.tokens / self.task_tokens / least_tasks)))
