@@ -86,11 +86,11 @@ class Sampler:
         centres = (counts if text_counts is None else text_counts) * keep
         self.centre_shares = centres / (centres.sum() or 1)
         self.noise_shares = noise_probabilities(counts, settings.ns_exponent)
-        self.alias = sampling.alias_table(self.noise_shares if settings.negative else np.ones(1))
+        self._alias = sampling.alias_table(self.noise_shares if settings.negative else np.ones(1))
         known = np.flatnonzero(model_ids >= 0)
-        self.entries = np.zeros((known.max(initial=0) + 2, 2), np.uint32)
-        self.entries[known, 0] = model_ids[known]
-        self.entries[known, 1] = np.ceil(keep[model_ids[known]] * 2**31)
+        self._entries = np.zeros((known.max(initial=0) + 2, 2), np.uint32)
+        self._entries[known, 0] = model_ids[known]
+        self._entries[known, 1] = np.ceil(keep[model_ids[known]] * 2**31)
         window = settings.window + 1 if settings.shrink_windows else 2 * settings.window
         self.context_size = max(1, min(window, longest_sentence - 1))
         self.block_inputs = self.context_size if settings.sg else 1  # Input rows that meet each output row.
@@ -100,12 +100,12 @@ class Sampler:
         if start == stop:
             return Plan(np.zeros(0, np.int32), np.zeros((0, 2), np.int32), 0, 0, np.zeros((1, 0), np.int32))
         words, reach, first, last = sampling.plan_windows(
-            *text, start, stop, self.entries, settings.window, settings.shrink_windows, seed
+            *text, start, stop, self._entries, settings.window, settings.shrink_windows, seed
         )
         blocks = last - first
         if settings.sg and settings.negative:
             blocks = int(((reach[first:last, 0] + reach[first:last, 1] + BLOCK_INPUTS - 1) // BLOCK_INPUTS).sum())
         uses = NOISE_USES["skip-gram" if settings.sg else "cbow"]
         noise_seed = rows.position_seed(seed, start)
-        noise = sampling.draw_noise(self.alias, max(blocks, 1), settings.negative, NOISE_DISTANCE, uses, noise_seed)
+        noise = sampling.draw_noise(self._alias, max(blocks, 1), settings.negative, NOISE_DISTANCE, uses, noise_seed)
         return Plan(words, reach, first, last, noise)

@@ -1,6 +1,6 @@
 """How stale a worker's view of a row may get, when many workers train at once.
 
-Threads, rounds and the GPU share this rule, and the curvature that it measures from the weights. With that curvature,
+Threads and rounds share this rule, and the curvature that it measures from the weights. With that curvature,
 ``add_change`` in ``_kernels/hotrows.pxd`` combines stale changes as if they had been made one after another.
 """
 
