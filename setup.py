@@ -23,7 +23,7 @@ AVX512 = [*AVX2, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl"]
 VNNI = "-DFASTVEC_VNNI"
 ISA_FLAGS = {"baseline": [], "avx2": AVX2, "avx2_vnni": [*AVX2, VNNI], "avx512": AVX512, "avx512_vnni": [*AVX512, VNNI]}
 FLOAT_ISAS = ["baseline", "avx2", "avx512"]
-VECTORISED = dict.fromkeys(["sgd", "patches", "factors", "neural"], FLOAT_ISAS) | {"search": list(ISA_FLAGS)}
+VECTORISED = dict.fromkeys(["sgd", "patches", "factors", "neural"], FLOAT_ISAS) | {"topk": list(ISA_FLAGS)}
 
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] if SANITIZE else []
 OPTIMISATION = ["-O1", "-g", "-fno-omit-frame-pointer"] if SANITIZE else ["-O3", "-g0"]
@@ -41,38 +41,34 @@ DIRECTIVES = {
 }
 
 
-def extension(name: str, source: Path, flags: Sequence[str] = (), **options: Any) -> Extension:
+def extension(kernel: Path, build: str = "", flags: Sequence[str] = (), **options: Any) -> Extension:
+    source = kernel
+    if build:  # cythonize needs a source file of its own for each module.
+        source = GENERATED / f"{kernel.stem}_{build}.pyx"
+        if not source.exists():
+            source.parent.mkdir(parents=True, exist_ok=True)
+            source.write_text(f'include "{kernel.relative_to(KERNELS).as_posix()}"\n')
     return Extension(
-        f"fastvec._kernels.{name}",
+        f"fastvec._kernels.{kernel.parent.name}.{source.stem}",
         [str(source)],
-        include_dirs=[str(KERNELS)],
-        depends=[str(path) for path in KERNELS.glob("*.h")],
+        include_dirs=[str(KERNELS / "simd")],
+        depends=[str(path) for path in KERNELS.rglob("*.h")],
         extra_compile_args=[*FLAGS, *flags],
         extra_link_args=SANITIZERS,
         **options,
     )
 
 
-def stub(kernel: str, build: str) -> Path:
-    """cythonize needs a source file of its own for each module."""
-    path = GENERATED / f"{kernel}_{build}.pyx"
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(f'include "{kernel}.pyx"\n')
-    return path
-
-
 def extensions() -> Iterator[Extension]:
     x86 = "x86_64" in (os.environ.get("ARCHFLAGS") or sysconfig.get_platform())
-    for source in sorted(KERNELS.glob("*.pyx")):
-        if source.stem not in VECTORISED:
-            yield extension(source.stem, source)
+    for kernel in sorted(KERNELS.rglob("*.pyx")):
+        if kernel.stem not in VECTORISED:
+            yield extension(kernel)
             continue
-        for isa in VECTORISED[source.stem] if x86 else ["baseline"]:
-            options = {"define_macros": [ALWAYS_INLINE], "optional": VNNI in ISA_FLAGS[isa]}
-            yield extension(f"{source.stem}_{isa}", stub(source.stem, isa), ISA_FLAGS[isa], **options)
+        for isa in VECTORISED[kernel.stem] if x86 else ["baseline"]:
+            yield extension(kernel, isa, ISA_FLAGS[isa], define_macros=[ALWAYS_INLINE], optional=VNNI in ISA_FLAGS[isa])
     # C++'s library reads and writes numbers several times faster than C's, but only a C compiler is required.
-    yield extension("vectorfile_cpp", stub("vectorfile", "cpp"), ["-std=c++17"], language="c++", optional=True)
+    yield extension(KERNELS / "formats/vectorfile.pyx", "cpp", ["-std=c++17"], language="c++", optional=True)
 
 
 if __name__ == "__main__":  # Cython's worker processes may import this file.

@@ -20,7 +20,7 @@ from benchmarks import (
     threads,
     word2vec,
 )
-from fastvec import machine
+from fastvec.runtime import machine
 
 SUITES = {
     "reading": word2vec.reading,

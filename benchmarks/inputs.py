@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 import fastvec
-from fastvec import files
-from fastvec.vectors import evaluation_sets
+from fastvec.formats import evaluation_sets
+from fastvec.runtime import files
 
 TOPICS = 100
 ANALOGY_WORDS = 30_000

@@ -13,7 +13,7 @@ import fastvec
 import fastvec.reference
 from benchmarks.harness import Result, best_time, duration, heading, installed, report
 from fastvec import _kernels
-from fastvec.vectors import evaluation_sets
+from fastvec.formats import evaluation_sets
 
 # Idle BLAS and OpenMP threads spin for a while, and would take a core from the next contender.
 SPIN_SECONDS = 0.15

@@ -14,7 +14,7 @@ from benchmarks import planted
 from benchmarks.harness import Result, best_time, heading, installed, report
 from benchmarks.turns import run_in_turns
 from benchmarks.word2vec import MODES, word2vec_class
-from fastvec.training import cpu
+from fastvec.training.windows import threads
 
 PROSE = {"prose, 0.3M": 300_000, "prose, 1M": 1_000_000, "prose, 3M": 3_000_000}
 COUNTS = (2, 4, 16, 64)
@@ -57,7 +57,7 @@ def _mean_score(inputs, name, mode, column):
     sentences, corpus, options, score = _load(inputs, name)
     options = MODES[mode] | options | (ON_ONE_CORE | ON_ALL_CORES)[column]
     tool, source, seeds = ("gensim", sentences, SEEDS[:1]) if column == "gensim" else ("fastvec", corpus, SEEDS)
-    with mock.patch.object(cpu.CpuBackend, "run", run_in_turns if "in turn" in column else cpu.CpuBackend.run):
+    with mock.patch.object(threads.CpuBackend, "run", run_in_turns if "in turn" in column else threads.CpuBackend.run):
         try:
             found = [word2vec_class(tool)(source, seed=seed, **options).wv for seed in seeds]
         except fastvec.DivergenceError:

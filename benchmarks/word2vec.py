@@ -10,7 +10,7 @@ import fastvec
 from benchmarks.harness import Result, best_time, heading, installed, isolated, measured, report
 from benchmarks.turns import run_in_turns
 from fastvec.reference import word2vec as reference
-from fastvec.training import cluster, cpu, sampling
+from fastvec.training.windows import cluster, sampling, threads
 
 MODES = {
     "skip-gram, Huffman": {"sg": 1, "hs": 1, "negative": 0, "alpha": 0.025},
@@ -39,7 +39,7 @@ def _train(inputs, tool, options):
     if options.pop("isa", None):
         fastvec._kernels.isa = "avx2"
     if options.pop("in_turns", None):
-        cpu.CpuBackend.run = run_in_turns
+        threads.CpuBackend.run = run_in_turns
     source = {"sentences": _token_lists(inputs)} if options.pop("lists", None) else {"corpus_file": str(inputs.tokens)}
     with measured() as result:
         wv = word2vec(**source, **options).wv

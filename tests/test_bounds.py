@@ -10,7 +10,7 @@ from scipy import sparse
 
 import fastvec
 from fastvec import Corpus, FastvecError, InputError
-from fastvec.sparse import well_formed
+from fastvec.runtime.sparse import well_formed
 
 ODD_INDICES = st.sampled_from([-(2**31), -1, 0, 1, 2, 5, 6, 7, 30, 2**31 - 1])
 MATRIX_CALLS = [

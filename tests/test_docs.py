@@ -1,11 +1,12 @@
+import ast
 import doctest
 import importlib
-import pkgutil
 import random
 import re
 import shlex
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import fastvec
@@ -13,7 +14,6 @@ from fastvec.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-MODULES = [module.name for module in pkgutil.walk_packages(fastvec.__path__, "fastvec.") if "._" not in module.name]
 EXTRAS = {
     "languages.md": ["rjieba"],
     "scikit-learn.md": ["sklearn"],
@@ -66,7 +66,22 @@ def test_links_lead_somewhere(page):
             assert anchor in [heading.lower().replace(",", "").replace(" ", "-") for heading in headings]
 
 
-def test_the_docstrings_examples_run():
-    results = [doctest.testmod(importlib.import_module(name)) for name in MODULES]
-    assert sum(result.attempted for result in results) > 20
-    assert not any(result.failed for result in results)
+def docstrings_with_examples():
+    """doctest's own search would miss the public classes, whose ``__module__`` is their package."""
+    for path in sorted(Path(fastvec.__file__).parent.rglob("*.py")):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ">>>" in (
+                text := ast.get_docstring(node) or ""
+            ):
+                yield pytest.param(text, path, id=f"{path.stem}.{getattr(node, 'name', '')}")
+
+
+@pytest.mark.parametrize(("text", "path"), list(docstrings_with_examples()))
+def test_a_docstrings_example_runs(text, path, tmp_path, monkeypatch):
+    """An example may take ``import fastvec`` and ``import numpy as np`` for granted."""
+    monkeypatch.chdir(tmp_path)
+    module = ".".join(path.relative_to(Path(fastvec.__file__).parents[1]).with_suffix("").parts)
+    module = module.removesuffix(".__init__")
+    names = {"fastvec": fastvec, "np": np} | vars(importlib.import_module(module))
+    test = doctest.DocTestParser().get_doctest(text, names, "docstring", None, 0)
+    assert not doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(test).failed

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 import fastvec
-from fastvec import loading, storage
+from fastvec import loading
+from fastvec.runtime import storage
 
 SAVED = Path(__file__).parent / "saved"
 

@@ -14,8 +14,9 @@ import numpy as np
 import pytest
 
 import fastvec
-from fastvec import NNLM, Corpus, InputError, KeyedVectors, NgramModel, Word2Vec, storage
+from fastvec import NNLM, Corpus, InputError, KeyedVectors, NgramModel, Word2Vec
 from fastvec.cli import main
+from fastvec.runtime import storage
 
 SAVED = Path(__file__).parent / "saved/1"
 FOLDERS = sorted(path.parent.name for path in SAVED.glob("*/fastvec.json"))
@@ -63,7 +64,8 @@ def test_a_save_in_the_midst_of_a_load_leaves_one_whole_model(path, monkeypatch,
 SAVER = """
 import sys
 import numpy as np
-from fastvec import KeyedVectors, storage
+from fastvec import KeyedVectors
+from fastvec.runtime import storage
 if sys.argv[2] == "False":
     storage.exchange = lambda *_: False
 for number in range(60):

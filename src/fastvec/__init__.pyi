@@ -1,5 +1,5 @@
 # The public names. lazy_loader reads this list too, and imports each when it is first used.
-from . import errors as errors
+
 from . import reference as reference
 from ._kernels import instruction_set as instruction_set
 from .counts.bag import BagOfWords as BagOfWords
@@ -12,20 +12,20 @@ from .counts.tfidf import Tfidf as Tfidf
 from .counts.tfidf import tfidf as tfidf
 from .documents.search import DocumentIndex as DocumentIndex
 from .documents.search import keywords as keywords
-from .errors import DivergenceError as DivergenceError
-from .errors import FastvecError as FastvecError
-from .errors import InputError as InputError
-from .errors import MissingExtraError as MissingExtraError
-from .errors import NotReadyError as NotReadyError
-from .errors import TooLargeError as TooLargeError
-from .errors import UnknownWordError as UnknownWordError
 from .loading import load as load
 from .models.glove import GloVe as GloVe
 from .models.ngram import NgramModel as NgramModel
 from .models.nnlm import NNLM as NNLM
 from .models.ppmi_svd import PpmiSvd as PpmiSvd
 from .models.word2vec import Word2Vec as Word2Vec
-from .spool import configure as configure
+from .runtime.errors import DivergenceError as DivergenceError
+from .runtime.errors import FastvecError as FastvecError
+from .runtime.errors import InputError as InputError
+from .runtime.errors import MissingExtraError as MissingExtraError
+from .runtime.errors import NotReadyError as NotReadyError
+from .runtime.errors import TooLargeError as TooLargeError
+from .runtime.errors import UnknownWordError as UnknownWordError
+from .runtime.spool import configure as configure
 from .text.corpus import Corpus as Corpus
 from .text.lines import LineSentence as LineSentence
 from .text.tokenizer import Tokenizer as Tokenizer

@@ -3,8 +3,8 @@
 from typing import Any
 
 import fastvec
-from fastvec import storage
-from fastvec.files import PathLike
+from fastvec.runtime import storage
+from fastvec.runtime.files import PathLike
 
 KINDS = ("Corpus", "KeyedVectors", "Word2Vec", "GloVe", "PpmiSvd", "NgramModel", "NNLM", "Tfidf", "Phrases")
 

@@ -93,7 +93,7 @@ def test_a_cell_past_2_to_the_31_is_exact():
 
 
 def test_more_cells_than_int32_indexes_get_wide_indices(monkeypatch):
-    monkeypatch.setattr("fastvec.sparse.MAX_INDEX", 3)
+    monkeypatch.setattr("fastvec.runtime.sparse.MAX_INDEX", 3)
     counts = cooccurrence([["a", "b", "c"]])
     assert (counts.indices.dtype, counts.indptr.dtype, counts.sum()) == (np.int64, np.int64, 6)
 

@@ -15,8 +15,8 @@ from unittest import mock
 import pytest
 
 import fastvec
-from fastvec import storage
 from fastvec.cli import main
+from fastvec.runtime import storage
 
 TEXTS = {
     "latin": "İki iki hoà hòa ﬁne fine new york\nnew york is ﬁne day rare\n" * 6 + "iki day once\n",

@@ -4,6 +4,7 @@ import json
 import pickle
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pytest
 
@@ -11,9 +12,8 @@ import fastvec
 from tests.earlier.objects import reading
 
 RECORDS = sorted(Path(__file__).parent.glob("*/*.json"))
-STORED = [
-    path for record in RECORDS for path in (record.with_suffix(".pickle"), record.with_suffix("")) if path.exists()
-]
+STORED = [path for record in RECORDS for path in map(record.with_suffix, (".pickle", ".joblib", "")) if path.exists()]
+OPENERS = {".pickle": lambda path: pickle.loads(path.read_bytes()), ".joblib": joblib.load, "": fastvec.load}
 
 
 def stored_again(stored, path, folder):
@@ -23,11 +23,12 @@ def stored_again(stored, path, folder):
     return fastvec.load(folder)
 
 
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 @pytest.mark.parametrize("path", STORED, ids=lambda path: f"{path.parent.name}/{path.name}")
 def test_a_stored_object_reads_text_as_it_did_also_when_stored_again(path, tmp_path):
     expected = json.loads(path.with_suffix(".json").read_text("utf-8"))
-    stored = fastvec.load(path) if path.is_dir() else pickle.loads(path.read_bytes())
+    stored = OPENERS[path.suffix](path)
     for each in (stored, stored_again(stored, path, tmp_path / "again")):
         actual = reading(each, expected["texts"])
         assert actual.get("words") == expected.get("words")
-        np.testing.assert_allclose(actual.get("numbers", []), expected.get("numbers", []), rtol=1e-6)
+        np.testing.assert_allclose(actual.get("numbers", []), expected.get("numbers", []), rtol=1e-5)

@@ -8,7 +8,7 @@ from unittest import mock
 import numpy as np
 
 import fastvec
-from fastvec import storage
+from fastvec.runtime import storage
 
 TOKENS = 16_384
 RUNS = {"mid-epoch-threads": {"workers": 2}, "mid-epoch-rounds": {"deterministic": True}}

@@ -3,11 +3,11 @@ import pytest
 from scipy import sparse
 
 import fastvec
-from fastvec import Corpus, DivergenceError, GloVe, InputError, KeyedVectors, PpmiSvd, _kernels, cooccurrence, ppmi
-from fastvec._kernels import sampling
+from fastvec import Corpus, DivergenceError, GloVe, InputError, KeyedVectors, PpmiSvd, cooccurrence, ppmi
+from fastvec._kernels.training import factors, sampling
 from fastvec.models import glove, ppmi_svd
 from fastvec.reference import glove as reference
-from fastvec.training import rows
+from fastvec.training import padded
 
 
 def ppmi_vectors(text):
@@ -31,7 +31,7 @@ def test_glove_steps_match_the_reference(rng, width):
     vectors, biases = backend.vectors.astype(float), backend.biases.astype(float)
     cells = (*rng.integers(6, size=(2, 50), dtype=np.int32), *rng.uniform(0.1, 1, (2, 50)).astype(np.float32))
     expected = sum(reference.step(vectors, biases, *cell, 0.05) for cell in zip(*cells, strict=True))
-    kernel = _kernels.vectorised("factors")
+    kernel = factors
     loss = kernel.glove_steps(backend.vectors, backend.biases, *cells[:2], np.log(cells[2]), cells[3], 0.05)
     assert loss == pytest.approx(expected, rel=1e-4)
     np.testing.assert_allclose(backend.vectors, vectors, atol=1e-4)
@@ -64,9 +64,7 @@ def test_runs_hold_every_cell_above_zero_once(rng, dtype, run):
     counts = sparse.csr_array(dense)
     counts.data[0] = 0
     backend = glove.GloVeBackend(counts, glove.GloVeSettings(4, 5, 1, "count", 10, 0.75, 1, 0.05, 1, 1), 1)
-    *places, values = _kernels.vectorised("factors").gather_runs(
-        *backend.cells, np.arange(0, counts.nnz, run)[::-1].copy(), run
-    )
+    *places, values = factors.gather_runs(*backend.cells, np.arange(0, counts.nnz, run)[::-1].copy(), run)
     assert values.all()
     np.testing.assert_array_equal(sparse.coo_array((values, places), (12, 12)).toarray(), counts.toarray())
 
@@ -75,7 +73,7 @@ def test_runs_hold_every_cell_above_zero_once(rng, dtype, run):
 @pytest.mark.parametrize("width", [16, 32, 48, 96, 112, 320])
 def test_the_sparse_product(rng, width):
     matrix = sparse.csr_array((rng.random((40, 30)) * (rng.random((40, 30)) < 0.1)).astype(np.float32))
-    dense, result = rows.aligned_copy(rng.normal(size=(30, width))), rows.aligned_copy(np.ones((40, width)))
+    dense, result = padded.aligned_copy(rng.normal(size=(30, width))), padded.aligned_copy(np.ones((40, width)))
     ppmi_svd.multiply(matrix, dense, result, 2)
     np.testing.assert_allclose(result, matrix @ dense, atol=1e-5)
 

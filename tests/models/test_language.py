@@ -10,7 +10,7 @@ import fastvec
 from fastvec import NNLM, Corpus, DivergenceError, InputError, NgramModel, TooLargeError
 from fastvec.reference import language as reference
 from fastvec.reference.word2vec import huffman_paths
-from fastvec.training import rows
+from fastvec.training import padded
 from fastvec.training.huffman import HuffmanTree
 from fastvec.training.neural import Layers, Network, NnlmSettings
 from tests.strategies import WORDS, sentences
@@ -142,7 +142,7 @@ def test_a_step_matches_the_reference(rng, output, width, units, dropout):
     for old, new, gradient in zip(before, plain_layers(layers, options, size), gradients, strict=True):
         np.testing.assert_allclose((old - new) / rate, gradient, atol=0.01 * abs(gradient).max())
     assert not layers.vectors[:, width:].any()
-    assert rows.is_finite(layers.outputs)
+    assert padded.is_finite(layers.outputs)
 
 
 @pytest.mark.parametrize("paths", [None, huffman_paths([5, 3, 2, 1])], ids=["softmax", "tree"])

@@ -10,7 +10,7 @@ import pytest
 
 import fastvec
 from fastvec import Corpus, DivergenceError, InputError, NotReadyError, TooLargeError, Word2Vec
-from fastvec.training import cpu, job
+from fastvec.training.windows import job, threads
 
 MODES = [{"sg": sg, "hs": hs, "negative": negative} for sg in (0, 1) for hs, negative in ((1, 0), (0, 5), (1, 5))]
 modes = pytest.mark.parametrize("mode", MODES, ids=str)
@@ -184,7 +184,7 @@ def test_many_threads_stepped_in_turn_learn_as_one_does(drinks, monkeypatch, mod
     once = Corpus.from_tokens(drinks)
     corpus = Corpus.from_ids(np.tile(once.ids.reshape(-1, 4), (90, 1)), words=once.vocabulary)
     alone = Word2Vec(corpus, vector_size=32, sample=0, epochs=2, workers=1, **mode)
-    monkeypatch.setattr(cpu.CpuBackend, "run", run_in_turns)
+    monkeypatch.setattr(threads.CpuBackend, "run", run_in_turns)
     model = Word2Vec(corpus, vector_size=32, sample=0, epochs=2, workers=workers, **mode)
     assert model.losses[-1] < 1.04 * alone.losses[-1]
     assert model.wv.most_similar("drink")[0][0] == "guzzle"

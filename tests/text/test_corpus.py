@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fastvec
-from fastvec import Corpus, InputError, TooLargeError, UnknownWordError, Vocabulary, files
+from fastvec import Corpus, InputError, TooLargeError, UnknownWordError, Vocabulary
+from fastvec.runtime import files
 
 CLEAN = "Café au lait\n\nau café\n"
 SENTENCES = [["café", "au", "lait"], [], ["au", "café"]]
@@ -128,7 +129,7 @@ def test_bad_ids(arguments, message):
 def test_ids_past_the_words_or_the_memory(monkeypatch):
     with pytest.raises(InputError, match=r"ids\[1\] is 2, past the vocabulary"):
         Corpus.from_ids([0, 2], words=["a", "b"])
-    monkeypatch.setattr("fastvec.machine.memory", lambda: 10**9)
+    monkeypatch.setattr("fastvec.runtime.machine.memory", lambda: 10**9)
     with pytest.raises(TooLargeError, match="from_tokens"):
         Corpus.from_ids([0, 2 * 10**9])
 

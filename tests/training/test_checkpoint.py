@@ -109,7 +109,7 @@ def test_a_full_disk_leaves_the_last_good_checkpoint(drinks, folder, full_disk):
 KILLED = """
 import itertools, os, sys
 from fastvec.cli import main
-from fastvec.training import rounds
+from fastvec.training.windows import rounds
 rounds.STRETCH_TOKENS = 64
 run, calls = rounds.Lane.plan, itertools.count(1)
 def signalled(*arguments):
@@ -122,7 +122,7 @@ main(sys.argv[3:])
 
 
 def test_the_command_resumes_after_each_kind_of_signal(drinks, write, tmp_path, folder, monkeypatch):
-    monkeypatch.setattr("fastvec.training.rounds.STRETCH_TOKENS", 64)
+    monkeypatch.setattr("fastvec.training.windows.rounds.STRETCH_TOKENS", 64)
     text = write("\n".join(map(" ".join, drinks)))
     command = ["train", text, "-o", tmp_path / "model", "--deterministic", "--checkpoint", folder]
     states = []

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from fastvec import InputError, MissingExtraError, Word2Vec
-from fastvec.training import cluster, ray_connection, rounds
+from fastvec.training.windows import cluster, ray_connection, rounds
 
 pytestmark = pytest.mark.filterwarnings("ignore")  # Ray leaves files and sockets to the garbage collector.
 OPTIONS = {"sg": 1, "hs": 1, "vector_size": 16, "sample": 0, "epochs": 2}

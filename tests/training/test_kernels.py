@@ -6,11 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fastvec import Word2Vec, _kernels
-from fastvec._kernels import sampling as sampling_kernel
+from fastvec import Word2Vec
+from fastvec._kernels.training import sampling as sampling_kernel
+from fastvec._kernels.training import sgd
 from fastvec.reference import word2vec as reference
-from fastvec.training import hot_rows, job, rows, sampling, staleness
+from fastvec.training import padded
 from fastvec.training.huffman import HuffmanTree
+from fastvec.training.windows import hot_rows, job, sampling, staleness
 
 WORDS = 30
 MODES = [{"sg": sg, "hs": hs, "negative": negative} for sg in (0, 1) for hs, negative in ((1, 0), (0, 5), (1, 3))]
@@ -45,7 +47,7 @@ def check_against_reference(rng, lengths=(14, 1, 5), pieces=3, scale=1.0, counts
     settings, width = sampler.settings, sampler.settings.vector_size
     tree = HuffmanTree.from_weights(counts) if settings.hs else None
     start = [rng.normal(size=(WORDS, width)).astype(np.float32) * scale / width**0.25 for _ in range(3)]
-    weights, plan = job.Weights(*map(rows.aligned_copy, start)), sampler.plan(5, 0, sum(lengths))
+    weights, plan = job.Weights(*map(padded.aligned_copy, start)), sampler.plan(5, 0, sum(lengths))
     worker = job.Trainer.alone(weights, tree and tree.paths, freedom, settings)
     noise, next_noise = itertools.cycle(plan.noise.tolist()), 0
     for span in np.array_split(np.arange(plan.first, plan.last), pieces):
@@ -90,12 +92,12 @@ class TestSteps:
 @pytest.mark.usefixtures("float_isa")
 @pytest.mark.parametrize("gains", [(0, 0, 0), (2, 0.01, 0.3), (0.5, 0.3, 40)])
 def test_merging_matches_the_reference(rng, gains):
-    merged, others, change = (rows.aligned_copy(each) for each in rng.normal(size=(3, 6, 37)))
-    direction = rows.aligned_copy(np.full((1, 37), 37**-0.5))[0]
+    merged, others, change = (padded.aligned_copy(each) for each in rng.normal(size=(3, 6, 37)))
+    direction = padded.aligned_copy(np.full((1, 37), 37**-0.5))[0]
     others[0], others[4], change[1], change[2] = 0, direction, 2 * others[1], -others[2]
     change[3] += others[3] / 2
-    rates, (shared, own, base) = np.linspace(0.5, 2, 6, dtype=np.float32), map(rows.aligned_copy, [merged] * 3)
-    view = _kernels.vectorised("sgd").View(shared, own, base)
+    rates, (shared, own, base) = np.linspace(0.5, 2, 6, dtype=np.float32), map(padded.aligned_copy, [merged] * 3)
+    view = sgd.View(shared, own, base)
     view.follow(hot_rows.Schedule(np.array([6]), rates, staleness.Curvature(direction, *gains, 0)))
     shared += others
     own += change

@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
 
-from fastvec import Corpus, Word2Vec, _kernels
+from fastvec import Corpus, Word2Vec
+from fastvec._kernels.training import patches as kernel
 from fastvec.reference import word2vec as reference
-from fastvec.training import job, rounds, rows, sampling, staleness
-from fastvec.training.compacting import compact
+from fastvec.training import padded
 from fastvec.training.huffman import HuffmanTree
+from fastvec.training.windows import job, rounds, sampling, staleness
+from fastvec.training.windows.compacting import compact
 from tests.training.test_kernels import MODES, sampler_for, windows_of
 
 
@@ -28,12 +30,12 @@ def test_every_pair_of_one_long_line_is_trained_once(short_rounds, monkeypatch, 
 
 @pytest.mark.usefixtures("float_isa")
 def test_patches_combine_as_the_reference_does(rng):
-    matrix = rows.aligned_copy(rng.normal(size=(30, 21)))
+    matrix = padded.aligned_copy(rng.normal(size=(30, 21)))
     base, expected, patches = matrix.copy(), matrix.astype(float), []
-    direction, gains = rows.aligned_copy(np.full((1, 21), 21**-0.5))[0], np.array([1, 0.1, 0.8])
+    direction, gains = padded.aligned_copy(np.full((1, 21), 21**-0.5))[0], np.array([1, 0.1, 0.8])
     for size in (0, 20, 30, 1, 15):
-        ids, values = rng.permutation(30)[:size], rows.aligned_zeros(size, 21)
-        _kernels.vectorised("patches").gather(matrix, ids, values)
+        ids, values = rng.permutation(30)[:size], padded.aligned_zeros(size, 21)
+        kernel.gather(matrix, ids, values)
         values[:, :21] += rng.normal(1, size=(size, 21))
         patches.append(rounds.patch(ids, values, ids / 20))
         for row, own in zip(ids, values, strict=True):

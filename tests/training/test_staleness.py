@@ -8,8 +8,9 @@ import pytest
 from benchmarks import planted
 from benchmarks.turns import run_in_turns
 from fastvec import Corpus, GloVe, Word2Vec
-from fastvec.training import cpu, hot_rows, job, rounds, rows, sampling, staleness
+from fastvec.training import padded
 from fastvec.training.huffman import HuffmanTree
+from fastvec.training.windows import hot_rows, job, rounds, sampling, staleness, threads
 
 SKIP_GRAM_TREE = {"sg": 1, "hs": 1, "negative": 0}
 CASES = {
@@ -44,7 +45,7 @@ class TestAsGoodAsOneThread:
     @pytest.mark.parametrize("workers", [4, 64])
     def test_threads_stepped_in_turn(self, monkeypatch, name, workers):
         score, alone = case(name)
-        monkeypatch.setattr(cpu.CpuBackend, "run", run_in_turns)
+        monkeypatch.setattr(threads.CpuBackend, "run", run_in_turns)
         assert score(workers=workers) > alone - 0.04
 
     def test_deterministic(self, name):
@@ -76,7 +77,7 @@ def job_and_weights(rng, scale, **options):
     counts, settings = 10**6 // np.arange(1, 2001), Word2Vec(vector_size=16, **options).settings
     tree = HuffmanTree.from_weights(counts) if settings.hs else None
     work = job.Job.create(sampling.Sampler(np.arange(2000), counts, 50, settings), tree, None, 10**7, 0)
-    return work, job.Weights(*(rows.aligned_copy(rng.normal(1, size=(len(each), 16)) * scale) for each in work.loads))
+    return work, job.Weights(*(padded.aligned_copy(rng.normal(1, size=(len(each), 16)) * scale) for each in work.loads))
 
 
 def test_the_curvature_is_that_of_the_loss(rng):

@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse, stats
 
 from fastvec import InputError, KeyedVectors
-from fastvec.vectors import evaluation_sets
+from fastvec.formats import evaluation_sets
 
 VECTORS = {
     "man": [1, 0, 0, 0],

@@ -12,7 +12,7 @@ import click
 import fastvec
 from fastvec.cli.flags import with_flags
 from fastvec.cli.output import complain
-from fastvec.errors import FastvecError, InputError
+from fastvec.runtime.errors import FastvecError, InputError
 
 COMMANDS = ["train", "similar", "analogy", "evaluate", "plot", "convert", "info"]
 COMMANDS += ["tokenize", "cooccur", "keywords", "score", "demo"]

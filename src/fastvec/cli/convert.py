@@ -2,11 +2,11 @@ from pathlib import Path
 
 import click
 
-from fastvec import files, storage
 from fastvec.cli import options
 from fastvec.cli.opening import MODEL_HELP, Opening, limit, opens_model
-from fastvec.errors import InputError
-from fastvec.vectors.writing import PROJECTOR_FILES
+from fastvec.formats.vector_writing import PROJECTOR_FILES
+from fastvec.runtime import files, storage
+from fastvec.runtime.errors import InputError
 
 FORMATS = ("native", "text", "binary", "glove", "projector")
 SUFFIXES = {".txt": "text", ".vec": "text", ".bin": "binary"}

@@ -2,12 +2,12 @@ import os
 
 import click
 
-from fastvec import checks
 from fastvec.cli import options, output
 from fastvec.cli.reading import FILES_HELP, Reading, reads_text
-from fastvec.counts import writing
 from fastvec.counts.cooccurrence import MAX_WINDOW, WEIGHTINGS, count_windows
-from fastvec.parallel import resolve_workers
+from fastvec.formats import count_writing
+from fastvec.runtime import checks
+from fastvec.runtime.parallel import resolve_workers
 
 
 @click.command(epilog=FILES_HELP)
@@ -34,11 +34,11 @@ def cooccur(
     """Count how often words stand near each other."""
     checks.choice("--weighting", weighting, WEIGHTINGS)
     is_npz = target.lower().endswith(".npz")
-    for path in [target] if is_npz else [os.path.join(target, name) for name in writing.GLOVE_FILES]:
+    for path in [target] if is_npz else [os.path.join(target, name) for name in count_writing.GLOVE_FILES]:
         options.check_new_file(path, force)
     corpus = reading.corpus()
     vocabulary, new_ids = corpus.frequent_words(min_count)
     counting = window, weighting, symmetric, resolve_workers(reading.workers), reading.progress
     matrix = count_windows(corpus, new_ids, len(vocabulary), *counting, close_gaps=close_gaps)
-    (writing.save_npz if is_npz else writing.save_glove)(target, matrix, vocabulary)
+    (count_writing.save_npz if is_npz else count_writing.save_glove)(target, matrix, vocabulary)
     output.print_summary(target, {"tokens": len(corpus.ids), "words": len(vocabulary), "cells": matrix.nnz}, as_json)

@@ -7,8 +7,8 @@ from pathlib import Path
 import click
 
 from fastvec.cli import options, output
-from fastvec.errors import InputError
 from fastvec.models.word2vec import Word2Vec
+from fastvec.runtime.errors import InputError
 from fastvec.text.corpus import Corpus
 
 # Many times quicker than parsing each module.

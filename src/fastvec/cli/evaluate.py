@@ -4,7 +4,7 @@ import click
 
 from fastvec.cli import options, output
 from fastvec.cli.opening import MODEL_HELP, Opening, opens_model
-from fastvec.vectors import evaluation_sets
+from fastvec.formats import evaluation_sets
 
 
 @click.command(epilog=f"{MODEL_HELP} Each FILE holds analogies, or scored word pairs.")

@@ -2,10 +2,11 @@ from typing import Any
 
 import click
 
-from fastvec import loading, storage
+from fastvec import loading
 from fastvec.cli import options, output
 from fastvec.cli.opening import MODEL_HELP, Opening, opens_model
-from fastvec.counts import reading
+from fastvec.formats import count_reading
+from fastvec.runtime import storage
 from fastvec.training import checkpoint
 
 SHOWN_WORDS = 10
@@ -17,7 +18,7 @@ SHOWN_WORDS = 10
 @options.as_json
 def info(opening: Opening, check: bool, as_json: bool) -> None:
     """Describe a saved folder, a vector file, or the counts from cooccur."""
-    if not storage.is_saved_folder(opening.model) and (counts := reading.describe(opening.model, check=check)):
+    if not storage.is_saved_folder(opening.model) and (counts := count_reading.describe(opening.model, check=check)):
         facts = {"kind": "co-occurrence counts", **_word_facts(counts.words), "cells": counts.cells}
     elif state := checkpoint.latest_state(opening.model):
         with storage.opened(state, "Checkpoint", verify=check) as saved:

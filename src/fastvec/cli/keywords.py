@@ -7,8 +7,8 @@ import click
 from fastvec.cli import options, output
 from fastvec.cli.reading import FILES_HELP, Reading, reads_text
 from fastvec.documents.search import DocumentIndex, Keywords
-from fastvec.errors import InputError
-from fastvec.vectors.writing import spreadsheet_text
+from fastvec.formats.vector_writing import spreadsheet_text
+from fastvec.runtime.errors import InputError
 
 
 @click.command(epilog=FILES_HELP)

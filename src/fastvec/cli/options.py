@@ -8,9 +8,9 @@ from typing import Any
 
 import click
 
-from fastvec import storage
-from fastvec.errors import InputError
-from fastvec.files import is_local, path_name
+from fastvec.runtime import storage
+from fastvec.runtime.errors import InputError
+from fastvec.runtime.files import is_local, path_name
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 AT_LEAST_0, AT_LEAST_1 = click.IntRange(0), click.IntRange(1)

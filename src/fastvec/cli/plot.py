@@ -3,7 +3,7 @@ import click
 from fastvec import loading
 from fastvec.cli import options
 from fastvec.cli.opening import MODEL_HELP, Opening, limit, opens_model
-from fastvec.errors import InputError
+from fastvec.runtime.errors import InputError
 from fastvec.vectors.plots import plot_losses, plot_words
 
 

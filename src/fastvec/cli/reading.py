@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
-from fastvec import spool, storage
 from fastvec.cli import options, output
 from fastvec.counts.phrases import SCORINGS, Phrases
-from fastvec.errors import InputError
+from fastvec.runtime import spool, storage
+from fastvec.runtime.errors import InputError
 from fastvec.text.corpus import Corpus
 from fastvec.text.tokenizer import EDITION, Tokenizer
 

@@ -3,10 +3,11 @@ import sys
 
 import click
 
-from fastvec import files, loading
+from fastvec import loading
 from fastvec.cli import options, output
-from fastvec.errors import InputError
 from fastvec.models.language import LanguageModel, perplexity_of
+from fastvec.runtime import files
+from fastvec.runtime.errors import InputError
 
 
 @click.command(epilog="MODEL is a saved n-gram model or NNLM. FILE is by default stdin.")

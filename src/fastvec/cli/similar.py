@@ -2,10 +2,10 @@ import sys
 
 import click
 
-from fastvec import files
 from fastvec.cli import options, output
 from fastvec.cli.opening import MODEL_HELP, Opening, limit, opens_model
-from fastvec.errors import InputError, UnknownWordError
+from fastvec.runtime import files
+from fastvec.runtime.errors import InputError, UnknownWordError
 
 SUGGESTED_WORDS = 5  # Looking for close spellings is slow.
 

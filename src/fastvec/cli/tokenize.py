@@ -1,8 +1,8 @@
 import click
 
-from fastvec import storage
 from fastvec.cli import options, output
 from fastvec.cli.reading import FILES_HELP, Reading, reads_text
+from fastvec.runtime import storage
 
 
 @click.command(epilog=FILES_HELP)

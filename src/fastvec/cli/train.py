@@ -7,13 +7,13 @@ from typing import Any
 import click
 
 import fastvec
-from fastvec import storage
 from fastvec.cli import options, output
 from fastvec.cli.reading import FILES_HELP, Reading, reads_text
-from fastvec.errors import InputError
-from fastvec.files import path_name
-from fastvec.training.backends import Placement
+from fastvec.runtime import storage
+from fastvec.runtime.errors import InputError
+from fastvec.runtime.files import path_name
 from fastvec.training.checkpoint import INTERVAL, Checkpointing
+from fastvec.training.windows.backends import Placement
 
 MODELS = {"skipgram": "Word2Vec", "cbow": "Word2Vec", "glove": "GloVe", "svd": "PpmiSvd"}
 MODELS |= {"nnlm": "NNLM", "ngram": "NgramModel"}

@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from fastvec import checks, parallel
-from fastvec._kernels import numbering
-from fastvec.counts import rows
+from fastvec._kernels.text import numbering
 from fastvec.counts.terms import TermRules, Terms
 from fastvec.counts.units import ANALYZERS, Units, units_of
-from fastvec.errors import InputError, NoWordsError, UnknownWordError
-from fastvec.sparse import Csr
+from fastvec.runtime import checks, parallel, row_blocks
+from fastvec.runtime.errors import InputError, NoWordsError, UnknownWordError
+from fastvec.runtime.sparse import Csr
 from fastvec.text.corpus import Sentences, as_corpus
 from fastvec.text.new_text import read_like
 from fastvec.text.tokenizer import Tokenizer
@@ -72,16 +71,16 @@ def count_terms(
     binary: bool,
     dtype: Any,
     workers: int,
-    finish: Callable[[rows.Block], Any] | None = None,
+    finish: Callable[[row_blocks.Block], Any] | None = None,
 ) -> Csr:
     """The document-term matrix. ``finish`` gives each block's values from its counts."""
 
-    def values(block: rows.Block) -> rows.Block:
+    def values(block: row_blocks.Block) -> row_blocks.Block:
         if binary:
             block.values.fill(1)
         return block._replace(values=finish(block)) if finish else block
 
-    writer = rows.RowWriter(dtype, *WORDING)
+    writer = row_blocks.RowWriter(dtype, *WORDING)
     terms.each_block(source, workers, values, writer.append)
     return writer.matrix(terms.size)
 
@@ -91,7 +90,7 @@ def _frequencies(terms: Terms, source: Units, wants_totals: bool, workers: int) 
     documents = np.zeros(terms.size, np.int64)
     totals = np.zeros(terms.size, np.int64) if wants_totals else documents
 
-    def add(block: rows.Block) -> None:
+    def add(block: row_blocks.Block) -> None:
         numbering.count(block.columns, documents)
         if wants_totals:
             np.add.at(totals, block.columns, block.values)

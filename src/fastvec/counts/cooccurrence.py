@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from fastvec import checks, parallel, spool
-from fastvec._kernels import layout
-from fastvec._kernels.windows import Place, RowCounter
-from fastvec.counts import rows
+from fastvec._kernels.counts.cooccurrence import Place, RowCounter
+from fastvec._kernels.text import layout
 from fastvec.counts.positions import index_positions
-from fastvec.progress import Advance, progress_bar
-from fastvec.sparse import Csr
+from fastvec.runtime import checks, parallel, row_blocks, spool
+from fastvec.runtime.progress import Advance, progress_bar
+from fastvec.runtime.sparse import Csr
 from fastvec.text.corpus import Corpus, Sentences, as_corpus
 
 WEIGHTINGS = ("count", "harmonic", "linear")
@@ -98,12 +97,12 @@ def count_windows(
     shard_tokens = max(spool.budget() // SHARD_BYTES_PER_TOKEN, LEAST_SHARD_TOKENS_PER_WORD * words, 1)
     shards = list(parallel.spans(len(corpus.ids) if words else 0, min(shard_tokens, MAX_SHARD_TOKENS)))
     room = spool.budget() - 8 * len(corpus.ids) if len(shards) == 1 else spool.budget() / 2
-    result = rows.RowWriter(np.int64 if weighting == "count" else np.float64, *wording, room)
+    result = row_blocks.RowWriter(np.int64 if weighting == "count" else np.float64, *wording, room)
     if not shards:
         result.append((np.zeros(words, np.int64), np.zeros(0), np.zeros(0)))
         return result.matrix(words)
 
-    def finish(block: rows.Block) -> rows.Block:
+    def finish(block: row_blocks.Block) -> row_blocks.Block:
         if scale > 1:
             np.divide(block[2], scale, out=block[2])
         return block
@@ -113,7 +112,7 @@ def count_windows(
         if len(shards) == 1:
             counting.shard(*shards[0], workers, finish, result.append, advance)
         else:
-            parts = rows.RowWriter(np.float64, *wording, limit=0)
+            parts = row_blocks.RowWriter(np.float64, *wording, limit=0)
             for start, stop in shards:
                 counting.shard(start, stop, workers, lambda block: block, parts.append, advance)
             _add_parts(parts, words, counting.counter, workers, finish, result)
@@ -121,7 +120,12 @@ def count_windows(
 
 
 def _add_parts(
-    parts: rows.RowWriter, words: int, counter: Callable[[int], RowCounter], workers: int, finish: Any, result: Any
+    parts: row_blocks.RowWriter,
+    words: int,
+    counter: Callable[[int], RowCounter],
+    workers: int,
+    finish: Any,
+    result: Any,
 ) -> None:
     """Sum the matrices of the shards, which stand one below the other."""
     offsets, columns, values = parts.arrays()

@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from fastvec import checks, parallel, storage
-from fastvec._kernels import numbering
-from fastvec.counts import rows
+from fastvec._kernels.text import numbering
 from fastvec.counts.cooccurrence import count_windows
-from fastvec.errors import InputError, InputTypeError
-from fastvec.files import PathLike
+from fastvec.runtime import checks, parallel, row_blocks, storage
+from fastvec.runtime.errors import InputError, InputTypeError
+from fastvec.runtime.files import PathLike
 from fastvec.text.corpus import Corpus, Sentences, as_corpus
 from fastvec.text.tokenizer import Joins
 from fastvec.text.vocabulary import Word
@@ -73,7 +72,7 @@ class Phrases:
         function_count = tokens * max(FUNCTION_WORD_SHARE, FUNCTION_WORD_MEANS / max(len(words), 1))
 
         def score(_: int, span: tuple[int, int]) -> tuple[np.ndarray, ...]:
-            offsets, firsts, together = rows.read(pairs, span, np.int64)
+            offsets, firsts, together = row_blocks.read(pairs, span, np.int64)
             often = np.flatnonzero(together >= self.min_count)
             firsts, seconds, together = (
                 firsts[often],
@@ -92,7 +91,7 @@ class Phrases:
         def collect(result: tuple[Any, ...]) -> None:
             found.update({(words[first], words[second]): score for first, second, score in zip(*result, strict=True)})
 
-        rows.each_block(pairs, score, self.workers, collect)
+        row_blocks.each_block(pairs, score, self.workers, collect)
         return found
 
     def __len__(self) -> int:

@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from fastvec import checks, parallel
-from fastvec._kernels import cells
-from fastvec.counts import rows
-from fastvec.errors import InputError
-from fastvec.sparse import Csr
+from fastvec._kernels.counts import cells
+from fastvec.runtime import checks, parallel, row_blocks
+from fastvec.runtime.errors import InputError
+from fastvec.runtime.sparse import Csr
 
 LEAST_SUM = 1e-100  # The inverses of smaller ones would overflow.
 
@@ -20,7 +19,7 @@ def _inverse(values: np.ndarray, scale: float = 1) -> np.ndarray:
 
 
 def _read(counts: Csr, span: tuple[int, int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    return rows.read(counts, span, np.int64 if counts.data.dtype == np.int64 else np.float64)
+    return row_blocks.read(counts, span, np.int64 if counts.data.dtype == np.int64 else np.float64)
 
 
 def margins(counts: Csr, workers: int) -> tuple[np.ndarray, np.ndarray]:
@@ -33,7 +32,9 @@ def margins(counts: Csr, workers: int) -> tuple[np.ndarray, np.ndarray]:
         cells.add_margins(*_read(counts, span), row_sums[span[0] :], sums)
         return sums
 
-    parallel.run(add, parallel.balanced(counts.indptr, max(rows.TASK_CELLS, 8 * width)), workers, column_sums.__iadd__)
+    parallel.run(
+        add, parallel.balanced(counts.indptr, max(row_blocks.TASK_CELLS, 8 * width)), workers, column_sums.__iadd__
+    )
     return row_sums, column_sums
 
 
@@ -46,14 +47,14 @@ def reweight(counts: Csr, smoothing: float, shift: float, workers: int) -> Csr:
         raise InputError(f"A row or column of the counts sums to less than {LEAST_SUM}. Scale the counts up.")
     contexts = column_sums**smoothing if smoothing else np.sign(column_sums)
     row_scales, column_scales = _inverse(row_sums), _inverse(contexts, contexts.sum())
-    result = rows.RowWriter(np.float32, "The PPMI matrix", "Raise min_count or shift. ")
+    result = row_blocks.RowWriter(np.float32, "The PPMI matrix", "Raise min_count or shift. ")
 
-    def weigh(_: int, span: tuple[int, int]) -> rows.Block:
+    def weigh(_: int, span: tuple[int, int]) -> row_blocks.Block:
         lengths, columns, ratios = cells.ratios_above(*_read(counts, span), row_scales[span[0] :], column_scales, shift)
         logs = np.log(ratios, out=ratios)
-        return rows.Block(lengths, columns, logs if shift == 1 else logs - math.log(shift))
+        return row_blocks.Block(lengths, columns, logs if shift == 1 else logs - math.log(shift))
 
-    rows.each_block(counts, weigh, workers, result.append)
+    row_blocks.each_block(counts, weigh, workers, result.append)
     return result.matrix(counts.shape[1])
 
 
@@ -68,4 +69,4 @@ def ppmi(counts: Any, *, smoothing: float = 0.75, shift: float = 1.0, workers: i
     first, which stops rare contexts from dominating.
     """
     options, workers = checked_options(smoothing, shift), parallel.resolve_workers(workers)
-    return reweight(rows.checked_counts("counts", counts, workers), *options, workers).to_scipy()
+    return reweight(row_blocks.checked_counts("counts", counts, workers), *options, workers).to_scipy()

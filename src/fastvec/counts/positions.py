@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from fastvec import parallel, sparse
-from fastvec._kernels import layout
+from fastvec._kernels.text import layout
+from fastvec.runtime import parallel, sparse
 
 MAX_TEXT = 2**31 - 1
 

@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from fastvec import checks, parallel
-from fastvec._kernels import ngrams
-from fastvec.counts import rows
+from fastvec._kernels.counts import ngrams
 from fastvec.counts.trie import MAX_ORDER, Trie, count_ngrams
 from fastvec.counts.units import Units, character_units, word_units
-from fastvec.errors import InputError
-from fastvec.sparse import MAX_INDEX
+from fastvec.runtime import checks, parallel, row_blocks
+from fastvec.runtime.errors import InputError
+from fastvec.runtime.sparse import MAX_INDEX
 from fastvec.text.corpus import Corpus
 from fastvec.text.tokenizer import Tokenizer
 from fastvec.text.vocabulary import Vocabulary, Word
@@ -157,7 +156,7 @@ class Terms:
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in self.__dict__.items() if name != "names"}
 
-    def _block(self, source: Units, first: int, last: int) -> rows.Block:
+    def _block(self, source: Units, first: int, last: int) -> row_blocks.Block:
         text, starts = source.flat(first, last)
         bits = self.size.bit_length()
         keys, size = (
@@ -167,14 +166,14 @@ class Terms:
         for nodes, columns in zip(self.trie.walk(text), self.columns, strict=True):
             size = ngrams.pack_terms(nodes, columns, starts, bits, keys, size)
         keys = ngrams.sort_keys(keys[:size], 0, bits + (last - first - 1).bit_length())
-        return rows.Block(*ngrams.unpack_terms(keys, last - first, bits))
+        return row_blocks.Block(*ngrams.unpack_terms(keys, last - first, bits))
 
     def each_block(
         self,
         source: Units,
         workers: int,
-        finish: Callable[[rows.Block], rows.Block],
-        collect: Callable[[rows.Block], Any],
+        finish: Callable[[row_blocks.Block], row_blocks.Block],
+        collect: Callable[[row_blocks.Block], Any],
     ) -> None:
         """Count the terms in each block of documents, and ``finish`` it on the same thread."""
         source = source.numbered_by(self.units, self.rules.dropped)

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from fastvec import checks, parallel, storage
-from fastvec._kernels import cells, numbering
-from fastvec.counts import rows
+from fastvec._kernels.counts import cells
+from fastvec._kernels.text import numbering
 from fastvec.counts.bag import BagOfWords
-from fastvec.errors import InputError, NotReadyError
-from fastvec.files import PathLike
-from fastvec.sparse import Csr, index_type
+from fastvec.runtime import checks, parallel, row_blocks, storage
+from fastvec.runtime.errors import InputError, NotReadyError
+from fastvec.runtime.files import PathLike
+from fastvec.runtime.sparse import Csr, index_type
 
 FORMS = {
     "log1p": lambda documents, having: np.log1p(documents / having),
@@ -30,7 +30,7 @@ def document_frequencies(matrix: Any, workers: int) -> np.ndarray:
         return counts
 
     parallel.run(
-        count, parallel.spans(matrix.nnz, min(4 * rows.TASK_CELLS + 8 * width, 2**30)), workers, having.__iadd__
+        count, parallel.spans(matrix.nnz, min(4 * row_blocks.TASK_CELLS + 8 * width, 2**30)), workers, having.__iadd__
     )
     return having
 
@@ -60,9 +60,9 @@ def weigh_rows(matrix: Any, result: Any, weights: np.ndarray, norm: str | None, 
     def work(_: int, span: tuple[int, int]) -> None:
         place = slice(matrix.indptr[span[0]], matrix.indptr[span[1]])
         result.indices[place], result.data[place] = matrix.indices[place], matrix.data[place]
-        result.data[place] = weigh(*rows.read(result, span), weights, norm, sublinear)
+        result.data[place] = weigh(*row_blocks.read(result, span), weights, norm, sublinear)
 
-    rows.each_block(matrix, work, workers)
+    row_blocks.each_block(matrix, work, workers)
 
 
 class Tfidf:
@@ -123,7 +123,7 @@ class Tfidf:
 
 
 def _counts(matrix: Any, workers: int) -> Csr:
-    return rows.checked_counts("matrix", matrix.matrix if isinstance(matrix, BagOfWords) else matrix, workers)
+    return row_blocks.checked_counts("matrix", matrix.matrix if isinstance(matrix, BagOfWords) else matrix, workers)
 
 
 def tfidf(

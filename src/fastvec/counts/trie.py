@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastvec import machine, parallel, spool
-from fastvec._kernels import ngrams
+from fastvec._kernels.counts import ngrams
 from fastvec.counts.positions import MAX_TEXT, index_positions
-from fastvec.errors import InputError
+from fastvec.runtime import machine, parallel, spool
+from fastvec.runtime.errors import InputError
 
 MAX_ORDER = 32
 TASK_TOKENS = 1 << 15

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastvec._kernels import layout, numbering
-from fastvec.errors import InputTypeError
+from fastvec._kernels.text import layout, numbering
+from fastvec.runtime.errors import InputTypeError
 from fastvec.text.builder import BATCH_TOKENS
 from fastvec.text.corpus import Corpus
 from fastvec.text.vocabulary import Vocabulary, Word

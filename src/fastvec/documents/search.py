@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from fastvec import checks, parallel
-from fastvec._kernels import cells
-from fastvec.counts import rows
+from fastvec._kernels.counts import cells
 from fastvec.counts.bag import BagOfWords, bag_of_words
 from fastvec.counts.tfidf import Tfidf
-from fastvec.errors import InputError
+from fastvec.runtime import checks, parallel, row_blocks
+from fastvec.runtime.errors import InputError
 from fastvec.text.corpus import Sentences
 from fastvec.vectors.search import CosineIndex
 
@@ -23,7 +22,7 @@ def top_terms(weights: Any, terms: Sequence[Any], topn: int, workers: int | None
     found: list[Keywords] = []
 
     def choose(_: int, span: tuple[int, int]) -> tuple[np.ndarray, ...]:
-        return cells.largest(*rows.read(weights, span), topn)
+        return cells.largest(*row_blocks.read(weights, span), topn)
 
     def collect(result: tuple[np.ndarray, ...]) -> None:
         ends, pairs = (
@@ -32,7 +31,7 @@ def top_terms(weights: Any, terms: Sequence[Any], topn: int, workers: int | None
         )
         found.extend(pairs[start:end] for start, end in zip([0, *ends], ends, strict=False))
 
-    rows.each_block(weights, choose, parallel.resolve_workers(workers), collect)
+    row_blocks.each_block(weights, choose, parallel.resolve_workers(workers), collect)
     return found
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fastvec._kernels import layout, numbering
+from fastvec._kernels.text import layout, numbering
 from fastvec.counts.units import Units, word_units
 from fastvec.text import spelling, unspaced
 from fastvec.text.corpus import Corpus

@@ -6,12 +6,11 @@ from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
-from fastvec import storage
-from fastvec.counts import rows
 from fastvec.counts.cooccurrence import count_windows
-from fastvec.errors import InputError
-from fastvec.files import PathLike
-from fastvec.sparse import Csr, is_sparse
+from fastvec.runtime import row_blocks, storage
+from fastvec.runtime.errors import InputError
+from fastvec.runtime.files import PathLike
+from fastvec.runtime.sparse import Csr, is_sparse
 from fastvec.text.corpus import as_corpus
 from fastvec.text.tokenizer import Tokenizer
 from fastvec.text.vocabulary import Vocabulary, Word
@@ -78,7 +77,7 @@ def counts_of(
     """The co-occurrence matrix of a corpus's frequent words, or a given matrix, with its words and tokeniser."""
     tokenizer = None
     if words is not None or is_sparse(source):
-        counts = rows.checked_counts("counts", source, workers)
+        counts = row_blocks.checked_counts("counts", source, workers)
         vocabulary = (
             words if isinstance(words, Vocabulary) else Vocabulary(range(counts.shape[0]) if words is None else words)
         )

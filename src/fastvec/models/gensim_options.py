@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from fastvec.errors import InputError
+from fastvec.runtime.errors import InputError
 
 # Those that change no result here, and those that are supported only at these values.
 IGNORED = {"batch_words", "comment", "compute_loss", "hashfxn", "keep_raw_vocab", "progress_per", "queue_factor"}

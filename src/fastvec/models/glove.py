@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from fastvec import _kernels, parallel, storage
-from fastvec._kernels import sampling
-from fastvec.files import PathLike
+from fastvec._kernels.training import factors, sampling
 from fastvec.models.base import VectorModel, counts_of
-from fastvec.sparse import Csr
+from fastvec.runtime import parallel, storage
+from fastvec.runtime.files import PathLike
+from fastvec.runtime.sparse import Csr
 from fastvec.text.vocabulary import Word
 from fastvec.training import checkpoint as checkpoints
-from fastvec.training import rows
+from fastvec.training import padded
 from fastvec.training.callbacks import Callbacks
 from fastvec.training.epochs import Pass, Tally, diverged, epoch_tallies, run_epochs
 from fastvec.training.settings import Settings
@@ -47,10 +47,10 @@ class GloVeBackend:
 
     def __init__(self, counts: Csr, settings: GloVeSettings, workers: int) -> None:
         words, width = counts.shape[0], settings.vector_size
-        rows.require_matrices(7, words, width)
-        self.vectors = rows.aligned_zeros(4 * words, width).reshape(2, words, 2, -1)
+        padded.require_matrices(7, words, width)
+        self.vectors = padded.aligned_zeros(4 * words, width).reshape(2, words, 2, -1)
         self.biases = np.zeros((2, words, 2), np.float32)
-        start = rows.uniform(settings.seed, 2 * words, width + 1, 0.5 / width).reshape(2, words, -1)
+        start = padded.uniform(settings.seed, 2 * words, width + 1, 0.5 / width).reshape(2, words, -1)
         self.vectors[:, :, 0, :width], self.biases[:, :, 0] = start[:, :, :width], start[:, :, width]
         self.vectors[:, :, 1], self.biases[:, :, 1] = 1, 1
 
@@ -59,15 +59,15 @@ class GloVeBackend:
         self.cells = counts.indptr.astype(np.int64), np.ascontiguousarray(counts.indices), np.ascontiguousarray(values)
         self.size, self._settings, self._workers = len(values), settings, workers
         self._run = max(min(RUN_CELLS, self.size // LEAST_RUNS), -(-self.size // MOST_RUNS))
-        self._task_runs = max(TASK_WORK // rows.padded_width(width) // self._run, 1)
+        self._task_runs = max(TASK_WORK // padded.padded_width(width) // self._run, 1)
 
     def worst_term(self) -> float:
         return LOSS_GROWTH * (1 + np.log(max(float(self.cells[2].max()), 1)) ** 2)
 
     def run(self, work: Pass) -> None:
-        kernel, settings = _kernels.vectorised("factors"), self._settings
+        kernel, settings = factors, self._settings
         runs = -(-self.size // self._run)
-        seed = rows.epoch_seed(settings.seed, work.epoch)
+        seed = padded.epoch_seed(settings.seed, work.epoch)
 
         def train(_: int, span: tuple[int, int]) -> tuple[int, Tally]:
             starts = sampling.shuffled(runs, *span, seed) * self._run
@@ -128,7 +128,7 @@ class GloVe(VectorModel):
                 backend.vectors[0, :, 0, :vector_size]
                 + np.float32(context_weight) * backend.vectors[1, :, 0, :vector_size]
             )
-            if not rows.is_finite(vectors):
+            if not padded.is_finite(vectors):
                 raise diverged(alpha)
             self.wv = KeyedVectors._holding(vocabulary, vectors, tokenizer)
             self.losses = [tally.mean for tally in epoch_tallies(state)]

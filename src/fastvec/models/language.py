@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from fastvec import checks, parallel
-from fastvec._kernels import backoff, layout
-from fastvec.errors import InputError, ShapeError
+from fastvec._kernels.language import backoff
+from fastvec._kernels.text import layout
+from fastvec.runtime import checks, parallel
+from fastvec.runtime.errors import InputError, ShapeError
 from fastvec.text import sources
 from fastvec.text.corpus import Corpus
 from fastvec.text.new_text import KnownWords, peek, read_like

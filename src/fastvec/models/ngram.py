@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastvec import checks, parallel, storage
-from fastvec._kernels import backoff
+from fastvec._kernels.language import backoff
 from fastvec.counts.trie import MAX_ORDER, Trie, check_size, count_ngrams
-from fastvec.files import PathLike
+from fastvec.formats.arpa import write_arpa
 from fastvec.models import language
-from fastvec.models.arpa import write_arpa
 from fastvec.models.base import saved_options
 from fastvec.models.smoothing import Backoff, estimate
+from fastvec.runtime import checks, parallel, storage
+from fastvec.runtime.files import PathLike
 from fastvec.text.corpus import Sentences, as_corpus
 from fastvec.text.tokenizer import load_tokenizer, saved_tokenizer
 from fastvec.text.vocabulary import Vocabulary

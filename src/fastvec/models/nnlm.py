@@ -7,16 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from fastvec import _kernels, parallel, storage
-from fastvec._kernels import sampling
-from fastvec.errors import InputError, ShapeError
-from fastvec.files import PathLike
+from fastvec._kernels.language import neural
+from fastvec._kernels.training import sampling
 from fastvec.models import language
 from fastvec.models.base import VectorModel
+from fastvec.runtime import parallel, storage
+from fastvec.runtime.errors import InputError, ShapeError
+from fastvec.runtime.files import PathLike
 from fastvec.text.builder import corpus_spool
 from fastvec.text.corpus import Corpus, Sentences, as_corpus
 from fastvec.text.new_text import read_like
-from fastvec.training import rows
+from fastvec.training import padded
 from fastvec.training.callbacks import Callbacks
 from fastvec.training.checkpoint import INTERVAL, Checkpointing, Progress
 from fastvec.training.epochs import Pass, Tally, diverged, epoch_tallies, run_epochs
@@ -32,7 +33,7 @@ PATIENCE = 3  # Training stops after so many epochs that were no better on the v
 
 def _contexts(text: np.ndarray, positions: np.ndarray, size: int) -> np.ndarray:
     contexts = np.empty((len(positions), size), np.int32)
-    _kernels.vectorised("neural").contexts_of(text, positions, language.START, contexts)
+    neural.contexts_of(text, positions, language.START, contexts)
     return contexts
 
 
@@ -56,7 +57,7 @@ class _Backend:
         )
 
     def run(self, work: Pass) -> None:
-        settings, seed = self._settings, rows.epoch_seed(self._settings.seed, work.epoch)
+        settings, seed = self._settings, padded.epoch_seed(self._settings.seed, work.epoch)
         for start, stop in work.spans(self.size, self._task):
             positions = sampling.shuffled(self.size, start, stop, seed)
             positions = positions[self._text[positions] > language.START]
@@ -65,7 +66,7 @@ class _Backend:
             rate, loss = settings.alpha * left * 0.5 ** _setbacks(self.progress.scores), 0.0
             with np.errstate(all="ignore"):
                 for first, last in parallel.spans(len(words), settings.batch_size):
-                    batch_seed = rows.position_seed(seed, start + first)
+                    batch_seed = padded.position_seed(seed, start + first)
                     loss += self._network.step(contexts[first:last], words[first:last], rate, batch_seed)
             if settings.weight_decay:
                 self._network.decay(math.exp(-rate * settings.weight_decay * len(words)))
@@ -135,14 +136,14 @@ class NNLM(VectorModel, language.LanguageModel):
     ) -> None:
         settings, layers, text = self.settings, self._layers, self._whole_text(corpus)
         backend = _Backend(Network(layers, self._tree, settings, settings.batch_size), text, settings)
-        best = layers if valid is None else Layers(*map(rows.aligned_copy, layers))
+        best = layers if valid is None else Layers(*map(padded.aligned_copy, layers))
 
         def identity() -> dict[str, Any]:
             texts = {"corpus": storage.digest(text), "valid": valid and storage.digest(self._whole_text(valid))}
             return {"model": self.KIND, **settings.as_dict(), **texts}
 
         def publish() -> None:
-            if not all(map(rows.is_finite, self._layers)):
+            if not all(map(padded.is_finite, self._layers)):
                 raise diverged(settings.alpha)
             vectors = self._layers.vectors[:, : settings.vector_size].copy()
             self.wv = KeyedVectors._holding(self.vocabulary, vectors, self.tokenizer)

@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from fastvec import _kernels, machine, parallel, storage
+from fastvec._kernels.training import factors
 from fastvec.counts import pmi
-from fastvec.counts import rows as sparse_rows
-from fastvec.errors import InputError
 from fastvec.models.base import VectorModel, counts_of
-from fastvec.progress import progress_bar
-from fastvec.sparse import Csr, transposed
+from fastvec.runtime import machine, parallel, storage
+from fastvec.runtime import row_blocks as sparse_rows
+from fastvec.runtime.errors import InputError
+from fastvec.runtime.progress import progress_bar
+from fastvec.runtime.sparse import Csr, transposed
 from fastvec.text.vocabulary import Word
-from fastvec.training import rows
+from fastvec.training import padded
 from fastvec.training.settings import Settings
 from fastvec.vectors.keyed_vectors import KeyedVectors
 
@@ -37,7 +38,7 @@ class PpmiSvdSettings(Settings):
 
 
 def multiply(matrix: Csr, dense: np.ndarray, result: np.ndarray, workers: int) -> None:
-    kernel = _kernels.vectorised("factors")
+    kernel = factors
 
     def work(_: int, span: tuple[int, int]) -> None:
         kernel.multiply(*sparse_rows.read(matrix, span, np.float32), dense, result[span[0] :])
@@ -81,10 +82,10 @@ def truncated_svd(
     matrix: Csr, size: int, iterations: int, seed: int, workers: int, progress: bool | None = False
 ) -> tuple[np.ndarray, np.ndarray]:
     """The leading left singular vectors and values of a square matrix, by randomised subspace iteration."""
-    words, width = matrix.shape[0], rows.padded_width(size + OVERSAMPLES)
+    words, width = matrix.shape[0], padded.padded_width(size + OVERSAMPLES)
     needed = 12 * words * width + 24 * width**2 + 8 * matrix.nnz
     machine.require_memory(needed, "The SVD", "Raise min_count or lower vector_size.")
-    left, right = rows.aligned_zeros(words, width), rows.aligned_zeros(words, width)
+    left, right = padded.aligned_zeros(words, width), padded.aligned_zeros(words, width)
     np.random.default_rng(seed).standard_normal(dtype=np.float32, out=left)
     products = [(transposed(matrix, workers), left, right), (matrix, right, left)] * (iterations + 1)
     with parallel.blas_threads(1), progress_bar("Factorising", len(products), "products", progress) as advance:

@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastvec import parallel
-from fastvec._kernels import backoff, numbering
+from fastvec._kernels.language import backoff
+from fastvec._kernels.text import numbering
 from fastvec.counts.trie import Trie
 from fastvec.models.language import START
+from fastvec.runtime import parallel
 
 TASK_NODES = 1 << 16
 FALLBACK_DISCOUNTS = np.array([0, 0.5, 1, 1.5])

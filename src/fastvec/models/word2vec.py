@@ -8,22 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from fastvec import checks, storage
-from fastvec.errors import NotReadyError, NoWordsError
-from fastvec.files import PathLike
 from fastvec.models import word_choice
 from fastvec.models.gensim_options import check_gensim_options
 from fastvec.models.word2vec_history import History
 from fastvec.models.word2vec_run import SCHEDULE, Run
 from fastvec.models.word2vec_words import Word2VecWords
+from fastvec.runtime import checks, storage
+from fastvec.runtime.errors import NotReadyError, NoWordsError
+from fastvec.runtime.files import PathLike
 from fastvec.text.corpus import Corpus, Sentences
 from fastvec.text.vocabulary import Word, plain_words
-from fastvec.training.backends import Placement
 from fastvec.training.callbacks import Callbacks
 from fastvec.training.checkpoint import INTERVAL, Checkpointing
 from fastvec.training.network import OutputLayer
-from fastvec.training.sampling import Sampler
 from fastvec.training.settings import Word2VecSettings
+from fastvec.training.windows.backends import Placement
+from fastvec.training.windows.sampling import Sampler
 from fastvec.vectors.keyed_vectors import KeyedVectors
 from fastvec.vectors.matrices import highest
 

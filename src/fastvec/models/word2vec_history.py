@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from fastvec import storage
-from fastvec.training.sampling import keep_probabilities
+from fastvec.runtime import storage
+from fastvec.training.windows.sampling import keep_probabilities
 
 # At the full rate, a vector forgets the text that it learnt from and fits the one at hand, however small that is.
 # So a word's step is the text at hand over this many times the text that is not: a twentieth for a sixth as much,

@@ -11,20 +11,20 @@ from typing import Any
 
 import numpy as np
 
-from fastvec import storage
-from fastvec.errors import DivergenceError, InputError
 from fastvec.models.word2vec_history import History
 from fastvec.models.word2vec_text import counts_by_model_id
+from fastvec.runtime import storage
+from fastvec.runtime.errors import DivergenceError, InputError
 from fastvec.text.corpus import Corpus
-from fastvec.training import rows
-from fastvec.training.backends import Placement
+from fastvec.training import padded
 from fastvec.training.callbacks import Callbacks
 from fastvec.training.checkpoint import Checkpoint, Checkpointing
 from fastvec.training.epochs import Backend, Pass, diverged, epoch_tallies, run_epochs
-from fastvec.training.job import Job, Weights
 from fastvec.training.network import OutputLayer
-from fastvec.training.sampling import Sampler
 from fastvec.training.settings import Word2VecSettings
+from fastvec.training.windows.backends import Placement
+from fastvec.training.windows.job import Job, Weights
+from fastvec.training.windows.sampling import Sampler
 
 logger = logging.getLogger("fastvec")
 
@@ -38,7 +38,7 @@ SCHEDULE = ("alpha", "min_alpha", "epochs")
 
 def _reach(vectors: np.ndarray, *outputs: np.ndarray) -> float:
     """The most that one dimension can add to a score."""
-    return rows.peak(vectors) * max(map(rows.peak, outputs))
+    return padded.peak(vectors) * max(map(padded.peak, outputs))
 
 
 class _Restartable(ExitStack):
@@ -100,7 +100,7 @@ class Run:
         self._text_counts = counts_by_model_id(self._corpus, self._model_ids, len(self._vocabulary))
 
     def _current_lockf(self) -> np.ndarray | None:
-        lockf = self._model.wv._freedom()
+        lockf = self._model.wv._lockf()
         return None if lockf is None else lockf[: len(self._vocabulary)].copy()
 
     def _can_learn(self) -> bool:
@@ -152,7 +152,7 @@ class Run:
         """Bring the model up to date. It gets copies of the weights for as long as those go on changing."""
         model, width = self._model, self._settings.vector_size
         vectors = self._weights.inputs[:, :width].copy()
-        if not rows.is_finite(vectors):
+        if not padded.is_finite(vectors):
             raise diverged(self._settings.highest_rate)
         nodes, outputs = (matrix[:, :width] if is_last else matrix[:, :width].copy() for matrix in self._weights[1:])
         history = self._history.after_training(self._vocabulary.counts, self._text_counts)
@@ -190,7 +190,7 @@ class Run:
 
     def _train(self, placement: Placement, saving: Checkpointing, callbacks: Callbacks) -> None:
         model, lockf_before = self._model, np.array(self._model.wv.vectors_lockf)
-        self._weights = Weights(*map(rows.aligned_copy, (self._vectors, self._layer.nodes, self._layer.outputs)))
+        self._weights = Weights(*map(padded.aligned_copy, (self._vectors, self._layer.nodes, self._layer.outputs)))
         try:
             with (
                 saving.open(lambda: self._identity(placement.lanes), self._weights._asdict()) as self._state,

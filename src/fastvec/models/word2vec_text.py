@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastvec._kernels import numbering
+from fastvec._kernels.text import numbering
 from fastvec.text.corpus import Corpus
 from fastvec.text.new_text import read_like
 from fastvec.text.tokenizer import Tokenizer

@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from fastvec import checks, parallel
-from fastvec.errors import InputError, NotReadyError, ShapeError
-from fastvec.files import PathLike
 from fastvec.models import word_choice
 from fastvec.models.base import VectorModel
 from fastvec.models.gensim_options import check_gensim_options
 from fastvec.models.word2vec_history import History
 from fastvec.models.word2vec_text import corpus_like, offered_words
+from fastvec.runtime import checks, parallel
+from fastvec.runtime.errors import InputError, NotReadyError, ShapeError
+from fastvec.runtime.files import PathLike
 from fastvec.text.corpus import Corpus, Sentences, as_corpus
 from fastvec.text.tokenizer import CALLABLE, EDITION
 from fastvec.text.vocabulary import Vocabulary, Word
-from fastvec.training import rows
+from fastvec.training import padded
 from fastvec.training.network import OutputLayer
 from fastvec.training.settings import Word2VecSettings
 from fastvec.vectors.keyed_vectors import KeyedVectors
@@ -108,7 +108,7 @@ class Word2VecWords(VectorModel):
         if not len(self.wv):
             return False
         is_trained = self._layer.nodes.any() or self._layer.outputs.any()
-        return bool(is_trained or rows.peak(self.wv.vectors) > np.float32(1 / self.wv.vector_size))
+        return bool(is_trained or padded.peak(self.wv.vectors) > np.float32(1 / self.wv.vector_size))
 
     def _check_update(self, update: bool) -> None:
         if update and not len(self.wv):
@@ -142,8 +142,8 @@ class Word2VecWords(VectorModel):
         else:
             vocabulary, layer = chosen, OutputLayer.empty(width)
         words = len(vocabulary)
-        rows.require_matrices(3 + settings.hs + bool(settings.negative), words, width)
-        vectors = rows.uniform(settings.seed + len(old), words - len(old), width, 1 / width)
+        padded.require_matrices(3 + settings.hs + bool(settings.negative), words, width)
+        vectors = padded.uniform(settings.seed + len(old), words - len(old), width, 1 / width)
         self._layer, self._layer_words = layer.grown(vocabulary.counts, settings), vocabulary
         if update:
             self._history = self._history.after_update(old.counts, words, vocabulary.ids(chosen.words), chosen.counts)

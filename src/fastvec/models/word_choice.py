@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fastvec import checks
-from fastvec.errors import NoWordsError
+from fastvec.runtime import checks
+from fastvec.runtime.errors import NoWordsError
 from fastvec.text.vocabulary import Vocabulary, Word
 
 TrimRule = Callable[[Word, int, int], int]

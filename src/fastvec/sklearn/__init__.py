@@ -1,6 +1,6 @@
 """scikit-learn's text vectorisers on fastvec's kernels, and one that averages word vectors."""
 
-from fastvec.errors import import_extra
+from fastvec.runtime.errors import import_extra
 
 import_extra("sklearn", "sklearn")
 

@@ -14,12 +14,11 @@ from sklearn import get_config
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction import text
 
-from fastvec import parallel
-from fastvec.counts import rows
 from fastvec.counts.bag import Pruning, count_terms, learn_terms
 from fastvec.counts.terms import TermRules, Terms
 from fastvec.counts.units import Units, character_units, token_units, within_words, word_units
-from fastvec.errors import InputError, InputTypeError
+from fastvec.runtime import parallel, row_blocks
+from fastvec.runtime.errors import InputError, InputTypeError
 from fastvec.sklearn import pattern
 from fastvec.sklearn.editions import Editioned
 from fastvec.text import sources
@@ -261,7 +260,7 @@ def _evened_out(preprocess: Callable[[str], str], document: str) -> str:
     )
 
 
-def _within(dtype: np.dtype, block: rows.Block) -> np.ndarray:
+def _within(dtype: np.dtype, block: row_blocks.Block) -> np.ndarray:
     if (highest := block.values.max(initial=0)) > np.iinfo(dtype).max:
         raise InputError(f"A term occurs {highest:,} times in one document, which dtype={dtype} cannot hold.")
     return block.values

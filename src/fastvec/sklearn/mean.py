@@ -6,10 +6,10 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from fastvec import parallel
 from fastvec.counts.units import word_units
 from fastvec.documents.means import mean_vectors
 from fastvec.documents.word_rows import WordRows
+from fastvec.runtime import parallel
 from fastvec.sklearn.editions import Editioned
 from fastvec.text.new_text import read_like
 from fastvec.vectors.keyed_vectors import KeyedVectors

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fastvec._kernels.scanner import Role
+from fastvec._kernels.text.scanner import Role
 from fastvec.counts.units import Units, word_units
 from fastvec.text import spelling, unspaced
 from fastvec.text.corpus import Corpus

@@ -7,10 +7,9 @@ import numpy as np
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction import text
 
-from fastvec import parallel
-from fastvec.counts import rows
 from fastvec.counts.tfidf import document_frequencies, inverse_frequencies, weigh, weigh_rows
-from fastvec.errors import InputError
+from fastvec.runtime import parallel, row_blocks
+from fastvec.runtime.errors import InputError
 from fastvec.sklearn import pattern
 from fastvec.sklearn.count import CountVectorizer
 
@@ -94,11 +93,11 @@ class TfidfVectorizer(CountVectorizer):
             raise self._not_fitted()
         self._check_size(self._weights)
 
-        def finish(block: rows.Block) -> np.ndarray:
+        def finish(block: row_blocks.Block) -> np.ndarray:
             columns, weights = block.columns, self._weights
             if weights.dtype != np.float64:  # Widening them all would take longer than a short text does.
                 columns, weights = np.arange(len(columns), dtype=np.int32), weights[columns].astype(np.float64)
-            cells = rows.offsets_of(block.lengths), columns, block.values.astype(np.float64)
+            cells = row_blocks.offsets_of(block.lengths), columns, block.values.astype(np.float64)
             return weigh(*cells, weights, self.norm, self.sublinear_tf)
 
         workers = parallel.resolve_workers(self.workers)

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastvec import files, machine, parallel, spool
-from fastvec._kernels import layout, numbering
-from fastvec._kernels.scanner import Lexicon
-from fastvec.errors import InputTypeError
-from fastvec.progress import Advance
+from fastvec._kernels.text import layout, numbering
+from fastvec._kernels.text.scanner import Lexicon
+from fastvec.runtime import files, machine, parallel, spool
+from fastvec.runtime.errors import InputTypeError
+from fastvec.runtime.progress import Advance
 from fastvec.text.sources import Block
 from fastvec.text.tokenizer import Tokenizer
 from fastvec.text.vocabulary import BYTES_PER_WORD, Vocabulary, plain_words

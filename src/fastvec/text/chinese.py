@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fastvec.errors import import_extra
+from fastvec.runtime.errors import import_extra
 
 HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 HIRAGANA, KATAKANA = "\u3041-\u309f", "\u30a1-\u30ff\u31f0-\u31ff"

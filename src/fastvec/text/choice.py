@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
-from fastvec.errors import InputError
+from fastvec.runtime.errors import InputError
 from fastvec.text.builder import CorpusBuilder
 from fastvec.text.sources import Block
 from fastvec.text.tokenizer import Tokenizer

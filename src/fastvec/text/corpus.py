@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from fastvec import checks, files, machine, parallel, storage
-from fastvec._kernels import numbering
-from fastvec.errors import InputError, InputTypeError, NoWordsError
-from fastvec.files import PathLike
-from fastvec.progress import progress_bar
+from fastvec._kernels.text import numbering
+from fastvec.runtime import checks, files, machine, parallel, storage
+from fastvec.runtime.errors import InputError, InputTypeError, NoWordsError
+from fastvec.runtime.files import PathLike
+from fastvec.runtime.progress import progress_bar
 from fastvec.text import chinese, id_arrays, sources
 from fastvec.text.builder import CorpusBuilder, Numbered, corpus_spool
 from fastvec.text.choice import Choice

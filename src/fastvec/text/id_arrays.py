@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from fastvec import parallel
-from fastvec.errors import InputError, InputTypeError
+from fastvec.runtime import parallel
+from fastvec.runtime.errors import InputError, InputTypeError
 
 BLOCK_OFFSETS = 1 << 22
 

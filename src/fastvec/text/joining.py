@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from fastvec import parallel
-from fastvec._kernels import numbering
+from fastvec._kernels.text import numbering
+from fastvec.runtime import parallel
 from fastvec.text.builder import Numbered, corpus_spool
 from fastvec.text.tokenizer import Joins
 from fastvec.text.vocabulary import Vocabulary, Word

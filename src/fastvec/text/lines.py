@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from fastvec import checks
+from fastvec.runtime import checks
 from fastvec.text import sources
 from fastvec.text.tokenizer import Tokenizer
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fastvec._kernels.numbering import SentenceEnds
+from fastvec._kernels.text.numbering import SentenceEnds
 from fastvec.text import sources
 from fastvec.text.corpus import Corpus, as_corpus
 from fastvec.text.lines import LineSentence

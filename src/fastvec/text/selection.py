@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastvec import checks
-from fastvec.errors import InputError
+from fastvec.runtime import checks
+from fastvec.runtime.errors import InputError
 from fastvec.text.vocabulary import Vocabulary, Word
 
 

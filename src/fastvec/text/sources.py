@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from fastvec import files, storage
-from fastvec._kernels.scanner import as_lines
-from fastvec.errors import InputError, InputTypeError
-from fastvec.files import PathLike
+from fastvec._kernels.text.scanner import as_lines
+from fastvec.runtime import files, storage
+from fastvec.runtime.errors import InputError, InputTypeError
+from fastvec.runtime.files import PathLike
 
 FIRST_TEXTS = 512
 MOST_TEXTS = 1 << 14

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from fastvec import checks
-from fastvec._kernels.scanner import ROLE_COUNT, Role, Scanner
-from fastvec.errors import InputError, InputTypeError
-from fastvec.storage import Saved
+from fastvec._kernels.text.scanner import ROLE_COUNT, Role, Scanner
+from fastvec.runtime import checks
+from fastvec.runtime.errors import InputError, InputTypeError
+from fastvec.runtime.storage import Saved
 from fastvec.text import chinese, spelling, unspaced
 from fastvec.text.stop_words import StopWords
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastvec.errors import InputError, import_extra
+from fastvec.runtime.errors import InputError, import_extra
 from fastvec.text.chinese import HAN, HIRAGANA, KATAKANA
 
 ITERATION_MARKS = "\u3005\u3006\u303b"

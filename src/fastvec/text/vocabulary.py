@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from fastvec import checks
-from fastvec._kernels import numbering
-from fastvec.errors import InputError, InputTypeError, NoWordsError, UnknownWordError
+from fastvec._kernels.text import numbering
+from fastvec.runtime import checks
+from fastvec.runtime.errors import InputError, InputTypeError, NoWordsError, UnknownWordError
 from fastvec.text.word_views import WordIndex, WordList
 
 Word = str | int | np.integer

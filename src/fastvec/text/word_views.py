@@ -2,7 +2,7 @@
 
 from typing import Any, NoReturn
 
-from fastvec.errors import InputTypeError
+from fastvec.runtime.errors import InputTypeError
 
 
 def _refuse(*_: Any, **__: Any) -> NoReturn:

@@ -17,8 +17,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from fastvec import checks, files, storage
-from fastvec.errors import InputError
+from fastvec.runtime import checks, files, storage
+from fastvec.runtime.errors import InputError
 from fastvec.text.tokenizer import EDITION
 
 logger = logging.getLogger("fastvec")

@@ -5,8 +5,8 @@ import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, Protocol
 
-from fastvec.errors import DivergenceError
-from fastvec.progress import progress_bar
+from fastvec.runtime.errors import DivergenceError
+from fastvec.runtime.progress import progress_bar
 from fastvec.training.checkpoint import Checkpoint
 
 logger = logging.getLogger("fastvec")

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastvec._kernels import huffman
+from fastvec._kernels.training import huffman
 
 # No word weighs less than this share of the whole, which keeps every path under 64 nodes.
 LEAST_SHARE = 2.0**-38

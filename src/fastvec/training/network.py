@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from fastvec import parallel, storage
+from fastvec.runtime import parallel, storage
 from fastvec.text.corpus import Corpus
-from fastvec.training import rows
-from fastvec.training.compacting import compact
-from fastvec.training.cpu import LEAST_TASK_TOKENS, MAX_TASK_TOKENS
+from fastvec.training import padded
 from fastvec.training.huffman import HuffmanTree
-from fastvec.training.job import Trainer, Weights
-from fastvec.training.sampling import Sampler, Text, centre_shares
 from fastvec.training.settings import Word2VecSettings
+from fastvec.training.windows.compacting import compact
+from fastvec.training.windows.job import Trainer, Weights
+from fastvec.training.windows.sampling import Sampler, Text, centre_shares
+from fastvec.training.windows.threads import LEAST_TASK_TOKENS, MAX_TASK_TOKENS
 
 
 def _with_rows(matrix: np.ndarray, count: int) -> np.ndarray:
@@ -93,7 +93,7 @@ class OutputLayer:
             kept = is_known.take(corpus.ids[offsets[0] : offsets[-1]].view(np.uint32), mode="clip")
             bounds = plan.first + np.append(0, kept.cumsum())[offsets - offsets[0]]
             tree, words, nodes, _outputs = compact(plan, self.tree.paths if self.tree else None, len(vectors))
-            weights = Weights(*map(rows.aligned_copy, (vectors[words], self.nodes[nodes], self.outputs[:0])))
+            weights = Weights(*map(padded.aligned_copy, (vectors[words], self.nodes[nodes], self.outputs[:0])))
             Trainer.alone(weights, tree, None, sampler.settings).score(plan, bounds, scores[slice(*span)])
 
         size = min(max(len(corpus.ids) // workers + 1, LEAST_TASK_TOKENS), MAX_TASK_TOKENS)

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastvec import _kernels, machine
-from fastvec.training import rows
+from fastvec._kernels.language import neural
+from fastvec.runtime import machine
+from fastvec.training import padded
 from fastvec.training.huffman import HuffmanTree
 from fastvec.training.settings import Settings
 
@@ -39,8 +40,8 @@ class Layers(NamedTuple):
     @staticmethod
     def shapes(words: int, settings: NnlmSettings) -> list[tuple[int, int]]:
         """The first word is never predicted, so output ``i`` stands for word ``i + 1``."""
-        width, units = rows.padded_width(settings.vector_size), rows.padded_width(settings.hidden_size + 1)
-        outputs = words - 2 if settings.output == "huffman" else rows.padded_width(words - 1)
+        width, units = padded.padded_width(settings.vector_size), padded.padded_width(settings.hidden_size + 1)
+        outputs = words - 2 if settings.output == "huffman" else padded.padded_width(words - 1)
         return [(words, width), (settings.context * width, units), (1, units), (outputs, units)]
 
     @classmethod
@@ -53,9 +54,9 @@ class Layers(NamedTuple):
         )
         advice = "Raise min_count, or lower the sizes." + ("" if tree else ' output="huffman" needs less.')
         machine.require_memory(size, f"An NNLM with a {settings.output} output of {len(counts):,} words", advice)
-        layers, inputs = cls(*(rows.aligned_zeros(*shape) for shape in shapes)), settings.context * width
-        layers.vectors[:, :width] = rows.uniform(settings.seed, len(counts), width, 0.1)
-        hidden = rows.uniform(settings.seed + 1, inputs, units, (3 / inputs) ** 0.5)
+        layers, inputs = cls(*(padded.aligned_zeros(*shape) for shape in shapes)), settings.context * width
+        layers.vectors[:, :width] = padded.uniform(settings.seed, len(counts), width, 0.1)
+        hidden = padded.uniform(settings.seed + 1, inputs, units, (3 / inputs) ** 0.5)
         layers.hidden.reshape(settings.context, -1, shapes[1][1])[:, :width, :units] = hidden.reshape(-1, width, units)
         weights = counts[1:] + 1.0
         if tree:
@@ -81,11 +82,13 @@ class Network:
 
     def __init__(self, layers: Layers, tree: HuffmanTree | None, settings: NnlmSettings, size: int) -> None:
         self.layers, self._paths, self._units = layers, tree.paths if tree else None, settings.hidden_size
-        self._kernel: Any = _kernels.vectorised("neural")
+        self._kernel: Any = neural
         self._dropped = min(round(settings.dropout * self._kernel.DROPOUT_STEPS), self._kernel.DROPOUT_STEPS - 1)
-        self._joined, self._joined_errors = (rows.aligned_zeros(size, len(layers.hidden)) for _ in range(2))
-        self._hidden, self._slopes, self._errors = (rows.aligned_zeros(size, layers.hidden.shape[1]) for _ in range(3))
-        self._scores = rows.aligned_zeros(0 if tree else size, len(layers.outputs))
+        self._joined, self._joined_errors = (padded.aligned_zeros(size, len(layers.hidden)) for _ in range(2))
+        self._hidden, self._slopes, self._errors = (
+            padded.aligned_zeros(size, layers.hidden.shape[1]) for _ in range(3)
+        )
+        self._scores = padded.aligned_zeros(0 if tree else size, len(layers.outputs))
         self._padding = np.where(np.arange(len(layers.outputs)) < len(layers.vectors) - 1, 0, NEVER).astype(np.float32)
 
     def _forward(self, contexts: np.ndarray, seed: int, dropped: int) -> np.ndarray:

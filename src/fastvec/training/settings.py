@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from fastvec import checks
 from fastvec.counts.cooccurrence import MAX_WINDOW, WEIGHTINGS
-from fastvec.errors import InputError
+from fastvec.runtime import checks
+from fastvec.runtime.errors import InputError
 
 MAX_VECTOR_SIZE = 1 << 20
 MAX_NEGATIVE = 100_000

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from fastvec import _kernels, machine, parallel
+from fastvec._kernels.search import topk
+from fastvec.runtime import machine, parallel
 from fastvec.vectors import matrices
 
 # Row ranges start on multiples of this, so on a tile of every instruction set.
@@ -30,7 +31,7 @@ class DenseRows:
 
     def __init__(self, rows: np.ndarray, *, reused: bool) -> None:
         self.rows, self.shape, self.reused = rows, rows.shape, reused
-        self.kernel = _kernels.vectorised("search")
+        self.kernel = topk
         self.inverse_norms = np.empty(len(rows))
         self.measured = False
         self.screen: tuple[np.ndarray, np.ndarray] | None = None

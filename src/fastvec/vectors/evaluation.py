@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastvec.errors import InputError
-from fastvec.files import PathLike
+from fastvec.formats import evaluation_sets
+from fastvec.formats.pair_sets import Pair
+from fastvec.runtime.errors import InputError
+from fastvec.runtime.files import PathLike
 from fastvec.text.tokenizer import Tokenizer
 from fastvec.text.vocabulary import Word
-from fastvec.vectors import evaluation_sets, matrices
+from fastvec.vectors import matrices
 from fastvec.vectors.dense_search import DenseRows
-from fastvec.vectors.pair_sets import Pair
 from fastvec.vectors.search import top_k
 from fastvec.vectors.sparse_search import SparseRows
 

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from fastvec import checks, files, storage
-from fastvec.errors import InputError
-from fastvec.files import PathLike
-from fastvec.sparse import is_sparse, well_formed
+from fastvec.formats import pair_sets, vector_reading, vector_writing
+from fastvec.runtime import checks, files, storage
+from fastvec.runtime.errors import InputError
+from fastvec.runtime.files import PathLike
+from fastvec.runtime.sparse import is_sparse, well_formed
 from fastvec.text.tokenizer import Tokenizer, load_tokenizer, saved_tokenizer
 from fastvec.text.vocabulary import Vocabulary, Word
-from fastvec.vectors import evaluation, pair_sets, reading, writing
+from fastvec.vectors import evaluation
 from fastvec.vectors.queries import Queries
 from fastvec.vectors.table import checked_matrix
 
@@ -91,7 +92,7 @@ class KeyedVectors(Queries):
         parts |= {"words": vocabulary.words, "counts": vocabulary.counts}
         settings["attributes"] = list(self._attributes)
         parts |= {f"attribute{at}": self.expandos[name] for at, name in enumerate(self._attributes)}
-        parts["freedom"] = self._freedom()
+        parts["freedom"] = self._lockf()
         if is_sparse(matrix):
             return settings, parts | {"values": matrix.data, "columns": matrix.indices, "row_offsets": matrix.indptr}
         return settings, parts | {"vectors": matrix}
@@ -151,14 +152,14 @@ class KeyedVectors(Queries):
         and its count.
         """
         vocabulary = self.vocabulary.take(order := self._by_frequency())
-        writing.write_vectors(fname, vocabulary.words, self.vectors, order, binary=binary, header=write_header)
+        vector_writing.write_vectors(fname, vocabulary.words, self.vectors, order, binary=binary, header=write_header)
         if fvocab is not None:
             with files.replacing(fvocab) as stream:
                 stream.write(vocabulary.count_lines())
 
     def save_projector(self, folder: PathLike) -> None:
         """Write a folder that TensorBoard's embedding projector opens: ``tensorboard --logdir FOLDER``."""
-        writing.write_projector(folder, self.vocabulary, self.vectors)
+        vector_writing.write_projector(folder, self.vocabulary, self.vectors)
 
     def intersect_word2vec_format(
         self, fname: PathLike, lockf: float = 0.0, binary: bool | None = None, **options: Any
@@ -185,7 +186,7 @@ class KeyedVectors(Queries):
         """
         if np.dtype(datatype) != np.float32:
             raise InputError(f"datatype={np.dtype(datatype)} is not supported: vectors are always float32.")
-        vocabulary, matrix = reading.read_vectors(fname, binary, no_header, encoding, unicode_errors, limit)
+        vocabulary, matrix = vector_reading.read_vectors(fname, binary, no_header, encoding, unicode_errors, limit)
         if fvocab is not None:
-            vocabulary = reading.with_counts(vocabulary, fvocab, encoding, unicode_errors)
+            vocabulary = vector_reading.with_counts(vocabulary, fvocab, encoding, unicode_errors)
         return cls._holding(vocabulary, matrix)

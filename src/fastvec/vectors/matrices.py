@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from fastvec import _kernels, parallel
-from fastvec._kernels import cells
-from fastvec.errors import InputError, InputTypeError
-from fastvec.sparse import MAX_INDEX, Csr, is_sparse, kernel_arrays, well_formed
+from fastvec._kernels.counts import cells
+from fastvec._kernels.search import topk
+from fastvec.runtime import parallel
+from fastvec.runtime.errors import InputError, InputTypeError
+from fastvec.runtime.sparse import MAX_INDEX, Csr, is_sparse, kernel_arrays, well_formed
 
 BLOCK_VALUES = 1 << 20
 # Rows whose largest value is outside this range lose digits in float32, or overflow it.
@@ -110,7 +111,7 @@ def inverse_norms(name: str, matrix: Any) -> np.ndarray:
             raise not_finite(name, int(np.isfinite(lengths).argmin()))
         return np.divide(1, lengths, out=lengths, where=lengths > 0)
     inverses = np.empty(len(matrix))
-    if (bad := _kernels.vectorised("search").measure(np.ascontiguousarray(matrix), 0, len(matrix), inverses)) >= 0:
+    if (bad := topk.measure(np.ascontiguousarray(matrix), 0, len(matrix), inverses)) >= 0:
         raise not_finite(name, bad)
     return inverses
 

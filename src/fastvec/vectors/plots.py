@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from fastvec import checks, files
-from fastvec.errors import InputError, import_extra
+from fastvec.runtime import checks, files
+from fastvec.runtime.errors import InputError, import_extra
 from fastvec.text.vocabulary import Word, plain_words
 
 MAX_WORDS = 2000

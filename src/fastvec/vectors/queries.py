@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from fastvec import checks
-from fastvec.errors import EmptyListError, InputError
+from fastvec.runtime import checks
+from fastvec.runtime.errors import EmptyListError, InputError
 from fastvec.text.vocabulary import Word, plain_words
 from fastvec.vectors import cosmul, matrices
 from fastvec.vectors.search import cosine_similarity, top_k

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastvec import checks, machine, parallel
-from fastvec.errors import InputError, InputTypeError
-from fastvec.sparse import Csr, is_sparse
+from fastvec.runtime import checks, machine, parallel
+from fastvec.runtime.errors import InputError, InputTypeError
+from fastvec.runtime.sparse import Csr, is_sparse
 from fastvec.vectors import matrices
 from fastvec.vectors.dense_search import DenseRows, aligned
 from fastvec.vectors.sparse_search import SparseRows

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from fastvec import _kernels, machine, sparse
-from fastvec._kernels import cells
-from fastvec.sparse import Csr
+from fastvec._kernels.counts import cells
+from fastvec._kernels.search import topk
+from fastvec.runtime import machine, sparse
+from fastvec.runtime.sparse import Csr
 from fastvec.vectors import matrices
 
 PADDING = 32
@@ -19,7 +20,7 @@ class SparseRows:
     """The attributes are the kernel's input: postings.pxd says what they are for."""
 
     def __init__(self, rows: Csr) -> None:
-        self._cells, self.shape, self.kernel = rows, rows.shape, _kernels.vectorised("search")
+        self._cells, self.shape, self.kernel = rows, rows.shape, topk
         self.inverse_norms = np.zeros(rows.shape[0] + PADDING)
         self.inverse_norms[:-PADDING] = matrices.inverse_norms("vectors", rows)
         # Hashed features leave most of billions of columns empty, so then only the used ones are stored.

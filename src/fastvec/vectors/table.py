@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from fastvec import checks, storage
-from fastvec.errors import InputError, UnknownWordError
-from fastvec.sparse import is_sparse
+from fastvec.runtime import checks, storage
+from fastvec.runtime.errors import InputError, UnknownWordError
+from fastvec.runtime.sparse import is_sparse
 from fastvec.text.tokenizer import Tokenizer
 from fastvec.text.vocabulary import Vocabulary, Word, plain_words
 from fastvec.vectors import matrices
@@ -240,7 +240,7 @@ class VectorTable:
             self._attributes[attr] = values.astype(np.result_type(values, np.asarray(val)), copy=False)
             self._attributes[attr][row] = val
 
-    def _freedom(self) -> np.ndarray | None:
+    def _lockf(self) -> np.ndarray | None:
         """``vectors_lockf`` for every word, or ``None`` if it holds back none. Words added since are free."""
         factors = np.asarray(self.vectors_lockf, np.float32)
         if factors.ndim != 1 or not 1 <= len(factors) <= max(len(self), 1) or not np.isfinite(factors).all():
@@ -259,7 +259,7 @@ class VectorTable:
         theirs = other._vocabulary.ids(self._vocabulary.words)
         if not len(shared := np.flatnonzero(theirs >= 0)):
             raise InputError("The two vocabularies have no word in common.")
-        factors = self._freedom()
+        factors = self._lockf()
         self.add_vectors(self._vocabulary.take(shared).words, other._rows(theirs[shared]), replace=True)
         self.vectors_lockf = np.ones(len(self), np.float32) if factors is None else factors
         self.vectors_lockf[shared] = freedom

@@ -1,0 +1,1 @@
+"""Co-occurrence, n-grams, and the cells of sparse matrices."""

@@ -1,0 +1,1 @@
+"""Vector primitives, arithmetic on rows, and what the CPU supports."""

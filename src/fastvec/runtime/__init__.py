@@ -1,0 +1,1 @@
+"""What every layer stands on: files, saved folders, threads, the machine, checks and errors."""

@@ -1,0 +1,1 @@
+"""word2vec's family: windows over a text, trained on threads, in rounds or on Ray."""

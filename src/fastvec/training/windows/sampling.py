@@ -1,0 +1,111 @@
+"""Turns stretches of a corpus into windows and noise words, ready for the update step."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fastvec._kernels.training import sampling
+from fastvec.training import padded
+from fastvec.training.settings import Word2VecSettings
+
+BLOCK_INPUTS = 6
+MARGIN_TOKENS = 1 << 16  # Windows close over dropped tokens, so a part of a long sentence keeps room around it.
+# Fetching a noise word's row from memory costs more than using it, so a set serves several blocks while it is
+# in the cache. They lie far enough apart for their windows not to overlap.
+NOISE_DISTANCE = 16
+NOISE_USES = {"skip-gram": 2, "cbow": 4}
+
+
+def keep_probabilities(counts: np.ndarray, sample: float, text_sizes: np.ndarray | None = None) -> np.ndarray:
+    """Each word's chance to survive subsampling. A ``sample`` from 1 on is a count, not a share.
+
+    ``text_sizes`` is for counts from several texts: the size of the one that each is from.
+    """
+    if not sample:
+        return np.ones(len(counts))
+    sizes = counts.sum() if text_sizes is None else text_sizes
+    threshold = sample * sizes if sample < 1 else sample * (3 + np.sqrt(5)) / 2
+    ratio = threshold / np.maximum(counts, 1)
+    return np.minimum(np.sqrt(ratio) + ratio, 1)
+
+
+def centre_shares(counts: np.ndarray, sample: float) -> np.ndarray:
+    """Each word's share of the tokens that survive subsampling."""
+    kept = np.maximum(counts, 1) * keep_probabilities(counts, sample)
+    return kept / kept.sum()
+
+
+def noise_probabilities(counts: np.ndarray, exponent: float) -> np.ndarray:
+    weights = np.maximum(counts, 1) ** exponent
+    return weights / weights.sum()
+
+
+class Plan(NamedTuple):
+    """``words[first:last]`` are centres. The window of ``words[i]`` takes ``reach[i]`` words to its left and right."""
+
+    words: np.ndarray
+    reach: np.ndarray
+    first: int
+    last: int
+    noise: np.ndarray
+
+
+class Text(NamedTuple):
+    """A corpus's ids from the position ``origin`` on, and the offsets of the sentences among them."""
+
+    ids: np.ndarray
+    offsets: np.ndarray
+    origin: int = 0
+
+    def around(self, start: int, stop: int, window: int) -> "Text":
+        """The part that the windows of ``ids[start:stop]`` need."""
+        first, last = np.searchsorted(self.offsets, start, "right") - 1, np.searchsorted(self.offsets, stop)
+        offsets, margin = self.offsets[first : max(last, first + 1) + 1], MARGIN_TOKENS + 1024 * window
+        low, high = max(int(offsets[0]), start - margin), min(int(offsets[-1]), stop + margin)
+        return Text(self.ids[low:high], offsets.clip(low, high) - low, low)
+
+
+class Sampler:
+    """Plans any stretch of a corpus, whose id ``i`` is the model's ``model_ids[i]`` (or -1).
+
+    ``keep`` has each word's chance to survive subsampling, and ``text_counts`` its count in this corpus, where those do
+    not follow from the model's ``counts``.
+    """
+
+    def __init__(
+        self,
+        model_ids: np.ndarray,
+        counts: np.ndarray,
+        longest_sentence: int,
+        settings: Word2VecSettings,
+        keep: np.ndarray | None = None,
+        text_counts: np.ndarray | None = None,
+    ) -> None:
+        self.settings = settings
+        keep = keep_probabilities(counts, settings.sample) if keep is None else keep
+        centres = (counts if text_counts is None else text_counts) * keep
+        self.centre_shares = centres / (centres.sum() or 1)
+        self.noise_shares = noise_probabilities(counts, settings.ns_exponent)
+        self._alias = sampling.alias_table(self.noise_shares if settings.negative else np.ones(1))
+        known = np.flatnonzero(model_ids >= 0)
+        self._entries = np.zeros((known.max(initial=0) + 2, 2), np.uint32)
+        self._entries[known, 0] = model_ids[known]
+        self._entries[known, 1] = np.ceil(keep[model_ids[known]] * 2**31)
+        window = settings.window + 1 if settings.shrink_windows else 2 * settings.window
+        self.context_size = max(1, min(window, longest_sentence - 1))
+        self.block_inputs = self.context_size if settings.sg else 1  # Input rows that meet each output row.
+
+    def plan(self, text: Text, seed: int, start: int, stop: int) -> Plan:
+        settings = self.settings
+        if start == stop:
+            return Plan(np.zeros(0, np.int32), np.zeros((0, 2), np.int32), 0, 0, np.zeros((1, 0), np.int32))
+        words, reach, first, last = sampling.plan_windows(
+            *text, start, stop, self._entries, settings.window, settings.shrink_windows, seed
+        )
+        blocks = last - first
+        if settings.sg and settings.negative:
+            blocks = int(((reach[first:last, 0] + reach[first:last, 1] + BLOCK_INPUTS - 1) // BLOCK_INPUTS).sum())
+        uses = NOISE_USES["skip-gram" if settings.sg else "cbow"]
+        noise_seed = padded.position_seed(seed, start)
+        noise = sampling.draw_noise(self._alias, max(blocks, 1), settings.negative, NOISE_DISTANCE, uses, noise_seed)
+        return Plan(words, reach, first, last, noise)
