@@ -57,7 +57,9 @@ def _mean_score(inputs, name, mode, column):
     sentences, corpus, options, score = _load(inputs, name)
     options = MODES[mode] | options | (ON_ONE_CORE | ON_ALL_CORES)[column]
     tool, source, seeds = ("gensim", sentences, SEEDS[:1]) if column == "gensim" else ("fastvec", corpus, SEEDS)
-    with mock.patch.object(threads.CpuBackend, "run", run_in_turns if "in turn" in column else threads.CpuBackend.run):
+    with mock.patch.object(
+        threads.ThreadsBackend, "run", run_in_turns if "in turn" in column else threads.ThreadsBackend.run
+    ):
         try:
             found = [word2vec_class(tool)(source, seed=seed, **options).wv for seed in seeds]
         except fastvec.DivergenceError:

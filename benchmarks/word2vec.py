@@ -39,7 +39,7 @@ def _train(inputs, tool, options):
     if options.pop("isa", None):
         fastvec._kernels.isa = "avx2"
     if options.pop("in_turns", None):
-        threads.CpuBackend.run = run_in_turns
+        threads.ThreadsBackend.run = run_in_turns
     source = {"sentences": _token_lists(inputs)} if options.pop("lists", None) else {"corpus_file": str(inputs.tokens)}
     with measured() as result:
         wv = word2vec(**source, **options).wv
@@ -90,7 +90,7 @@ def rounds(inputs):
 
 def _kill_a_worker(run_round):
     def disturbed(backend, work, current, shards):
-        is_due = (current.epoch, current.start, current.lanes.start) == (1, 0, 0)
+        is_due = (current.epoch, current.start, current.partitions.start) == (1, 0, 0)
         victim = is_due and backend._ray.get(backend.actors[-1].process_id.remote())
         shards = run_round(backend, work, current, shards)
         if victim:

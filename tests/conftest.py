@@ -87,8 +87,8 @@ def own_cache(tmp_path, monkeypatch):
 
 @pytest.fixture
 def short_rounds(monkeypatch):
-    """Lets even a small corpus pass from one lane at a time to all of them at once."""
-    monkeypatch.setattr("fastvec.training.windows.rounds.STRETCH_TOKENS", 256)
+    """Lets even a small corpus pass from one partition at a time to all of them at once."""
+    monkeypatch.setattr("fastvec.training.windows.rounds.CHUNK_TOKENS", 256)
     monkeypatch.setattr("fastvec.training.windows.staleness.LEAST_AGE_SHARE", 1 / 8)
     monkeypatch.setattr("fastvec.training.windows.staleness.typical_load", lambda job: 0)
 

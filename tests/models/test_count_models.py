@@ -26,7 +26,7 @@ def test_example_e(drinks, method):
 @pytest.mark.parametrize("width", [1, 7, 16, 33, 100, 300])
 def test_glove_steps_match_the_reference(rng, width):
     settings = glove.GloVeSettings(width, 5, 1, "count", 10, 0.75, 1, 0.05, 1, 1)
-    backend = glove.GloVeBackend(sparse.csr_array(np.eye(6)), settings, 1)
+    backend = glove.GloVeLearner((sparse.csr_array(np.eye(6)), None, None), settings, 1)
     backend.vectors[:, :, 0] *= width**0.75
     vectors, biases = backend.vectors.astype(float), backend.biases.astype(float)
     cells = (*rng.integers(6, size=(2, 50), dtype=np.int32), *rng.uniform(0.1, 1, (2, 50)).astype(np.float32))
@@ -63,7 +63,9 @@ def test_runs_hold_every_cell_above_zero_once(rng, dtype, run):
     dense = (rng.integers(9, size=(12, 12)) * (rng.random((12, 1)) < 0.7)).astype(dtype)
     counts = sparse.csr_array(dense)
     counts.data[0] = 0
-    backend = glove.GloVeBackend(counts, glove.GloVeSettings(4, 5, 1, "count", 10, 0.75, 1, 0.05, 1, 1), 1)
+    backend = glove.GloVeLearner(
+        (counts, None, None), glove.GloVeSettings(4, 5, 1, "count", 10, 0.75, 1, 0.05, 1, 1), 1
+    )
     *places, values = factors.gather_runs(*backend.cells, np.arange(0, counts.nnz, run)[::-1].copy(), run)
     assert values.all()
     np.testing.assert_array_equal(sparse.coo_array((values, places), (12, 12)).toarray(), counts.toarray())

@@ -271,7 +271,7 @@ def test_output_weights_never_meet_other_words(drinks):
 
 def test_a_model_pickled_without_a_history_trains_on(drinks):
     model = small(drinks)
-    state = {name: value for name, value in model.__getstate__().items() if name not in ("_history", "_layer_words")}
+    state = {name: value for name, value in vars(copy.copy(model)).items() if name not in ("_history", "_layer_words")}
     (old := Word2Vec.__new__(Word2Vec)).__setstate__(state)
     for each in (model, old):
         each.train(drinks[:300])

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import fastvec
+from benchmarks.turns import run_in_turns
 from fastvec import Corpus, DivergenceError, InputError, NotReadyError, TooLargeError, Word2Vec
 from fastvec.training.windows import job, threads
 
@@ -17,7 +18,7 @@ modes = pytest.mark.parametrize("mode", MODES, ids=str)
 
 
 @pytest.fixture
-def tallies(monkeypatch):
+def losses(monkeypatch):
     """What every call of the kernel reports."""
     seen, train = [], job.Trainer.train
 
@@ -47,17 +48,17 @@ def test_one_worker_and_one_seed_give_the_same_bits(drinks, mode):
 
 
 @pytest.mark.parametrize("workers", [1, 2, 5])
-def test_one_long_line_trains_every_pair_once_an_epoch_on_all_threads(write, rng, tallies, workers):
+def test_one_long_line_trains_every_pair_once_an_epoch_on_all_threads(write, rng, losses, workers):
     tokens = 700_000
     path = write(" ".join(map(str, rng.integers(50, size=tokens))))
     Word2Vec(corpus_file=path, sg=1, window=3, shrink_windows=False, sample=0, epochs=1, workers=workers)
-    assert sum(tally.predictions for tally, _, _ in tallies) == 6 * tokens - 12
-    assert len({thread for _, _, thread in tallies}) == workers
+    assert sum(loss.predictions for loss, _, _ in losses) == 6 * tokens - 12
+    assert len({thread for _, _, thread in losses}) == workers
 
 
-def test_the_rate_falls_linearly_over_the_whole_run(drinks, tallies):
+def test_the_rate_falls_linearly_over_the_whole_run(drinks, losses):
     Word2Vec(drinks, alpha=0.04, min_alpha=0.01, epochs=3, workers=1)
-    starts, ends = np.array([rates for _, rates, _ in tallies]).T
+    starts, ends = np.array([rates for _, rates, _ in losses]).T
     np.testing.assert_allclose([*starts[:: len(starts) // 3], ends[-1]], [0.04, 0.03, 0.02, 0.01])
     np.testing.assert_allclose(starts[1:], ends[:-1])
 
@@ -178,14 +179,17 @@ def test_divergence_names_alpha_and_overwrites_nothing(drinks, mode, alpha):
 
 @pytest.mark.parametrize("workers", [16, 64])
 @pytest.mark.parametrize("mode", [mode for mode in MODES if not (mode["hs"] and mode["negative"])], ids=str)
-def test_many_threads_stepped_in_turn_learn_as_one_does(drinks, monkeypatch, mode, workers):
-    from benchmarks.turns import run_in_turns
-
+@pytest.mark.parametrize("run", [threads.ThreadsBackend.run, run_in_turns], ids=["real", "stepped in turn"])
+def test_many_threads_learn_as_one_does(drinks, monkeypatch, mode, workers, run):
+    """On few cores, real threads show what pre-emption does, and stepped ones what running at once would."""
     once = Corpus.from_tokens(drinks)
     corpus = Corpus.from_ids(np.tile(once.ids.reshape(-1, 4), (90, 1)), words=once.vocabulary)
     alone = Word2Vec(corpus, vector_size=32, sample=0, epochs=2, workers=1, **mode)
-    monkeypatch.setattr(threads.CpuBackend, "run", run_in_turns)
+    monkeypatch.setattr(threads.ThreadsBackend, "run", run)
+    trainers, make = [], threads.ThreadsBackend.trainer
+    monkeypatch.setattr(threads.ThreadsBackend, "trainer", lambda self: trainers.append(self.workers) or make(self))
     model = Word2Vec(corpus, vector_size=32, sample=0, epochs=2, workers=workers, **mode)
+    assert len(trainers) >= min(workers, 16) <= trainers[0]
     assert model.losses[-1] < 1.04 * alone.losses[-1]
     assert model.wv.most_similar("drink")[0][0] == "guzzle"
 

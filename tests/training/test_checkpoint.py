@@ -110,19 +110,19 @@ KILLED = """
 import itertools, os, sys
 from fastvec.cli import main
 from fastvec.training.windows import rounds
-rounds.STRETCH_TOKENS = 64
-run, calls = rounds.Lane.plan, itertools.count(1)
+rounds.CHUNK_TOKENS = 64
+run, calls = rounds.Partition.plan, itertools.count(1)
 def signalled(*arguments):
     if next(calls) == int(sys.argv[2]):
         os.kill(os.getpid(), int(sys.argv[1]))
     return run(*arguments)
-rounds.Lane.plan = signalled
+rounds.Partition.plan = signalled
 main(sys.argv[3:])
 """
 
 
 def test_the_command_resumes_after_each_kind_of_signal(drinks, write, tmp_path, folder, monkeypatch):
-    monkeypatch.setattr("fastvec.training.windows.rounds.STRETCH_TOKENS", 64)
+    monkeypatch.setattr("fastvec.training.windows.rounds.CHUNK_TOKENS", 64)
     text = write("\n".join(map(" ".join, drinks)))
     command = ["train", text, "-o", tmp_path / "model", "--deterministic", "--checkpoint", folder]
     states = []

@@ -31,14 +31,14 @@ def ray():
 
 
 def test_a_killed_worker_is_replaced_and_the_bits_are_those_of_one_machine(ray, drinks, short_rounds, monkeypatch):
-    monkeypatch.setattr(rounds, "LANES", 3)
-    monkeypatch.setattr(rounds, "STRETCH_TOKENS", 500)
+    monkeypatch.setattr(rounds, "PARTITIONS", 3)
+    monkeypatch.setattr(rounds, "CHUNK_TOKENS", 500)
     run_round, killed = cluster.RayBackend._round, []
 
     def disturbed(self, work, current, shards):
-        is_due = current.start == 3000 and current.lanes.start == 0
+        is_due = current.start == 3000 and current.partitions.start == 0
         if is_due:
-            killed.append(ray.get(self.actors[work.epoch].process_id.remote()))
+            killed.append(ray.get(self.actors[work.number].process_id.remote()))
         shards = run_round(self, work, current, shards)
         if is_due:
             os.kill(killed[-1], signal.SIGKILL)

@@ -26,9 +26,9 @@ def paths_of(tree):
 
 
 def windows_of(plan):
-    words = plan.words.tolist()
+    words, inputs = plan.words.tolist(), plan.inputs.tolist()
     return [
-        (words[at], words[at - plan.reach[at, 0] : at] + words[at + 1 : at + 1 + plan.reach[at, 1]])
+        (words[at], inputs[at - plan.reach[at, 0] : at] + inputs[at + 1 : at + 1 + plan.reach[at, 1]])
         for at in range(plan.first, plan.last)
     ]
 
@@ -41,24 +41,29 @@ def sampler_for(sentences, counts, **options):
     return sampler
 
 
-def check_against_reference(rng, lengths=(14, 1, 5), pieces=3, scale=1.0, counts=None, freedom=None, **options):
+def check_against_reference(
+    rng, lengths=(14, 1, 5), pieces=3, scale=1.0, counts=None, lockf=None, frozen=False, input_rows=None, **options
+):
     counts = 1000 // np.arange(1, WORDS + 1) if counts is None else counts
     sampler = sampler_for([rng.integers(WORDS, size=length) for length in lengths], counts, sample=0, **options)
     settings, width = sampler.settings, sampler.settings.vector_size
     tree = HuffmanTree.from_weights(counts) if settings.hs else None
     start = [rng.normal(size=(WORDS, width)).astype(np.float32) * scale / width**0.25 for _ in range(3)]
     weights, plan = job.Weights(*map(padded.aligned_copy, start)), sampler.plan(5, 0, sum(lengths))
-    worker = job.Trainer.alone(weights, tree and tree.paths, freedom, settings)
+    plan = plan if input_rows is None else plan._replace(inputs=input_rows[plan.words])
+    worker = job.Trainer(weights, tree and tree.paths, lockf, settings, frozen_outputs=frozen)
     noise, next_noise = itertools.cycle(plan.noise.tolist()), 0
     for span in np.array_split(np.arange(plan.first, plan.last), pieces):
         piece = plan._replace(first=span[0], last=span[-1] + 1)
-        model = reference.Model(*(w[:, :width].astype(float) for w in weights), tree and paths_of(tree), noise, freedom)
+        model = reference.Model(
+            *(w[:, :width].astype(float) for w in weights), tree and paths_of(tree), noise, lockf, frozen
+        )
         rates = np.linspace(0.02, 0.01, len(span), endpoint=False)
         loss = model.train(windows_of(piece), rates, settings.sg, settings.cbow_mean)
-        tally, next_noise = worker.train(piece, 0.02, 0.01, next_noise)
-        assert tally.loss == pytest.approx(loss, rel=1e-4)
+        kernel_loss, next_noise = worker.train(piece, 0.02, 0.01, next_noise)
+        assert kernel_loss.total == pytest.approx(loss, rel=1e-4)
         sizes = [len(context) for _, context in windows_of(piece)]
-        assert tally.predictions == (sum(sizes) if settings.sg else np.count_nonzero(sizes))
+        assert kernel_loss.predictions == (sum(sizes) if settings.sg else np.count_nonzero(sizes))
         for actual, expected in zip(weights, (model.inputs, model.nodes, model.outputs), strict=True):
             np.testing.assert_allclose(actual[:, :width], expected, rtol=1e-4, atol=2e-5 * scale)
             assert not actual[:, width:].any()
@@ -76,7 +81,13 @@ class TestSteps:
         check_against_reference(rng, pieces=20, **mode)
 
     def test_frozen_and_slowed_inputs(self, rng, mode):
-        check_against_reference(rng, freedom=rng.choice(np.float32([0, 0.5, 1]), WORDS), **mode)
+        check_against_reference(rng, lockf=rng.choice(np.float32([0, 0.5, 1]), WORDS), **mode)
+
+    def test_inputs_that_are_not_the_words(self, rng, mode):
+        check_against_reference(rng, input_rows=rng.integers(WORDS, size=WORDS, dtype=np.int32), **mode)
+
+    def test_frozen_outputs(self, rng, mode):
+        check_against_reference(rng, frozen=True, **mode)
 
     def test_long_windows(self, rng, mode):
         check_against_reference(rng, lengths=(40,), window=500, vector_size=20, scale=0.3, **mode)
@@ -96,16 +107,17 @@ def test_merging_matches_the_reference(rng, gains):
     direction = padded.aligned_copy(np.full((1, 37), 37**-0.5))[0]
     others[0], others[4], change[1], change[2] = 0, direction, 2 * others[1], -others[2]
     change[3] += others[3] / 2
-    rates, (shared, own, base) = np.linspace(0.5, 2, 6, dtype=np.float32), map(padded.aligned_copy, [merged] * 3)
-    view = sgd.View(shared, own, base)
-    view.follow(hot_rows.Schedule(np.array([6]), rates, staleness.Curvature(direction, *gains, 0)))
+    rates, shared = np.linspace(0.5, 2, 6, dtype=np.float32), padded.aligned_copy(merged)
+    own, base = (room := padded.aligned_zeros(12, 37)).reshape(2, 6, -1)
+    matrices = [sgd.ThreadMatrix(shared, room), *[sgd.ThreadMatrix(shared[:0], room[:0])] * 2]
+    matrices[0].follow(hot_rows.Schedule(np.array([6]), rates, staleness.Curvature(direction, *gains, 0)))
     shared += others
     own += change
     expected = [
         reference.merge(*three, direction, np.multiply(gains, rate))
         for *three, rate in zip(shared, own, base, rates, strict=True)
     ]
-    view.merge()
+    sgd.Trainer(matrices, None, None, room, Word2Vec().settings, False).merge()
     for actual in (shared, own, base):
         np.testing.assert_allclose(actual, expected, atol=1e-5)
 

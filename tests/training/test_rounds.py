@@ -41,16 +41,16 @@ def test_patches_combine_as_the_reference_does(rng):
         for row, own in zip(ids, values, strict=True):
             expected[row] = reference.merge(expected[row], own, base[row], direction, gains * row / 20)
     for span in [(0, 11), (11, 30)]:
-        rounds.apply_patches(matrix, patches, span, staleness.Curvature(direction, *gains, 0))
+        kernel.apply_patches(matrix, patches, *span, staleness.Curvature(direction, *gains, 0))
     np.testing.assert_allclose(matrix, expected, atol=1e-5)
 
 
 @pytest.mark.parametrize("mode", MODES, ids=str)
-def test_a_stretch_sums_the_rates_of_its_own_updates(rng, mode):
+def test_a_chunk_sums_the_rates_of_its_own_updates(rng, mode):
     counts = 1000 // np.arange(1, 301)
     sampler = sampler_for([rng.integers(200, 260, size=5000)], counts, sample=0, shrink_windows=False, **mode)
     tree = HuffmanTree.from_weights(counts) if mode["hs"] else None
-    work, plan = job.Job.create(sampler, tree, None, 5000, 0), sampler.plan(1, 0, 5000)
+    work, plan = job.Job(sampler, tree, None, 5000, 0), sampler.plan(1, 0, 5000)
     expected, sets = np.zeros((3, 300)), len(plan.noise) / 5000
     for centre, context in windows_of(plan):
         inputs = len(context) if mode["sg"] else 1
@@ -61,6 +61,6 @@ def test_a_stretch_sums_the_rates_of_its_own_updates(rng, mode):
 
     paths, *ids = compact(plan, work.tree, 300)
     ids[2] = ids[2] if mode["negative"] else ids[2][:0]
-    summed = rounds.Stretch(plan, paths, ids, (0.3, 0.1), 5000).summed_rates(work)
+    summed = rounds.Chunk(plan, paths, ids, (0.3, 0.1), 5000).summed_rates(work)
     for rates, updates, used, tolerance in zip(summed, expected, ids, (0.01, 0.01, 0.2), strict=True):
         assert np.abs(rates[: len(used)] / 0.2 - updates[used]).sum() <= tolerance * updates.sum()

@@ -45,7 +45,7 @@ class TestAsGoodAsOneThread:
     @pytest.mark.parametrize("workers", [4, 64])
     def test_threads_stepped_in_turn(self, monkeypatch, name, workers):
         score, alone = case(name)
-        monkeypatch.setattr(threads.CpuBackend, "run", run_in_turns)
+        monkeypatch.setattr(threads.ThreadsBackend, "run", run_in_turns)
         assert score(workers=workers) > alone - 0.04
 
     def test_deterministic(self, name):
@@ -53,13 +53,13 @@ class TestAsGoodAsOneThread:
         assert score(deterministic=True) > alone - 0.04
 
 
-def test_lanes_that_share_rounds_are_as_good_as_one_thread(monkeypatch):
+def test_partitions_that_share_rounds_are_as_good_as_one_thread(monkeypatch):
     score, alone = case("faint topics")
-    monkeypatch.setattr(rounds, "STRETCH_TOKENS", 1024)
+    monkeypatch.setattr(rounds, "CHUNK_TOKENS", 1024)
     sizes, run_round = set(), rounds.RoundsBackend._round
 
     def recorded(self, work, current):
-        sizes.add(len(current.lanes))
+        sizes.add(len(current.partitions))
         run_round(self, work, current)
 
     monkeypatch.setattr(rounds.RoundsBackend, "_round", recorded)
@@ -76,7 +76,7 @@ def test_glove_on_many_threads_is_as_good_as_on_one(monkeypatch):
 def job_and_weights(rng, scale, **options):
     counts, settings = 10**6 // np.arange(1, 2001), Word2Vec(vector_size=16, **options).settings
     tree = HuffmanTree.from_weights(counts) if settings.hs else None
-    work = job.Job.create(sampling.Sampler(np.arange(2000), counts, 50, settings), tree, None, 10**7, 0)
+    work = job.Job(sampling.Sampler(np.arange(2000), counts, 50, settings), tree, None, 10**7, 0)
     return work, job.Weights(*(padded.aligned_copy(rng.normal(1, size=(len(each), 16)) * scale) for each in work.loads))
 
 
@@ -104,7 +104,7 @@ def test_copies_begin_as_the_run_ages_and_are_merged_sooner_for_larger_rows_or_r
 @pytest.mark.parametrize("run", [{"workers": 64}, {"deterministic": True}], ids=str)
 def test_training_on_with_words_that_were_rare_is_as_good_as_on_one_thread(rng, monkeypatch, run):
     """What is hot in the new text must decide, not what the model has counted."""
-    monkeypatch.setattr(rounds, "STRETCH_TOKENS", 2048)
+    monkeypatch.setattr(rounds, "CHUNK_TOKENS", 2048)
     text, old = planted.topics(30_000, share=0.15), (rng.zipf(1.2, size=(50_000, 20)) % 5000 + 200).tolist()
     scores = []
     for options in ({"workers": 1}, run):

@@ -13,7 +13,7 @@ from fastvec.runtime import storage
 from fastvec.runtime.errors import InputError
 from fastvec.runtime.files import path_name
 from fastvec.training.checkpoint import INTERVAL, Checkpointing
-from fastvec.training.windows.backends import Placement
+from fastvec.training.windows.backends import BackendChoice
 
 MODELS = {"skipgram": "Word2Vec", "cbow": "Word2Vec", "glove": "GloVe", "svd": "PpmiSvd"}
 MODELS |= {"nnlm": "NNLM", "ngram": "NgramModel"}
@@ -47,7 +47,7 @@ def _model_options(kind: Any, method: str, loss: str | None, reading: Reading, g
         except ValueError:
             raise InputError(f"--smoothing must be a number, not {given['smoothing']!r}.") from None
     kind.SETTINGS.checked(given)
-    Placement.create(given.get("backend", "cpu"), given.get("deterministic", False), reading.workers)
+    BackendChoice.create(given.get("backend", "cpu"), given.get("deterministic", False), reading.workers)
     return given
 
 

@@ -2,44 +2,60 @@
 
 import inspect
 from collections.abc import Iterable
-from typing import Any, ClassVar, TypeVar
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar, Protocol, TypeAlias, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastvec.counts.cooccurrence import count_windows
 from fastvec.runtime import row_blocks, storage
 from fastvec.runtime.errors import InputError
 from fastvec.runtime.files import PathLike
+from fastvec.runtime.pickling import Pickled
 from fastvec.runtime.sparse import Csr, is_sparse
-from fastvec.text.corpus import as_corpus
+from fastvec.text.corpus import Sentences, as_corpus
 from fastvec.text.tokenizer import Tokenizer
 from fastvec.text.vocabulary import Vocabulary, Word
 from fastvec.training.settings import Settings
 from fastvec.vectors.keyed_vectors import KeyedVectors
 
+if TYPE_CHECKING:
+    from scipy.sparse import sparray
+
+CountSource: TypeAlias = "Sentences | sparray | NDArray[np.number]"
+Counts = tuple[Csr, Vocabulary, Tokenizer | None]
 Model = TypeVar("Model", bound="VectorModel")
 
 
-def saved_options(model: Any, saved: storage.Saved) -> dict[str, Any]:
+class HasSettings(Protocol):
+    SETTINGS: ClassVar[type[Settings]]
+
+
+def saved_options(model: type[HasSettings], saved: storage.Saved) -> storage.Facts:
     """The settings of a class of model. One that was added after the folder was saved has its default."""
     parameters = inspect.signature(model).parameters.values()
     options = {parameter.name: parameter.default for parameter in parameters} | saved.settings["options"]
     return {name: options[name] for name in model.SETTINGS.names() if name in options}
 
 
-class VectorModel:
+class VectorModel(Pickled):
     """``wv`` holds the word vectors, and ``losses`` the mean loss of each epoch."""
 
     KIND: ClassVar[str]
     SETTINGS: ClassVar[type[Settings]]
-    settings: Any
     wv: KeyedVectors
     losses: list[float]
+
+    if TYPE_CHECKING:
+
+        @property
+        def settings(self) -> Settings: ...
 
     def __repr__(self) -> str:
         return f"<{self.KIND} of {len(self.wv):,} words and {self.wv.vector_size:,} dimensions>"
 
-    def _saved(self) -> tuple[dict[str, Any], dict[str, Any]]:
+    def _saved(self) -> tuple[storage.Facts, storage.Parts]:
         """The settings and parts that only this kind of model has."""
         return {}, {}
 
@@ -47,22 +63,40 @@ class VectorModel:
         """Read what ``_saved`` gave."""
 
     def save(self, path: PathLike, *, sep_limit: int | None = None) -> None:
-        """Save in the native format, a folder. ``sep_limit`` is gensim's, and has no effect."""
+        """Save the model as a folder, which ``load`` and ``fastvec.load`` open.
+
+        Parameters
+        ----------
+        path : path
+            A new folder, or one that holds a model of the same kind. That one stays until the new one is whole.
+        sep_limit : int, optional
+            gensim's option, which has no effect.
+        """
         (settings, parts), (own_settings, own_parts) = self.wv._saved(), self._saved()
         settings |= own_settings | {"options": self.settings.as_dict()}
         storage.save(path, self.KIND, settings, parts | own_parts | {"losses": np.array(self.losses, np.float64)})
 
     @classmethod
-    def _empty(cls: type[Model], options: dict[str, Any]) -> Model:
+    def _empty(cls: type[Model], options: storage.Facts) -> Model:
         model = cls.__new__(cls)
-        model.settings = cls.SETTINGS(**options)
+        vars(model)["settings"] = cls.SETTINGS(**options)
         return model
 
     @classmethod
     def load(cls: type[Model], path: PathLike, mmap: str | None = "r") -> Model:
         """Open a saved model by memory map. Nothing that is done with it changes a file.
 
-        With ``mmap=None``, all of it is read and checked against its checksums at once.
+        Parameters
+        ----------
+        path : path
+            The folder that ``save`` wrote.
+        mmap : str or None
+            With ``None``, all of it is read and checked against its checksums at once.
+
+        Returns
+        -------
+        model
+            A model of this class.
         """
         with storage.opened(path, cls.KIND, verify=mmap is None) as saved:
             model = cls._empty(saved_options(cls, saved))
@@ -71,16 +105,31 @@ class VectorModel:
             return model
 
 
+@dataclass(frozen=True)
+class CountSettings(Settings):
+    """Those of a model that starts from co-occurrence counts."""
+
+    vector_size: int
+    window: int
+    min_count: int
+    weighting: str
+
+
 def counts_of(
-    source: Any, words: Iterable[Word] | None, settings: Any, workers: int, progress: bool | None, *, close_gaps: bool
-) -> tuple[Csr, Vocabulary, Tokenizer | None]:
+    source: CountSource,
+    words: Iterable[Word] | None,
+    settings: CountSettings,
+    workers: int,
+    progress: bool | None,
+    *,
+    close_gaps: bool,
+) -> Counts:
     """The co-occurrence matrix of a corpus's frequent words, or a given matrix, with its words and tokeniser."""
     tokenizer = None
     if words is not None or is_sparse(source):
         counts = row_blocks.checked_counts("counts", source, workers)
-        vocabulary = (
-            words if isinstance(words, Vocabulary) else Vocabulary(range(counts.shape[0]) if words is None else words)
-        )
+        words = range(counts.shape[0]) if words is None else words
+        vocabulary = words if isinstance(words, Vocabulary) else Vocabulary(words)
         if counts.shape != (len(vocabulary),) * 2:
             raise InputError(f"For {len(vocabulary):,} words, the counts must be that square, not {counts.shape}.")
     elif isinstance(source, np.ndarray) and source.dtype.kind in "fiu":

@@ -1,7 +1,6 @@
 """The options of gensim's ``Word2Vec`` that have no counterpart here."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from fastvec.runtime.errors import InputError
 
@@ -11,7 +10,7 @@ IGNORED |= {"report_delay", "total_examples", "total_words", "word_count", "tota
 FIXED = {"max_vocab_size": None, "sorted_vocab": 1, "null_word": 0, "dry_run": False}
 
 
-def check_gensim_options(options: Mapping[str, Any]) -> None:
+def check_gensim_options(options: Mapping[str, object]) -> None:
     for name, value in options.items():
         if name not in IGNORED and name not in FIXED:
             raise TypeError(f"Word2Vec got an unexpected keyword argument {name!r}")

@@ -2,21 +2,20 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastvec._kernels.training import factors
 from fastvec.counts import pmi
-from fastvec.models.base import VectorModel, counts_of
-from fastvec.runtime import machine, parallel, storage
-from fastvec.runtime import row_blocks as sparse_rows
+from fastvec.models.base import CountSettings, CountSource, VectorModel, counts_of
+from fastvec.runtime import machine, parallel, row_blocks, storage
 from fastvec.runtime.errors import InputError
 from fastvec.runtime.progress import progress_bar
 from fastvec.runtime.sparse import Csr, transposed
 from fastvec.text.vocabulary import Word
 from fastvec.training import padded
-from fastvec.training.settings import Settings
 from fastvec.vectors.keyed_vectors import KeyedVectors
 
 OVERSAMPLES = 10
@@ -25,11 +24,7 @@ LEAST_VARIANCE = 1e-12  # Against the greatest. Directions below it are float32'
 
 
 @dataclass(frozen=True)
-class PpmiSvdSettings(Settings):
-    vector_size: int
-    window: int
-    min_count: int
-    weighting: str
+class PpmiSvdSettings(CountSettings):
     smoothing: float
     shift: float
     exponent: float
@@ -37,35 +32,33 @@ class PpmiSvdSettings(Settings):
     seed: int
 
 
-def multiply(matrix: Csr, dense: np.ndarray, result: np.ndarray, workers: int) -> None:
-    kernel = factors
-
+def multiply(matrix: Csr, dense: NDArray[np.float32], result: NDArray[np.float32], workers: int) -> None:
     def work(_: int, span: tuple[int, int]) -> None:
-        kernel.multiply(*sparse_rows.read(matrix, span, np.float32), dense, result[span[0] :])
+        factors.multiply(*row_blocks.read(matrix, span, np.float32), dense, result[span[0] :])
 
-    sparse_rows.each_block(matrix, work, workers)
+    row_blocks.each_block(matrix, work, workers)
 
 
-def _exact_rotation(gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _exact_rotation(gram: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """What turns columns with these products into their left singular vectors; and the values, greatest first."""
     variances, directions = (array[..., ::-1] for array in np.linalg.eigh(gram))
     values = np.sqrt(np.where(variances > LEAST_VARIANCE * variances[0], variances, 0))
     return np.divide(directions, values, out=np.zeros_like(gram), where=values > 0), values
 
 
-def _quick_rotation(gram: np.ndarray) -> np.ndarray:
+def _quick_rotation(gram: NDArray[np.float64]) -> NDArray[np.floating]:
     """Keeps their span too, and makes them nearly orthonormal. The shift allows columns that depend on others."""
     return np.linalg.inv(np.linalg.cholesky(gram + LEAST_VARIANCE * gram.trace() * np.eye(len(gram)))).T
 
 
-def _blocks(dense: np.ndarray) -> list[np.ndarray]:
+def _blocks(dense: NDArray[np.float32]) -> list[NDArray[np.float32]]:
     return [dense[start:stop] for start, stop in parallel.spans(len(dense), BLOCK_ROWS)]
 
 
-def _gram(dense: np.ndarray, workers: int) -> np.ndarray:
+def _gram(dense: NDArray[np.float32], workers: int) -> NDArray[np.float64]:
     gram = np.zeros((dense.shape[1],) * 2)
 
-    def square(_: int, block: np.ndarray) -> np.ndarray:
+    def square(_: int, block: NDArray[np.float32]) -> NDArray[np.float64]:
         block = block.astype(np.float64)
         return block.T @ block
 
@@ -73,14 +66,14 @@ def _gram(dense: np.ndarray, workers: int) -> np.ndarray:
     return gram
 
 
-def _rotate(dense: np.ndarray, rotation: np.ndarray, workers: int) -> None:
+def _rotate(dense: NDArray[np.float32], rotation: NDArray[np.floating], workers: int) -> None:
     rotation = rotation.astype(np.float32)
     parallel.run(lambda _, block: np.copyto(block, block @ rotation), _blocks(dense), workers)
 
 
 def truncated_svd(
     matrix: Csr, size: int, iterations: int, seed: int, workers: int, progress: bool | None = False
-) -> tuple[np.ndarray, np.ndarray]:
+) -> tuple[NDArray[np.float32], NDArray[np.float64]]:
     """The leading left singular vectors and values of a square matrix, by randomised subspace iteration."""
     words, width = matrix.shape[0], padded.padded_width(size + OVERSAMPLES)
     needed = 12 * words * width + 24 * width**2 + 8 * matrix.nnz
@@ -102,16 +95,59 @@ def truncated_svd(
 
 
 class PpmiSvd(VectorModel):
-    """Counts, reweights by :func:`ppmi` and factorises. It takes a corpus, or a square matrix with its ``words``.
+    """Make word vectors by counting co-occurrences, reweighting them by ``ppmi``, and taking a truncated SVD.
 
-    ``wv`` holds the left singular vectors, times ``singular_values ** exponent``.
+    Parameters
+    ----------
+    corpus : Corpus, iterable of token lists, or matrix
+        The text, or a square matrix of co-occurrence counts.
+    words : iterable of words, optional
+        The word of each row, if ``corpus`` is a matrix. A sparse matrix without them has its row numbers as words.
+    vector_size : int
+        The number of dimensions.
+    window : int
+        The greatest distance between two words that occur together.
+    min_count : int
+        Rarer words get no vector. They keep their places in the text, so distances are as written.
+    weighting : {"count", "harmonic", "linear"}
+        What a pair weighs by its distance, as in ``cooccurrence``.
+    smoothing : float
+        The exponent of the contexts' counts, as in ``ppmi``.
+    shift : float
+        Its logarithm is subtracted from each PMI, as in ``ppmi``.
+    exponent : float
+        ``wv`` holds the left singular vectors, times ``singular_values ** exponent``.
+    iterations : int
+        The power iterations of the randomised SVD. More of them are slower and more exact.
+    seed : int
+        The seed of the randomised SVD.
+    workers : int, optional
+        The number of threads. ``None`` and -1 use every core.
+    progress : bool, optional
+        Show a progress bar. By default there is one only on a terminal.
+
+    Attributes
+    ----------
+    wv : KeyedVectors
+        The word vectors.
+    singular_values : numpy.ndarray
+        One for each dimension, the greatest first.
+
+    Examples
+    --------
+    >>> model = fastvec.PpmiSvd([["we", "drink", "beer"], ["we", "guzzle", "beer"]] * 5, vector_size=3)
+    >>> model.wv.most_similar("drink", topn=1)[0][0]
+    'guzzle'
     """
 
+    __module__ = "fastvec"
     KIND, SETTINGS = "PpmiSvd", PpmiSvdSettings
+    PARTS: ClassVar = {"settings": PpmiSvdSettings}
+    settings: PpmiSvdSettings
 
     def __init__(
         self,
-        corpus: Any,
+        corpus: CountSource,
         *,
         words: Iterable[Word] | None = None,
         vector_size: int = 100,
@@ -141,7 +177,7 @@ class PpmiSvd(VectorModel):
         vectors *= (self.singular_values**exponent).astype(np.float32)
         self.wv, self.losses = KeyedVectors._holding(vocabulary, vectors, tokenizer), []
 
-    def _saved(self) -> tuple[dict[str, Any], dict[str, Any]]:
+    def _saved(self) -> tuple[storage.Facts, storage.Parts]:
         return {}, {"singular_values": self.singular_values}
 
     def _restore(self, saved: storage.Saved) -> None:

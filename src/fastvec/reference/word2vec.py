@@ -3,19 +3,20 @@
 import heapq
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 BLOCK_INPUTS = 6  # Skip-gram takes so many words of a window at a time,
 BLOCK_WINDOWS = 4  # CBOW so many windows,
 BLOCK_NOISE = 63  # and both so many noise words.
 
+Floats = NDArray[np.floating]
 Decisions = tuple[Sequence[int], Sequence[int]]  # Output rows, and the label (0 or 1) of each.
 Window = tuple[int, list[int]]  # A centre word and its context.
 
 
-def sigmoid(x: np.ndarray) -> np.ndarray:
+def sigmoid(x: Floats) -> Floats:
     return np.exp(-np.logaddexp(0, -x))
 
 
@@ -34,16 +35,18 @@ def huffman_paths(weights: Sequence[float]) -> list[Decisions]:
     return list(paths)
 
 
-def loss(inputs: np.ndarray, outputs: np.ndarray, labels: Any) -> float:
+def loss(inputs: Floats, outputs: Floats, labels: Sequence[int]) -> float:
     """The negative log-likelihood of the labels, for every input row against every output row."""
     return float(np.logaddexp(0, (1 - 2 * np.asarray(labels)) * (inputs @ outputs.T)).sum())
 
 
-def leaf_probabilities(hidden: np.ndarray, nodes: np.ndarray, paths: Sequence[Decisions]) -> np.ndarray:
+def leaf_probabilities(hidden: Floats, nodes: Floats, paths: Sequence[Decisions]) -> Floats:
     return np.exp([-loss(hidden, nodes[list(rows)], labels) for rows, labels in paths])
 
 
-def block_step(blocks: Sequence[tuple[np.ndarray, Decisions]], outputs: np.ndarray, rate: float) -> tuple[Any, float]:
+def block_step(
+    blocks: Sequence[tuple[Floats, Decisions]], outputs: Floats, rate: float, frozen: bool
+) -> tuple[list[Floats], float]:
     """Score blocks of input rows against their outputs, and only then update the outputs, one by one.
 
     Return the change that each block's inputs are due, and the loss.
@@ -54,7 +57,7 @@ def block_step(blocks: Sequence[tuple[np.ndarray, Decisions]], outputs: np.ndarr
     for (inputs, (rows, _)), step, change in zip(blocks, steps, changes, strict=True):
         for row, column in zip(rows, step.T, strict=True):
             change += np.outer(column, outputs[row])
-            outputs[row] += column @ inputs
+            outputs[row] += 0 if frozen else column @ inputs
     return changes, total
 
 
@@ -62,17 +65,18 @@ def block_step(blocks: Sequence[tuple[np.ndarray, Decisions]], outputs: np.ndarr
 class Model:
     """``paths`` is ``None`` without the tree, and ``noise`` yields empty sets without negative sampling."""
 
-    inputs: np.ndarray
-    nodes: np.ndarray
-    outputs: np.ndarray
+    inputs: Floats
+    nodes: Floats
+    outputs: Floats
     paths: Sequence[Decisions] | None
     noise: Iterator[Sequence[int]]
-    freedom: np.ndarray | None = None  # The share of its updates that each input row takes.
+    lockf: Floats | None = None  # The share of its updates that each input row takes.
+    frozen_outputs: bool = False
 
-    def _move(self, words: Any, changes: np.ndarray) -> None:
-        np.add.at(self.inputs, words, changes if self.freedom is None else changes * self.freedom[words, None])
+    def _move(self, words: Sequence[int] | NDArray[np.int64], changes: Floats) -> None:
+        np.add.at(self.inputs, words, changes if self.lockf is None else changes * self.lockf[words, None])
 
-    def _tasks(self, centre: int) -> list[tuple[np.ndarray, Decisions]]:
+    def _tasks(self, centre: int) -> list[tuple[Floats, Decisions]]:
         """What it takes to predict a word: its path, and then telling it from a new set of noise."""
         tasks = [] if self.paths is None else [(self.nodes, self.paths[centre])]
         noise = next(self.noise)
@@ -87,7 +91,7 @@ class Model:
         (centre, context), total = window, 0.0
         for words in np.array_split(context, -(-len(context) // BLOCK_INPUTS)):
             for outputs, decisions in self._tasks(centre):
-                (change,), lost = block_step([(self.inputs[words], decisions)], outputs, rate)
+                (change,), lost = block_step([(self.inputs[words], decisions)], outputs, rate, self.frozen_outputs)
                 self._move(words, change)
                 total += lost
         return total
@@ -98,7 +102,7 @@ class Model:
         errors, total = np.zeros_like(hidden), 0.0
         for tasks in zip(*(self._tasks(centre) for centre, _ in windows), strict=True):
             blocks = [(row, decisions) for row, (_, decisions) in zip(hidden, tasks, strict=True)]
-            changes, lost = block_step(blocks, tasks[0][0], rate)
+            changes, lost = block_step(blocks, tasks[0][0], rate, self.frozen_outputs)
             errors, total = errors + changes, total + lost
         for (_, words), error in zip(windows, errors, strict=True):
             self._move(words, error / (1 if mean else len(words)))
@@ -113,7 +117,7 @@ class Model:
         return sum(self.cbow([window for window, _ in block], block[-1][1], cbow_mean) for block in blocks)
 
 
-def random_bits(seed: int, counters: np.ndarray) -> np.ndarray:
+def random_bits(seed: int, counters: NDArray[np.int64]) -> NDArray[np.uint64]:
     """SplitMix64 (Steele, Lea and Flood, 2014)."""
     bits = np.uint64(seed) + counters.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
@@ -122,7 +126,7 @@ def random_bits(seed: int, counters: np.ndarray) -> np.ndarray:
 
 
 def windows(
-    sentences: Sequence[Sequence[int]], keep: np.ndarray, window: int, seed: int, shrink: bool = True
+    sentences: Sequence[Sequence[int]], keep: Floats, window: int, seed: int, shrink: bool = True
 ) -> list[Window]:
     """Drop words outside ``keep``, keep word ``w`` with chance ``keep[w]``, and draw each window's reach."""
     draws = iter(random_bits(seed, np.arange(sum(map(len, sentences)))).tolist())
@@ -142,9 +146,7 @@ def corrected(gain: float) -> float:
     return 1 - 1 / (1 + gain + gain**2 / 2)
 
 
-def merge(
-    shared: np.ndarray, own: np.ndarray, merged: np.ndarray, direction: np.ndarray, gains: Sequence[float]
-) -> np.ndarray:
+def merge(shared: Floats, own: Floats, merged: Floats, direction: Floats, gains: Sequence[float]) -> Floats:
     """A row after one worker adds its change, less what it would have undone of the others' change.
 
     ``gains`` are those of its updates along the unit vector ``direction``, and the least and the most across it.

@@ -31,7 +31,8 @@ SYSTEM_NAME = re.compile(
     r"|\.(nfs|smbdelete|fuse_hidden)[\w.]+"
 )
 
-Parts = Mapping[str, np.ndarray | list[Any] | None]
+Facts = dict[str, Any]
+Parts = dict[str, np.ndarray | list[Any] | None]
 Result = TypeVar("Result")
 
 

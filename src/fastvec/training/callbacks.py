@@ -7,44 +7,59 @@ from fastvec.runtime.errors import InputTypeError
 
 HOOKS = ("on_train_begin", "on_epoch_begin", "on_epoch_end", "on_train_end")
 
+AnyModel = Any  # A user's callback knows which kind of model it is given.
+
 
 class CallbackAny2Vec:
-    """A base for callbacks. A plain function is a callback too: it is called with the model after each epoch."""
+    """A base for callbacks, with gensim's name. Override the methods that you need.
 
-    def on_train_begin(self, model: Any) -> None:
-        """Called once, before the first epoch."""
+    A plain function is a callback too: it is called with the model after each epoch. What a callback does to a
+    ``Word2Vec``'s vectors, ``vectors_lockf`` or ``alpha`` holds from the next epoch on.
 
-    def on_epoch_begin(self, model: Any) -> None:
+    Examples
+    --------
+    >>> class Counter(fastvec.CallbackAny2Vec):
+    ...     def on_epoch_end(self, model):
+    ...         print(len(model.losses))
+    >>> model = fastvec.Word2Vec([["we", "drink", "tea"]] * 500, epochs=2, callbacks=[Counter()])
+    1
+    2
+    """
+
+    __module__ = "fastvec"
+
+    def on_train_begin(self, model: AnyModel) -> None:
+        """Called once, before the first epoch and before a checkpoint is read."""
+
+    def on_epoch_begin(self, model: AnyModel) -> None:
         """Called before each epoch."""
 
-    def on_epoch_end(self, model: Any) -> None:
+    def on_epoch_end(self, model: AnyModel) -> None:
         """Called after each epoch, when ``model.wv`` and ``model.losses`` are up to date."""
 
-    def on_train_end(self, model: Any) -> None:
+    def on_train_end(self, model: AnyModel) -> None:
         """Called once, after the last epoch."""
 
 
 class Callbacks:
-    def __init__(self, callbacks: Iterable[Any] | None) -> None:
+    """Functions, and objects with any of the hooks. gensim's own callbacks are such objects."""
+
+    def __init__(self, callbacks: Iterable[object] | None) -> None:
         if callbacks is not None and not isinstance(callbacks, Iterable):
             raise InputTypeError("callbacks must be a list of callbacks.")
-        self._hooks: dict[str, list[Callable[[Any], object]]] = {name: [] for name in HOOKS}
+        self._hooks: list[tuple[str, Callable[[object], object]]] = []
         for callback in callbacks or ():
-            hooks = {name: getattr(callback, name) for name in HOOKS if hasattr(callback, name)}
-            if isinstance(callback, type) or not (hooks or callable(callback)):
+            hooks = [(name, getattr(callback, name)) for name in HOOKS if hasattr(callback, name)]
+            if not hooks and callable(callback):
+                hooks = [("on_epoch_end", callback)]
+            if isinstance(callback, type) or not hooks:
                 raise InputTypeError(f"{callback!r} is no callback: pass a function, or a CallbackAny2Vec object.")
-            for name, hook in (hooks or {"on_epoch_end": callback}).items():
-                self._hooks[name].append(hook)
+            self._hooks += hooks
 
     def __bool__(self) -> bool:
-        return any(self._hooks.values())
+        return bool(self._hooks)
 
-    def announce(self, model: Any, publish: Callable[[], object], name: str) -> None:
-        """Call the hooks of a name, once ``publish`` has brought the model up to date for them."""
-        if self:
-            publish()
-            self.call(name, model)
-
-    def call(self, name: str, model: Any) -> None:
-        for hook in self._hooks[name]:
-            hook(model)
+    def call(self, name: str, model: object) -> None:
+        for hook_name, hook in self._hooks:
+            if hook_name == name:
+                hook(model)

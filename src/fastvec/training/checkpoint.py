@@ -2,31 +2,31 @@
 
 import fcntl
 import logging
-import os
 import re
 import shutil
-import signal
-import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastvec.runtime import checks, files, storage
 from fastvec.runtime.errors import InputError
+from fastvec.runtime.pickling import Pickled
+from fastvec.runtime.storage import Facts
 from fastvec.text.tokenizer import EDITION
+from fastvec.training.epochs import Progress
+from fastvec.training.signals import HeldSignals, in_forked_children
 
 logger = logging.getLogger("fastvec")
 
 LOCK = "fastvec.lock"
 STATE = re.compile(r"state-(\d+)")
 INTERVAL = 300.0
-SIGNALS = (signal.SIGINT, signal.SIGTERM)
 # Where a run differs from its checkpoint in one of these, the values are checksums and would tell nobody anything.
 DIGESTS = {"corpus": "another corpus", "valid": "another validation corpus", "start": "other starting vectors"}
 FIRST_EDITION_ADVICE = (
@@ -35,18 +35,7 @@ FIRST_EDITION_ADVICE = (
     "close_gaps=True if you call cooccurrence, and edition=1 if you call build_vocab with update=True."
 )
 
-
-@dataclass
-class Progress:
-    """How far a run has come. ``position``, ``done`` and ``tally`` are of the epoch that is under way."""
-
-    epoch: int = 0
-    position: int = 0
-    done: int = 0
-    tally: list[Any] = field(default_factory=lambda: [0.0, 0, 0])
-    tallies: list[list[Any]] = field(default_factory=list)
-    scores: list[float] = field(default_factory=list)
-    changes: dict[str, Any] = field(default_factory=dict)  # What callbacks have set, for the epochs to come.
+Arrays = dict[str, NDArray[np.float32]]
 
 
 def check_folder(path: files.PathLike) -> Path:
@@ -79,7 +68,6 @@ class Checkpoint:
 
     def __init__(self) -> None:
         self.progress = Progress()
-        self.resumed = False
 
     def is_due(self) -> bool:
         return False
@@ -91,15 +79,12 @@ class Checkpoint:
 class _FolderCheckpoint(Checkpoint):
     """Each state is a new saved folder inside this one, and the one before it goes only when it is complete."""
 
-    def __init__(
-        self, folder: Path, interval: float, identity: dict[str, Any], arrays: dict[str, np.ndarray], writer: Any
-    ) -> None:
+    def __init__(self, folder: Path, interval: float, identity: Facts, arrays: Arrays, writer: Executor) -> None:
         super().__init__()
         self._folder, self._interval, self._identity, self._arrays = folder, interval, identity, arrays
         self._writer, self._copies = writer, {name: np.empty_like(array) for name, array in arrays.items()}
         self._writing: Future[None] | None = None
-        self._handlers: dict[int, Any] = {}
-        self._signal: int | None = None
+        self.signals = HeldSignals()
         self._number, self._edition = _latest_number(folder), EDITION
         if self._number:
             self._restore()
@@ -114,7 +99,7 @@ class _FolderCheckpoint(Checkpoint):
             if not differences:
                 for name, array in self._arrays.items():
                     array[...] = saved.array(name, array.dtype, *array.shape)
-                self.progress, self.resumed = Progress(**saved.settings["progress"]), True
+                self.progress = Progress.from_stored(saved.settings["progress"])
                 logger.info("resuming from %s after %d whole epochs", self._folder, self.progress.epoch)
                 return
         name = differences[0]
@@ -127,13 +112,12 @@ class _FolderCheckpoint(Checkpoint):
 
     def _tidy(self) -> None:
         for path in self._folder.iterdir():
-            if (
-                STATE.fullmatch(path.name) or path.name.startswith(".fastvec-")
-            ) and path.name != f"state-{self._number}":
+            is_ours = STATE.fullmatch(path.name) or path.name.startswith(".fastvec-")
+            if is_ours and path.name != f"state-{self._number}":
                 shutil.rmtree(path, ignore_errors=True)
 
-    def _write(self, settings: dict[str, Any]) -> None:
-        storage.save(self._folder / f"state-{self._number + 1}", "Checkpoint", settings, self._copies)
+    def _write(self, settings: Facts) -> None:
+        storage.save(self._folder / f"state-{self._number + 1}", "Checkpoint", settings, {**self._copies})
         self._number += 1
         self._tidy()
 
@@ -144,80 +128,29 @@ class _FolderCheckpoint(Checkpoint):
 
     def is_due(self) -> bool:
         failed = self._writing is not None and self._writing.done() and self._writing.exception() is not None
-        return failed or self._signal is not None or time.monotonic() >= self._next_save
+        return failed or self.signals.pending is not None or time.monotonic() >= self._next_save
 
     def save(self) -> None:
         self.wait()
         for name, array in self._arrays.items():
             self._copies[name][...] = array
-        self._writing = self._writer.submit(
-            self._write, {"identity": self._identity, "edition": self._edition, "progress": asdict(self.progress)}
-        )
+        facts = {"identity": self._identity, "edition": self._edition, "progress": self.progress.stored()}
+        self._writing = self._writer.submit(self._write, facts)
         self._next_save = time.monotonic() + self._interval
-        if self._signal is not None:
+        if self.signals.pending is not None:
             self.wait()
-            self.release_signals()
-            self.hold_signals()
-
-    def hold_signals(self) -> None:
-        """Put off Ctrl-C and SIGTERM until the next save. A second signal is not put off."""
-        if threading.current_thread() is threading.main_thread():
-            held = [number for number in SIGNALS if signal.getsignal(number) not in (None, signal.SIG_IGN)]
-            self._handlers = {number: signal.signal(number, self._on_signal) for number in held}
-
-    def _on_signal(self, number: int, _: object) -> None:
-        is_second, self._signal = self._signal is not None, number
-        if is_second:
-            self.release_signals()
-
-    def release_signals(self) -> None:
-        while self._handlers:
-            signal.signal(*self._handlers.popitem())
-        number, self._signal = self._signal, None
-        if number is not None:
-            signal.raise_signal(number)
+            self.signals.release()
+            self.signals.hold()
 
     def leave_to_parent(self) -> None:
         """In a forked child, which has no writing thread, and must end when it is told to."""
-        self._writing = self._signal = None
-        self.release_signals()
-
-
-class _Forks(threading.local):
-    """Keeps a run's lock and signal handlers from the processes that a callback forks."""
-
-    in_child: ClassVar[list[Callable[[], object]]] = []
-    _mask: Iterable[int] | None = None
-
-    @contextmanager
-    def calling(self, action: Callable[[], object]) -> Iterator[None]:
-        self.in_child.append(action)
-        try:
-            yield
-        finally:
-            self.in_child.remove(action)
-
-    def before(self) -> None:
-        # A signal that reached the child before its handlers were put back would be lost.
-        self._mask = signal.pthread_sigmask(signal.SIG_BLOCK, SIGNALS) if self.in_child else None
-
-    def after(self) -> None:
-        if self._mask is not None:
-            signal.pthread_sigmask(signal.SIG_SETMASK, self._mask)
-
-    def after_in_child(self) -> None:
-        for action in self.in_child:
-            action()
-        self.after()
-
-
-_forks = _Forks()
-os.register_at_fork(before=_forks.before, after_in_parent=_forks.after, after_in_child=_forks.after_in_child)
+        self._writing = self.signals.pending = None
+        self.signals.release()
 
 
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
-    with (folder / LOCK).open("ab", buffering=0) as lock, _forks.calling(lock.close):
+    with (folder / LOCK).open("ab", buffering=0) as lock, in_forked_children(lock.close):
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -235,7 +168,7 @@ def _locked(folder: Path) -> Iterator[None]:
 
 
 @dataclass(frozen=True)
-class Checkpointing:
+class Checkpointing(Pickled):
     """Where a run is saved, if anywhere, and after how many seconds."""
 
     folder: Path | None
@@ -245,7 +178,7 @@ class Checkpointing:
     def create(cls, path: files.PathLike | None, interval: float) -> "Checkpointing":
         return cls(None if path is None else check_folder(path), checks.number("checkpoint_interval", interval, 0))
 
-    def begun(self) -> tuple[int, dict[str, Any]]:
+    def begun(self) -> tuple[int, Facts]:
         """The edition of the rules by which the run reads its text, and its identity if it has been begun."""
         if self.folder is None or (state := latest_state(self.folder)) is None:
             return EDITION, {}
@@ -257,7 +190,7 @@ class Checkpointing:
         return self.begun()[0]
 
     @contextmanager
-    def open(self, identity: Callable[[], dict[str, Any]], arrays: dict[str, np.ndarray]) -> Iterator[Checkpoint]:
+    def open(self, identity: Callable[[], Facts], arrays: Arrays) -> Iterator[Checkpoint]:
         """Resume into ``arrays`` if the folder holds a state. ``identity()`` has all that the result depends on."""
         if self.folder is None:
             yield Checkpoint()
@@ -267,8 +200,8 @@ class Checkpointing:
             stack.enter_context(_locked(self.folder))
             writer = stack.enter_context(ThreadPoolExecutor(1, "fastvec"))
             checkpoint = _FolderCheckpoint(self.folder, self.interval, identity(), arrays, writer)
-            stack.enter_context(_forks.calling(checkpoint.leave_to_parent))
-            stack.callback(checkpoint.release_signals)
+            stack.enter_context(in_forked_children(checkpoint.leave_to_parent))
+            stack.callback(checkpoint.signals.release)
             stack.callback(checkpoint.wait)
-            checkpoint.hold_signals()
+            checkpoint.signals.hold()
             yield checkpoint

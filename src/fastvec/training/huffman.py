@@ -3,29 +3,30 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastvec._kernels.training import huffman
+from fastvec.runtime.pickling import Pickled, State
 
 # No word weighs less than this share of the whole, which keeps every path under 64 nodes.
 LEAST_SHARE = 2.0**-38
-MAX_DEPTH = 64
 
 
 class Paths(NamedTuple):
     """Word ``w`` passes the nodes ``paths[w, :lengths[w]]``, from its leaf up. ``codes[w]`` has a bit for each."""
 
-    paths: np.ndarray
-    lengths: np.ndarray
-    codes: np.ndarray
+    paths: NDArray[np.int32]
+    lengths: NDArray[np.uint8]
+    codes: NDArray[np.uint64]
 
 
-class HuffmanTree:
+class HuffmanTree(Pickled):
     """A binary tree with the words as its leaves. The inner nodes are numbered from the root, most used first.
 
     ``links`` is the compact form that is saved.
     """
 
-    def __init__(self, links: np.ndarray) -> None:
+    def __init__(self, links: NDArray[np.int64]) -> None:
         words = (len(links) + 1) // 2
         if (
             len(links) < 3
@@ -36,20 +37,26 @@ class HuffmanTree:
         self.links = links
         self.paths = Paths(*huffman.list_paths(links))
 
+    def _state(self) -> State:
+        return {"links": self.links}
+
+    def _set_state(self, state: State) -> None:
+        HuffmanTree.__init__(self, state["links"])
+
     @classmethod
-    def from_weights(cls, weights: np.ndarray) -> "HuffmanTree":
+    def from_weights(cls, weights: NDArray[np.float64]) -> "HuffmanTree":
         """The tree with the shortest expected path, for two or more words."""
         weights = np.maximum(weights, LEAST_SHARE * max(weights.sum(), 1e-100), dtype=np.float64)
         return cls(huffman.build(weights, np.argsort(-weights, kind="stable")[::-1].copy()))
 
-    def grown(self, weights: np.ndarray) -> "HuffmanTree":
+    def grown(self, weights: NDArray[np.float64]) -> "HuffmanTree":
         """The tree with more words, of which ``weights`` lists the old and then the new.
 
         Each new word shares an old leaf under a new last node, so every old node keeps its number and its meaning.
         """
         links, depths = self.links, self.paths.lengths.astype(np.int64)
         while (words := len(depths)) < len(weights):
-            hosts = np.flatnonzero(depths < MAX_DEPTH)
+            hosts = np.flatnonzero(depths < huffman.MAX_DEPTH)
             guests = np.arange(words, min(words + max(len(hosts) // 2, 1), len(weights)))
             # Sharing a leaf lengthens the host's path by one, and gives the guest the host's path.
             costs = weights[hosts] + weights[guests].mean() * depths[hosts]
@@ -62,6 +69,6 @@ class HuffmanTree:
             depths = np.concatenate([depths, depths[hosts]])
         return HuffmanTree(links)
 
-    def node_weights(self, weights: np.ndarray) -> np.ndarray:
+    def node_weights(self, weights: NDArray[np.float64]) -> NDArray[np.float64]:
         """The summed weight of the words below each inner node."""
         return huffman.node_weights(self.links, weights)

@@ -1,6 +1,7 @@
 """Weight matrices as the kernels need them."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastvec.runtime import machine
 
@@ -17,7 +18,7 @@ def require_matrices(count: int, words: int, width: int) -> None:
     machine.require_memory(4 * count * words * padded_width(width), what, "Raise min_count or lower vector_size.")
 
 
-def aligned_zeros(rows: int, width: int) -> np.ndarray:
+def aligned_zeros(rows: int, width: int) -> NDArray[np.float32]:
     """A float32 matrix whose rows are padded to whole cache lines, and start on one."""
     size = rows * padded_width(width)
     memory = np.zeros(size + LINE_FLOATS, np.float32)
@@ -25,33 +26,16 @@ def aligned_zeros(rows: int, width: int) -> np.ndarray:
     return memory[start : start + size].reshape(rows, padded_width(width))
 
 
-def aligned_copy(matrix: np.ndarray) -> np.ndarray:
+def aligned_copy(matrix: NDArray[np.float32]) -> NDArray[np.float32]:
     copy = aligned_zeros(*matrix.shape)
     copy[:, : matrix.shape[1]] = matrix
     return copy
 
 
-def uniform(seed: int, count: int, width: int, limit: float) -> np.ndarray:
-    """Starting weights, between ``-limit`` and ``limit``."""
-    matrix = np.random.default_rng(seed).random((count, width), np.float32)
-    matrix -= 0.5
-    matrix *= 2 * limit
-    return matrix
-
-
-def peak(matrix: np.ndarray) -> float:
+def peak(matrix: NDArray[np.float32]) -> float:
     """The greatest magnitude, or NaN if there is one."""
     return float(np.maximum(-matrix.min(initial=0), matrix.max(initial=0)))
 
 
-def is_finite(matrix: np.ndarray) -> bool:
+def is_finite(matrix: NDArray[np.float32]) -> bool:
     return bool(np.isfinite(peak(matrix)))
-
-
-def epoch_seed(seed: int, epoch: int) -> int:
-    return int(np.random.SeedSequence([seed, epoch]).generate_state(1, np.uint64)[0])
-
-
-def position_seed(seed: int, position: int) -> int:
-    """A seed for the work that starts at this position of an epoch."""
-    return (seed ^ (position + 1) * 0xD6E8FEB86659FD93) % 2**64

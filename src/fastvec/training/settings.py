@@ -7,13 +7,16 @@ from typing import Any, ClassVar
 
 from fastvec.counts.cooccurrence import MAX_WINDOW, WEIGHTINGS
 from fastvec.runtime import checks
-from fastvec.runtime.errors import InputError
+from fastvec.runtime.pickling import Pickled
+from fastvec.runtime.storage import Facts
 
 MAX_VECTOR_SIZE = 1 << 20
 MAX_NEGATIVE = 100_000
 MAX_CONTEXT = 1024
 
-RULES: dict[str, tuple[Any, ...]] = {
+Rule = tuple[Any, ...]  # A function of ``checks``, and its limits.
+
+RULES: dict[str, Rule] = {
     "vector_size": (checks.integer, 1, MAX_VECTOR_SIZE),
     "hidden_size": (checks.integer, 1, MAX_VECTOR_SIZE),
     "window": (checks.integer, 1, MAX_WINDOW),
@@ -36,17 +39,17 @@ RULES: dict[str, tuple[Any, ...]] = {
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(Pickled):
     """A field's name decides how it is checked."""
 
-    RULES: ClassVar[Mapping[str, tuple[Any, ...]]] = RULES
+    RULES: ClassVar[Mapping[str, Rule]] = RULES
 
     def __post_init__(self) -> None:
         for name, value in self.checked(vars(self)).items():
             object.__setattr__(self, name, value)
 
     @classmethod
-    def checked(cls, options: Mapping[str, Any]) -> dict[str, Any]:
+    def checked(cls, options: Mapping[str, object]) -> Facts:
         """Those of the options that are fields, as plain values."""
         rules = {name: cls.RULES[name] for name in cls.names() if name in options}
         return {name: check(name, options[name], *limits) for name, (check, *limits) in rules.items()}
@@ -55,33 +58,5 @@ class Settings:
     def names(cls) -> list[str]:
         return [field.name for field in dataclasses.fields(cls)]
 
-    def as_dict(self) -> dict[str, Any]:
-        return dataclasses.asdict(self)
-
-
-@dataclass(frozen=True)
-class Word2VecSettings(Settings):
-    vector_size: int
-    window: int
-    min_count: int
-    sg: bool
-    hs: bool
-    negative: int
-    ns_exponent: float
-    cbow_mean: bool
-    shrink_windows: bool
-    sample: float
-    alpha: float
-    min_alpha: float
-    epochs: int
-    seed: int
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if not self.hs and not self.negative:
-            raise InputError("With hs=0 and negative=0 there is nothing to train. Set hs=1, or negative above 0.")
-
-    @property
-    def highest_rate(self) -> float:
-        """As in gensim, ``min_alpha`` is a floor even where it is above ``alpha``."""
-        return max(self.alpha, self.min_alpha)
+    def as_dict(self) -> Facts:
+        return dict(vars(self))

@@ -4,7 +4,9 @@ from libc.math cimport log
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memset
 
-from fastvec._kernels.training.blockstep cimport MAX_INPUTS, Outputs, Workspace, find_gradients, score, separate_steps, settle
+from fastvec._kernels.training.blockstep cimport (
+    MAX_INPUTS, Outputs, Workspace, find_gradients, flush_loss, score, separate_steps
+)
 from fastvec._kernels.domain cimport random_bits, word_t
 from fastvec._kernels.training.hotrows cimport Rows, without_copies
 from fastvec._kernels.training.paths cimport Tree, choose_path, tree_of
@@ -148,7 +150,7 @@ def tree_steps(
     with nogil:
         memset(&space, 0, sizeof(Workspace))
         memset(&errors[0, 0], 0, rows * width * sizeof(float))
-        settle(&space.loss)
+        flush_loss(&space.loss)
         space.width = width
         while first < rows:
             count = min(EXAMPLES, rows - first)
@@ -160,7 +162,7 @@ def tree_steps(
                 choose_path(&paths, word, weights, outputs + i)
             separate_steps(&space, inputs, changes, count, outputs, rate)
             first += count
-        settle(&space.loss)
+        flush_loss(&space.loss)
     return space.loss.total
 
 
@@ -175,12 +177,12 @@ def tree_logs(const float[:, ::1] hidden, const float[:, ::1] nodes, tree, const
     cdef word_t word
     with nogil:
         memset(&space, 0, sizeof(Workspace))
-        settle(&space.loss)
+        flush_loss(&space.loss)
         space.width = nodes.shape[1]
         for row in range(hidden.shape[0]):
             word, inputs[0], space.loss.total = targets[row], <float*>&hidden[row, 0], 0
             choose_path(&paths, word, weights, &path)
             score(&space, inputs, 0, 1, &path)
             find_gradients(&space, 0, 1, &path, 0)
-            settle(&space.loss)
+            flush_loss(&space.loss)
             logs[row] = -space.loss.total

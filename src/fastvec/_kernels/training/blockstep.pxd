@@ -1,28 +1,49 @@
-# The one update step of word2vec: a few input rows against a few labelled output rows.
-# Arguments in capitals are constants at every call, so their loops unroll and their arrays become registers.
+# The one update step of word2vec's family: a block of a few input rows against a few labelled output rows.
+#
+# An output is a node on a word's path through the Huffman tree, labelled with the branch taken there, or a word of
+# negative sampling, labelled 1 if it is the true word and 0 if it is noise. Each pair of an input x and an output w is
+# a logistic regression, and takes one step of gradient descent:
+#
+#     g = rate * (label - sigmoid(x . w))        w += g * x        x += g * w
+#
+# word2vec.c takes the pairs one by one, and loads and stores both rows for each. Here a whole block passes through
+# three stages, of which the first and the last are small matrix products that stay in registers:
+#
+#     1. score           every x . w
+#     2. find_gradients  every g, a whole vector of outputs at a time, and the loss
+#     3. update          w += the sum of g * x over the inputs, and target += the sum of g * w over the outputs
+#
+# So all scores see the rows as they were before the block, and x takes its change from each w before that w is updated.
+# An input's target is where its change is added: the row itself in skip-gram, and in CBOW the error of a pooled window.
+# reference/word2vec.py has the same step in NumPy, as block_step.
+#
+# A `vec` is LANES floats, and rows are padded with zeros to whole vecs. A column here is one vec of a row, and a tile
+# is the part of a product whose sums fit in the registers. Arguments in capitals are constants at every call, so their
+# loops unroll and their arrays become registers.
 from libc.math cimport log
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
-from fastvec._kernels.simd.rowmath cimport exp_of_minus
+from fastvec._kernels.simd.rowmath cimport add_scaled, exp_of_minus
 from fastvec._kernels.simd.primitives cimport (
     LANES, REGISTERS, anchor, vabs, vec, vkeep, vlane, vload, vsplat, vstore, vsum, vsum_across_quads,
     vsum_within_quads, vwhere_bit, vwhere_less
 )
 
 cdef enum:
-    MAX_INPUTS = 6
-    MAX_OUTPUTS = 64
+    MAX_INPUTS = 6  # With 4 outputs, their 24 sums leave 8 of 32 registers for the rows.
+    MAX_OUTPUTS = 64  # One bit of `labels` each.
     MAX_TILES = 16  # Of four outputs.
-    MAX_COLUMNS = 8
-    MAX_FACTORS = 60  # Each is at most 2, so all the lanes' product fits a double.
+    MAX_COLUMNS = 8  # Of one tile of the update.
+    MAX_FACTORS = 60  # Of Loss.product. Each is at most 2, so all the lanes' product fits a double.
 
 ctypedef struct Outputs:
     float* rows[MAX_OUTPUTS + 4]
     uint64_t labels  # Bit i is the label of row i.
     int count
 
-# The loss of a decision with margin z is max(-z, 0) + log(1 + exp(-|z|)). The second terms are gathered as a
-# product, so that one logarithm serves hundreds of them.
+# The margin z of a pair is its score, negated if the label is 0.
+# Its loss is max(-z, 0) + log(1 + exp(-|z|)). The second terms are gathered as a product, so that one logarithm
+# serves hundreds of them.
 ctypedef struct Loss:
     vec twice_linear
     vec product
@@ -31,13 +52,15 @@ ctypedef struct Loss:
     int64_t decisions
 
 ctypedef struct Workspace:
-    vec quads[MAX_INPUTS][MAX_TILES]
+    vec quads[MAX_INPUTS][MAX_TILES]  # Partial scores. Lane j of every four adjacent lanes is of a tile's output j.
     float gradients[MAX_INPUTS][MAX_OUTPUTS]
     Loss loss
     int64_t width
+    bint frozen_outputs  # Only the targets change, as when a vector is inferred for a new document.
 
 
-cdef inline void settle(Loss* loss) noexcept nogil:
+cdef inline void flush_loss(Loss* loss) noexcept nogil:
+    """Add what the lanes have gathered to the total, and start them anew."""
     cdef double product = 1
     cdef int lane
     if loss.factors:
@@ -48,7 +71,10 @@ cdef inline void settle(Loss* loss) noexcept nogil:
 
 
 cdef inline vec gradient(vec scores, uint32_t labels, uint32_t used, vec rate, Loss* loss) noexcept nogil:
-    """rate * (label - sigmoid(score)) in the used lanes, whose loss is added up."""
+    """rate * (label - sigmoid(score)) in the used lanes, whose loss is added up.
+
+    That is rate * sigmoid(-margin), with the sign of the label. An unused lane gets a margin too large to add any.
+    """
     cdef vec margin = vwhere_bit(used, vwhere_bit(labels, scores, -scores), vsplat(30))
     cdef vec tail = exp_of_minus(vabs(margin))
     cdef vec whole = tail + vsplat(1)
@@ -60,6 +86,7 @@ cdef inline vec gradient(vec scores, uint32_t labels, uint32_t used, vec rate, L
 cdef inline void score_tile(
     Workspace* space, float** inputs, int first, int INPUTS, float** outputs, int tile, int OUTPUTS
 ) noexcept nogil:
+    """The inputs from `first` on against up to four outputs. Each column of a row is loaded once for all its pairs."""
     cdef vec sums[MAX_INPUTS][4]
     cdef vec held[MAX_INPUTS]
     cdef vec output
@@ -97,13 +124,14 @@ cdef inline void score(Workspace* space, float** inputs, int first, int INPUTS, 
 cdef inline void find_gradients(
     Workspace* space, int first, int INPUTS, const Outputs* outputs, float rate
 ) noexcept nogil:
+    """Finish the sums of LANES outputs at a time, which gives a vec of their scores."""
     cdef uint64_t used = ~0ULL >> (64 - max(outputs.count, 1))
     cdef int i, at = 0
     cdef vec scores
     space.loss.decisions += INPUTS * outputs.count
     while at < outputs.count:
         if space.loss.factors + INPUTS > MAX_FACTORS:
-            settle(&space.loss)
+            flush_loss(&space.loss)
         space.loss.factors += INPUTS
         for i in range(INPUTS):
             scores = vsum_across_quads(&space.quads[first + i][at // 4])
@@ -116,6 +144,7 @@ cdef inline void update_tile(
     Workspace* space, float** inputs, float** targets, int first, int INPUTS, const Outputs* outputs,
     int64_t start, int COLUMNS
 ) noexcept nogil:
+    """Hold some columns of the inputs and of their changes in registers, while each output passes through once."""
     cdef vec held[MAX_INPUTS][MAX_COLUMNS]
     cdef vec errors[MAX_INPUTS][MAX_COLUMNS]
     cdef vec steps[MAX_INPUTS]
@@ -145,12 +174,24 @@ cdef inline void update_tile(
             vstore(row + c * LANES, vload(row + c * LANES) + errors[i][c])
 
 
+cdef inline void update_target(Workspace* space, float* target, int which, const Outputs* outputs) noexcept nogil:
+    """The update of one input against frozen outputs."""
+    cdef int o
+    for o in range(outputs.count):
+        add_scaled(target, outputs.rows[o], space.gradients[which][o], space.width)
+
+
 cdef inline void update(
     Workspace* space, float** inputs, float** targets, int first, int INPUTS, const Outputs* outputs
 ) noexcept nogil:
-    """Takes as many columns at a time as the registers hold."""
+    """Take as many columns at a time as the registers hold: each needs two for every input."""
     cdef int COLUMNS = max(1, min(MAX_COLUMNS, (REGISTERS - 2 - INPUTS) // (2 * INPUTS)))
     cdef int64_t start = 0, left = space.width // LANES
+    cdef int i
+    if space.frozen_outputs:
+        for i in range(first, first + INPUTS):
+            update_target(space, targets[i], i, outputs)
+        return
     while left >= COLUMNS:
         update_tile(space, inputs, targets, first, INPUTS, outputs, start, COLUMNS)
         start += COLUMNS * LANES
@@ -174,8 +215,8 @@ cdef inline void update(
 cdef inline void shared_step(
     Workspace* space, float** rows, float** targets, int INPUTS, Outputs* outputs, float rate
 ) noexcept nogil:
-    """Score every row against every output, update those, and add each row's error to its target."""
-    if REGISTERS == 16 and INPUTS > 3:
+    """Skip-gram's block: all the inputs share the outputs. At the rate 0 it only finds the loss."""
+    if REGISTERS == 16 and INPUTS > 3:  # Sixteen registers hold the sums of three inputs.
         score(space, rows, 0, INPUTS // 2, outputs)
         score(space, rows, INPUTS // 2, INPUTS - INPUTS // 2, outputs)
     else:
@@ -188,7 +229,7 @@ cdef inline void shared_step(
 cdef inline void separate_steps(
     Workspace* space, float** inputs, float** targets, int count, Outputs* outputs, float rate
 ) noexcept nogil:
-    """Score each input against its own outputs, update those, and add the input's error to its target.
+    """CBOW's block: each input has outputs of its own.
 
     One step is a long chain of dependent operations. Taking several through each stage together fills the waits.
     """

@@ -7,7 +7,9 @@ from libc.stdint cimport int32_t, int64_t
 
 from fastvec._kernels.domain cimport first_row, index_t, span_at, start_of, word_t
 from fastvec._kernels.simd.rowmath cimport prefetch_floats
-from fastvec._kernels.simd.primitives cimport LANES, anchor, prefetch, prefetch_far, vec, vload, vrsqrt, vsplat, vstore, vsum
+from fastvec._kernels.simd.primitives cimport (
+    LANES, anchor, prefetch, prefetch_far, vec, vload, vrsqrt, vsplat, vstore, vsum
+)
 
 cdef enum:
     AHEAD = 6

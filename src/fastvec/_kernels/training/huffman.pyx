@@ -10,6 +10,8 @@ from libc.stdint cimport int64_t, uint8_t, uint64_t
 
 from fastvec._kernels.domain cimport word_t
 
+MAX_DEPTH = 64  # A path has one bit of a uint64 for each node.
+
 
 def build(const double[::1] weights, const int64_t[::1] lightest_first):
     """Join the two lightest trees until one is left. New trees come in rising order, so two queues need no heap."""
@@ -38,8 +40,8 @@ def list_paths(const int64_t[::1] links):
     for node in range(1, words - 1):
         depths[node] = depths[links[words + node] >> 1] + 1
         deepest = max(deepest, depths[node])
-    if deepest > 64:
-        raise ValueError("the tree is deeper than 64 levels")
+    if deepest > MAX_DEPTH:
+        raise ValueError(f"the tree is deeper than {MAX_DEPTH} levels")
     arrays = np.zeros((words, deepest), np.int32), np.zeros(words, np.uint8), np.zeros(words, np.uint64)
     cdef word_t[:, ::1] paths = arrays[0]
     cdef uint8_t[::1] lengths = arrays[1]

@@ -1,10 +1,10 @@
 import numpy as np
+from numpy.typing import NDArray
 
-def gather(matrix: np.ndarray, ids: np.ndarray, copies: np.ndarray) -> None: ...
+from fastvec.training.windows.rounds import Patch
+from fastvec.training.windows.staleness import Curvature
+
+def gather(matrix: NDArray[np.float32], ids: NDArray[np.int64], copies: NDArray[np.float32]) -> None: ...
 def apply_patches(
-    matrix: np.ndarray,
-    patches: list[tuple[np.ndarray, ...]],
-    start: int,
-    stop: int,
-    curvature: tuple[object, ...],
+    matrix: NDArray[np.float32], patches: list[Patch], start: int, stop: int, curvature: Curvature
 ) -> None: ...

@@ -1,4 +1,4 @@
-"""Copies rows out of a matrix for a lane, and combines the lanes' changes to them."""
+"""Copies rows out of a matrix for a partition of the corpus, and combines the partitions' changes to them."""
 
 import numpy as np
 
@@ -39,13 +39,13 @@ cdef void combine(
     float* matrix, int64_t width, Patch* patches, int count, int64_t stop, const Curvature* curvature, float* base
 ) noexcept nogil:
     cdef int64_t row, head
-    cdef int lane, touching
+    cdef int part, touching
     cdef const float* changed
     cdef double rates
     while True:
         row, touching = stop, 0
-        for lane in range(count):
-            head = patches[lane].ids[patches[lane].next] if patches[lane].next < patches[lane].stop else stop
+        for part in range(count):
+            head = patches[part].ids[patches[part].next] if patches[part].next < patches[part].stop else stop
             touching = 1 if head < row else touching + (head == row)
             row = min(row, head)
         if row == stop:
@@ -53,10 +53,10 @@ cdef void combine(
         prefetch_floats(matrix + (row + AHEAD) * width, width)
         if touching > 1:
             copy_row(base, matrix + row * width, width)
-        for lane in range(count):
-            if patches[lane].next < patches[lane].stop and patches[lane].ids[patches[lane].next] == row:
-                rates = patches[lane].rates[patches[lane].next]
-                changed = take_row(patches + lane, width)
+        for part in range(count):
+            if patches[part].next < patches[part].stop and patches[part].ids[patches[part].next] == row:
+                rates = patches[part].rates[patches[part].next]
+                changed = take_row(patches + part, width)
                 if touching > 1:
                     add_change(matrix + row * width, changed, base, width, rates, curvature)
                 else:
@@ -70,15 +70,15 @@ def apply_patches(float[:, ::1] matrix, list patches, int64_t start, int64_t sto
     cdef const float[:, ::1] values
     cdef const double[::1] rates
     cdef float[::1] base = np.empty(matrix.shape[1], np.float32)
-    cdef int count = len(patches), lane
+    cdef int count = len(patches), part
     cdef Patch* cursors = <Patch*>malloc(count * sizeof(Patch))
     if cursors == NULL:
         raise MemoryError
     try:
-        for lane in range(count):
-            ids, places, values, rates = patches[lane]
-            first, last = patches[lane][0].searchsorted((start, stop))
-            cursors[lane] = Patch(start_of(ids), start_of(places), first_row(values), start_of(rates), first, last)
+        for part in range(count):
+            ids, places, values, rates = patches[part]
+            first, last = patches[part][0].searchsorted((start, stop))
+            cursors[part] = Patch(start_of(ids), start_of(places), first_row(values), start_of(rates), first, last)
         with nogil:
             combine(first_row(matrix), len(base), cursors, count, stop, &bounds, &base[0])
     finally:

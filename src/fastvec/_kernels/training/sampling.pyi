@@ -1,16 +1,19 @@
 import numpy as np
+from numpy.typing import NDArray
 
 def plan_windows(
-    ids: np.ndarray,
-    offsets: np.ndarray,
+    ids: NDArray[np.int32],
+    offsets: NDArray[np.int64],
     origin: int,
     start: int,
     stop: int,
-    entries: np.ndarray,
+    entries: NDArray[np.uint32],
     window: int,
     shrink: bool,
     seed: int,
-) -> tuple[np.ndarray, np.ndarray, int, int]: ...
-def alias_table(probabilities: np.ndarray) -> np.ndarray: ...
-def draw_noise(table: np.ndarray, sets: int, size: int, distance: int, uses: int, seed: int) -> np.ndarray: ...
-def shuffled(size: int, start: int, stop: int, seed: int) -> np.ndarray: ...
+) -> tuple[NDArray[np.int32], NDArray[np.int32], int, int]: ...
+def alias_table(probabilities: NDArray[np.float64]) -> NDArray[np.uint32]: ...
+def draw_noise(
+    table: NDArray[np.uint32], sets: int, size: int, distance: int, uses: int, seed: int
+) -> NDArray[np.int32]: ...
+def shuffled(size: int, start: int, stop: int, seed: int) -> NDArray[np.int64]: ...

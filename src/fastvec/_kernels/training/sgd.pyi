@@ -1,36 +1,44 @@
+from collections.abc import Sequence
+
 import numpy as np
+from numpy.typing import NDArray
+
+from fastvec.training.huffman import Paths
+from fastvec.training.windows.hot_rows import Schedule
+from fastvec.training.windows.settings import Word2VecSettings
+
+_Floats = NDArray[np.float32]
+_Ids = NDArray[np.int32]
 
 SCRATCH_ROWS: int
-TICK_POSITIONS: int
+BLOCK_INPUTS: int
+TICK: int
 
-class View:
-    def __init__(self, shared: np.ndarray, own: np.ndarray, merged: np.ndarray) -> None: ...
-    def follow(self, schedule: tuple[object, ...]) -> None: ...
-    def merge(self) -> None: ...
+class ThreadMatrix:
+    def __init__(self, shared: _Floats, room: _Floats) -> None: ...
+    def follow(self, schedule: Schedule) -> None: ...
 
 class Trainer:
-    positions: int
     def __init__(
         self,
-        inputs: View,
-        nodes: View,
-        outputs: View,
-        tree: tuple[np.ndarray, ...] | None,
-        freedom: np.ndarray | None,
-        scratch: np.ndarray,
-        width: int,
-        sg: bool,
-        cbow_mean: bool,
+        matrices: Sequence[ThreadMatrix],
+        tree: Paths | None,
+        lockf: _Floats | None,
+        scratch: _Floats,
+        settings: Word2VecSettings,
+        frozen_outputs: bool,
     ) -> None: ...
     def train(
         self,
-        words: np.ndarray,
-        reach: np.ndarray,
+        words: _Ids,
+        inputs: _Ids,
+        reach: _Ids,
         first: int,
         last: int,
-        noise: np.ndarray,
+        noise: _Ids,
         next_noise: int,
         first_rate: float,
         last_rate: float,
-    ) -> tuple[float, int, int, int]: ...
-    def score(self, words: np.ndarray, reach: np.ndarray, bounds: np.ndarray, scores: np.ndarray) -> None: ...
+    ) -> tuple[tuple[float, int, int], int]: ...
+    def merge(self) -> None: ...
+    def score(self, words: _Ids, inputs: _Ids, reach: _Ids, bounds: NDArray[np.int64], scores: _Floats) -> None: ...

@@ -3,7 +3,9 @@
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memset
 
-from fastvec._kernels.training.blockstep cimport MAX_INPUTS, MAX_OUTPUTS, Outputs, Workspace, separate_steps, settle, shared_step
+from fastvec._kernels.training.blockstep cimport (
+    MAX_INPUTS, MAX_OUTPUTS, Outputs, Workspace, flush_loss, separate_steps, shared_step
+)
 from fastvec._kernels.domain cimport first_row, start_of, word_t
 from fastvec._kernels.training.hotrows cimport Rows, curvature_of, merge_rows, row_at, without_copies
 from fastvec._kernels.training.paths cimport Tree, choose_path, tree_of
@@ -14,10 +16,10 @@ cdef enum:
     AHEAD = 4  # Rows are prefetched this many positions before their use.
     COLD_NODES = 5  # The nodes of a path that are nearest its leaf. The others stay in the cache.
     WINDOWS = 4  # Of CBOW, in one block.
-    TICK = 16  # Hot rows can be merged after every so many positions.
+    TICK_POSITIONS = 16  # Hot rows can be merged after every so many positions.
 
 SCRATCH_ROWS = WINDOWS + MAX_INPUTS
-TICK_POSITIONS = TICK
+BLOCK_INPUTS, TICK = MAX_INPUTS, TICK_POSITIONS
 
 ctypedef struct Noise:
     const word_t* words
@@ -26,7 +28,8 @@ ctypedef struct Noise:
     int64_t next
 
 ctypedef struct Window:
-    const word_t* centre
+    word_t centre  # The word to predict.
+    const word_t* inputs  # The input rows, by their distance from the centre.
     int64_t left, right
 
 ctypedef struct Step:
@@ -38,14 +41,15 @@ ctypedef struct Step:
     Noise noise
     float* hidden[WINDOWS]
     float* errors[MAX_INPUTS]
-    const float* freedom  # The share of its updates that each input row takes, or NULL for all of them.
+    const float* lockf  # The share of its updates that each input row takes, or NULL for all of them.
     float shares[MAX_INPUTS]
     bint cbow_mean
     float rate
 
 
 cdef void learn_shared(Step* step, float** rows, int count, Outputs* outputs) noexcept nogil:
-    cdef float** targets = &step.errors[0] if step.freedom else rows
+    """The block step, compiled for each number of inputs. With `lockf`, a row takes only a share of its change."""
+    cdef float** targets = &step.errors[0] if step.lockf else rows
     cdef int i
     if count == 6:
         shared_step(&step.space, rows, targets, 6, outputs, step.rate)
@@ -59,7 +63,7 @@ cdef void learn_shared(Step* step, float** rows, int count, Outputs* outputs) no
         shared_step(&step.space, rows, targets, 2, outputs, step.rate)
     else:
         shared_step(&step.space, rows, targets, 1, outputs, step.rate)
-    for i in range(count if step.freedom else 0):
+    for i in range(count if step.lockf else 0):
         add_scaled(rows[i], targets[i], step.shares[i], step.space.width)
         memset(targets[i], 0, step.space.width * sizeof(float))
 
@@ -92,24 +96,25 @@ cdef inline void choose_noise(
 
 
 cdef inline void skip_gram(Step* step, Window window) noexcept nogil:
+    """Each word of the window predicts the centre. A long window is cut into blocks of nearly equal size."""
     cdef float* rows[MAX_INPUTS]
     cdef int64_t remaining = window.left + window.right, at = -window.left, start
     cdef int64_t blocks = (remaining + MAX_INPUTS - 1) // MAX_INPUTS
     cdef const word_t* noise
     cdef int i, count
     if step.tree.depth:
-        choose_path(&step.tree, window.centre[0], step.nodes, step.paths)
+        choose_path(&step.tree, window.centre, step.nodes, step.paths)
     while blocks:
         count = remaining if blocks == 1 else (remaining + blocks - 1) // blocks
         for i in range(MAX_INPUTS):  # A fixed count saves a mispredicted branch. Rows past `count` are unused.
-            rows[i] = row_at(&step.inputs, window.centre[min(at + i + (at + i >= 0), window.right)])
-        for i in range(count if step.freedom else 0):
-            step.shares[i] = step.freedom[window.centre[at + i + (at + i >= 0)]]
+            rows[i] = row_at(&step.inputs, window.inputs[min(at + i + (at + i >= 0), window.right)])
+        for i in range(count if step.lockf else 0):
+            step.shares[i] = step.lockf[window.inputs[at + i + (at + i >= 0)]]
         if step.tree.depth:
             learn_shared(step, rows, count, step.paths)
         noise, start = next_noise_set(&step.noise), 0
         while start < step.noise.size:
-            choose_noise(step, window.centre[0], noise, start, step.sampled)
+            choose_noise(step, window.centre, noise, start, step.sampled)
             learn_shared(step, rows, count, step.sampled)
             start += MAX_OUTPUTS - 1
         at += count
@@ -130,7 +135,7 @@ cdef inline void pool_tile(
     for c in range(COLUMNS):
         held[c] = vload(error + c * LANES) * vsplat(scale) if SCATTER else vsplat(0)
     for at in range(-window.left, window.right):
-        row = anchor(row_at(&inputs, window.centre[at + (at >= 0)]) + start)
+        row = anchor(row_at(&inputs, window.inputs[at + (at >= 0)]) + start)
         for c in range(COLUMNS):
             if SCATTER:
                 vstore(row + c * LANES, vload(row + c * LANES) + held[c])
@@ -147,10 +152,10 @@ cdef inline void pool(Step* step, Window window, int slot, bint SCATTER) noexcep
     cdef float scale = <float>1 / (window.left + window.right) if step.cbow_mean != SCATTER else 1
     cdef int64_t start = 0, columns = step.space.width // LANES, at
     cdef word_t word
-    if SCATTER and step.freedom:
+    if SCATTER and step.lockf:
         for at in range(-window.left, window.right):
-            word = window.centre[at + (at >= 0)]
-            add_scaled(row_at(&step.inputs, word), step.errors[slot], scale * step.freedom[word], step.space.width)
+            word = window.inputs[at + (at >= 0)]
+            add_scaled(row_at(&step.inputs, word), step.errors[slot], scale * step.lockf[word], step.space.width)
         return
     while columns >= 8:
         pool_tile(step, window, slot, scale, SCATTER, start, 8)
@@ -173,6 +178,7 @@ cdef inline void pool(Step* step, Window window, int slot, bint SCATTER) noexcep
 
 
 cdef void cbow(Step* step, const Window* windows, int count) noexcept nogil:
+    """Each window is pooled into one hidden row, which predicts its centre."""
     cdef const word_t* noise[WINDOWS]
     cdef int64_t start = 0
     cdef int i
@@ -180,21 +186,21 @@ cdef void cbow(Step* step, const Window* windows, int count) noexcept nogil:
         pool(step, windows[i], i, False)
         noise[i] = next_noise_set(&step.noise)
         if step.tree.depth:
-            choose_path(&step.tree, windows[i].centre[0], step.nodes, step.paths + i)
+            choose_path(&step.tree, windows[i].centre, step.nodes, step.paths + i)
     if step.tree.depth:
         learn_separate(step, count, step.paths)
     while start < step.noise.size:
         for i in range(count):
-            choose_noise(step, windows[i].centre[0], noise[i], start, step.sampled + i)
+            choose_noise(step, windows[i].centre, noise[i], start, step.sampled + i)
         learn_separate(step, count, step.sampled)
         start += MAX_OUTPUTS - 1
     for i in range(count):
         pool(step, windows[i], i, True)
 
 
-cdef inline void prefetch_rows(Step* step, word_t centre, word_t later) noexcept nogil:
+cdef inline void prefetch_rows(Step* step, word_t centre, word_t later, word_t later_input) noexcept nogil:
     cdef int at
-    prefetch_floats(row_at(&step.inputs, later), step.space.width)
+    prefetch_floats(row_at(&step.inputs, later_input), step.space.width)
     if step.noise.size:
         prefetch_floats(row_at(&step.outputs, centre), step.space.width)
     if step.tree.depth:
@@ -205,16 +211,18 @@ cdef inline void prefetch_rows(Step* step, word_t centre, word_t later) noexcept
             prefetch_floats(row_at(&step.nodes, step.tree.paths[centre * step.tree.depth + at]), step.space.width)
 
 
-cdef class View:
+cdef class ThreadMatrix:
     """One thread's view of a matrix, with room for copies of its first rows. It starts with none."""
 
     cdef Rows rows
     cdef const int64_t[::1] due
     cdef object arrays, current_schedule
 
-    def __cinit__(self, float[:, ::1] shared, float[:, ::1] own, float[:, ::1] merged):
-        self.arrays, self.rows = (shared, own, merged), without_copies(first_row(shared), shared.shape[1])
-        self.rows.own, self.rows.merged = first_row(own), first_row(merged)
+    def __cinit__(self, float[:, ::1] shared, float[:, ::1] room):
+        """`room` has two rows for each that may be copied."""
+        self.arrays, self.rows = (shared, room), without_copies(first_row(shared), shared.shape[1])
+        self.rows.own = first_row(room)
+        self.rows.merged = self.rows.own + room.shape[0] // 2 * room.shape[1]
 
     def follow(self, schedule):
         """Go on with the schedule's rows. The copies that there are must have just been merged."""
@@ -231,56 +239,54 @@ cdef class View:
         if self.rows.hot:
             merge_rows(&self.rows, self.due[min(trailing_zeros(tick), self.due.shape[0] - 1)])
 
-    def merge(self):
-        with nogil:
-            merge_rows(&self.rows, self.rows.hot)
-
 
 cdef class Trainer:
     """One thread's state."""
 
-    cdef View inputs, nodes, outputs
+    cdef ThreadMatrix inputs, nodes, outputs
     cdef Tree tree
     cdef object tree_arrays
     cdef float[:, ::1] scratch
-    cdef const float[::1] freedom
+    cdef const float[::1] lockf
     cdef int64_t width
-    cdef public int64_t positions  # Since all the copies were merged.
-    cdef bint sg, cbow_mean
+    cdef int64_t positions  # Since all the copies were merged.
+    cdef bint sg, cbow_mean, frozen_outputs
 
-    def __cinit__(self, View inputs, View nodes, View outputs, tree, freedom, scratch, width, sg, cbow_mean):
-        self.inputs, self.nodes, self.outputs, self.scratch = inputs, nodes, outputs, scratch
-        self.freedom = freedom
-        self.width, self.sg, self.cbow_mean = (width + LANES - 1) // LANES * LANES, sg, cbow_mean
+    def __cinit__(self, matrices, tree, lockf, scratch, settings, frozen_outputs):
+        (self.inputs, self.nodes, self.outputs), self.scratch, self.lockf = matrices, scratch, lockf
+        self.sg, self.cbow_mean, self.frozen_outputs = settings.sg, settings.cbow_mean, frozen_outputs
+        self.width = (settings.vector_size + LANES - 1) // LANES * LANES
         if tree is not None:
             self.tree, self.tree_arrays = tree_of(tree.paths, tree.lengths, tree.codes), tree
 
     cdef void begin(self, Step* step) noexcept nogil:
         cdef int at
         memset(step, 0, sizeof(Step))
-        settle(&step.space.loss)
+        flush_loss(&step.space.loss)
         step.space.width, step.tree, step.cbow_mean = self.width, self.tree, self.cbow_mean
+        step.space.frozen_outputs = self.frozen_outputs
         step.inputs, step.nodes, step.outputs = self.inputs.rows, self.nodes.rows, self.outputs.rows
         for at in range(WINDOWS):
             step.hidden[at] = &self.scratch[at, 0]
         for at in range(MAX_INPUTS):
             step.errors[at] = &self.scratch[WINDOWS + at, 0]
-        if self.freedom is not None:
-            step.freedom = start_of(self.freedom)
+        if self.lockf is not None:
+            step.lockf = start_of(self.lockf)
 
     cdef int64_t walk(
-        self, Step* step, const word_t[::1] words, const int32_t[:, ::1] reach, int64_t first, int64_t last,
-        double first_rate, double last_rate,
+        self, Step* step, const word_t[::1] words, const word_t[::1] inputs, const int32_t[:, ::1] reach,
+        int64_t first, int64_t last, double first_rate, double last_rate,
     ) except -1 nogil:
         """Return the number of predictions."""
         cdef Window windows[WINDOWS]
         cdef Window window
         cdef int waiting = 0
-        cdef int64_t at, predictions = 0, end = words.shape[0] - 1
+        cdef int64_t at, later, predictions = 0, end = words.shape[0] - 1
         cdef double slope = (last_rate - first_rate) / max(last - first, 1)
         for at in range(first, last):
-            prefetch_rows(step, words[min(at + AHEAD, end)], words[min(at + 3 * AHEAD, end)])
-            window = Window(&words[at], reach[at, 0], reach[at, 1])
+            later = min(at + 3 * AHEAD, end)
+            prefetch_rows(step, words[min(at + AHEAD, end)], words[later], inputs[later])
+            window = Window(words[at], &inputs[at], reach[at, 0], reach[at, 1])
             if window.left + window.right == 0:
                 continue
             step.rate = first_rate + slope * (at - first)
@@ -295,31 +301,41 @@ cdef class Trainer:
                     cbow(step, windows, waiting)
                     waiting = 0
             self.positions += 1
-            if self.positions % TICK == 0:
-                self.inputs.merge_due(self.positions // TICK)
-                self.nodes.merge_due(self.positions // TICK)
-                self.outputs.merge_due(self.positions // TICK)
+            if self.positions % TICK_POSITIONS == 0:
+                self.inputs.merge_due(self.positions // TICK_POSITIONS)
+                self.nodes.merge_due(self.positions // TICK_POSITIONS)
+                self.outputs.merge_due(self.positions // TICK_POSITIONS)
         cbow(step, windows, waiting)
-        settle(&step.space.loss)
+        flush_loss(&step.space.loss)
         return predictions
 
     def train(
-        self, const word_t[::1] words, const int32_t[:, ::1] reach, int64_t first, int64_t last,
-        const word_t[:, ::1] noise, int64_t next_noise, double first_rate, double last_rate,
+        self, const word_t[::1] words, const word_t[::1] inputs, const int32_t[:, ::1] reach, int64_t first,
+        int64_t last, const word_t[:, ::1] noise, int64_t next_noise, double first_rate, double last_rate,
     ):
         """Train on the windows around words[first:last].
 
-        Return the summed loss, the numbers of predictions and of binary decisions, and the next set of noise.
+        Return the summed loss with its numbers of predictions and of binary decisions, and the next set of noise.
         """
         cdef Step step
         cdef int64_t predictions
         with nogil:
             self.begin(&step)
             step.noise = Noise(first_row(noise), noise.shape[1], noise.shape[0], next_noise)
-            predictions = self.walk(&step, words, reach, first, last, first_rate, last_rate)
-        return step.space.loss.total, predictions, step.space.loss.decisions, step.noise.next
+            predictions = self.walk(&step, words, inputs, reach, first, last, first_rate, last_rate)
+        return (step.space.loss.total, predictions, step.space.loss.decisions), step.noise.next
 
-    def score(self, const word_t[::1] words, const int32_t[:, ::1] reach, const int64_t[::1] bounds, float[::1] scores):
+    def merge(self):
+        with nogil:
+            merge_rows(&self.inputs.rows, self.inputs.rows.hot)
+            merge_rows(&self.nodes.rows, self.nodes.rows.hot)
+            merge_rows(&self.outputs.rows, self.outputs.rows.hot)
+        self.positions = 0
+
+    def score(
+        self, const word_t[::1] words, const word_t[::1] inputs, const int32_t[:, ::1] reach,
+        const int64_t[::1] bounds, float[::1] scores,
+    ):
         """Give the log-likelihood on the tree of each span of words: what training at the rate 0 loses on it."""
         cdef Step step
         cdef int64_t at
@@ -327,5 +343,5 @@ cdef class Trainer:
             self.begin(&step)
             for at in range(scores.shape[0]):
                 step.space.loss.total = 0
-                self.walk(&step, words, reach, bounds[at], bounds[at + 1], 0, 0)
+                self.walk(&step, words, inputs, reach, bounds[at], bounds[at + 1], 0, 0)
                 scores[at] = -step.space.loss.total

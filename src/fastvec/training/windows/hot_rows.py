@@ -7,6 +7,7 @@ asks, and a row whose copy would hardly be used between two merges is trained in
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastvec._kernels.training import sgd
 from fastvec.training.windows import staleness
@@ -24,12 +25,12 @@ CROWD = 2
 class Schedule(NamedTuple):
     """The rows below ``due[k]`` are merged every 2 ** k ticks. ``rates`` sums each one's updates between two merges."""
 
-    due: np.ndarray
-    rates: np.ndarray
+    due: NDArray[np.int64]
+    rates: NDArray[np.float32]
     curvature: staleness.Curvature
 
 
-def _leading(is_hot: np.ndarray) -> int:
+def _leading(is_hot: NDArray[np.bool_]) -> int:
     """How many rows to take from the first on, for the most hot ones over cold ones. A later text may lack a word."""
     return int(np.append(0, np.where(is_hot, 1, -1).cumsum()).argmax())
 
@@ -39,7 +40,7 @@ class HotRows:
 
     def __init__(self, job: Job, weights: Weights, workers: int) -> None:
         self._job, self._weights, self._workers, self._probe = job, weights, workers, staleness.Probe(job)
-        tick = sgd.TICK_POSITIONS
+        tick = sgd.TICK
         self._periods = tick << np.arange(max(MOST_POSITIONS // workers // tick, 1).bit_length())
         self._visit_updates = job.sampler.context_size, job.sampler.block_inputs, job.sampler.block_inputs
         self._loads = [loads[: _leading(loads * self._periods[-1] >= LEAST_UPDATES)] for loads in job.loads]
@@ -52,7 +53,7 @@ class HotRows:
         return [self._schedule(*matrix, age, rate) for matrix in matrices]
 
     def _schedule(
-        self, loads: np.ndarray, visit_updates: int, curvature: staleness.Curvature, age: int, rate: float
+        self, loads: NDArray[np.float64], visit_updates: int, curvature: staleness.Curvature, age: int, rate: float
     ) -> Schedule:
         # Rows are merged from the first on, and in a later text they are not in the order of their loads.
         falling = np.maximum.accumulate(loads[::-1])[::-1]

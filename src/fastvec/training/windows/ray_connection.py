@@ -6,7 +6,7 @@ import signal
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from types import ModuleType
 from urllib.parse import urlsplit
 
 from fastvec.runtime.errors import InputError, import_extra
@@ -17,7 +17,7 @@ OPTIONS = {"logging_level": logging.ERROR, "log_to_driver": False}
 
 
 @contextmanager
-def loopback_only(ray: Any) -> Iterator[None]:
+def loopback_only(ray: ModuleType) -> Iterator[None]:
     """Nodes that start meanwhile listen on loopback alone, and contact nothing else.
 
     ``ray.init`` has no options for this. On Linux it swaps 127.0.0.1 for the outward address. And even without the
@@ -40,7 +40,7 @@ def _check_listening(address: str) -> None:
         socket.create_connection((parts.hostname, parts.port), CONNECT_SECONDS).close()
 
 
-def _connect(ray: Any) -> None:
+def _connect(ray: ModuleType) -> None:
     address = os.environ.get("RAY_ADDRESS") or ray._private.services.find_bootstrap_address(None) or "local"
     handler = signal.getsignal(signal.SIGTERM)
     try:
@@ -63,7 +63,7 @@ def _connect(ray: Any) -> None:
 
 
 @contextmanager
-def connection() -> Iterator[Any]:
+def connection() -> Iterator[ModuleType]:
     """Ray, on the caller's connection, or else on the cluster of ``RAY_ADDRESS`` or ``ray start``, or a local one."""
     ray = import_extra("ray", "ray")
     is_ours = not ray.is_initialized()

@@ -1,31 +1,32 @@
 """Trains word2vec in rounds, whose result does not depend on threads or timing.
 
-The corpus is cut into lanes. In a round, each lane trains private copies of the rows that its next stretch of text
-touches. Each row's changes are then combined in the order of the lanes. Only as many lanes share a round as
-``staleness`` allows, so a run starts with one at a time, and a short run stays so.
+The corpus is cut into partitions, as in Spark's word2vec. In a round, each partition trains private copies of the rows
+that its next chunk of text touches. Each row's changes are then combined in the order of the partitions. Only as many
+partitions share a round as ``staleness`` allows, so a run starts with one at a time, and a short run stays so.
 """
 
 import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastvec._kernels.training import huffman
 from fastvec._kernels.training import patches as kernel
 from fastvec.runtime import parallel
 from fastvec.text.corpus import Corpus
 from fastvec.training import padded
-from fastvec.training.epochs import Pass, Tally
+from fastvec.training.epochs import Epoch, Loss
 from fastvec.training.huffman import Paths
 from fastvec.training.windows import staleness
-from fastvec.training.windows.compacting import compact
+from fastvec.training.windows.compacting import Rows, compact
 from fastvec.training.windows.job import Job, Trainer, Weights, row_loads
 from fastvec.training.windows.sampling import Plan, Text
 
-LANES = 8
-STRETCH_TOKENS = 1 << 15
+PARTITIONS = 8
+CHUNK_TOKENS = 1 << 15
 
 
 class Patch(NamedTuple):
@@ -34,40 +35,40 @@ class Patch(NamedTuple):
     ``rates[i]`` sums the rates of the updates that led to it.
     """
 
-    ids: np.ndarray
-    places: np.ndarray
-    values: np.ndarray
-    rates: np.ndarray
+    ids: Rows
+    places: Rows
+    values: NDArray[np.float32]
+    rates: NDArray[np.float64]
 
 
-class Stretch(NamedTuple):
-    """A lane's work in one round, renumbered for matrices that hold only the rows ``ids``."""
+class Chunk(NamedTuple):
+    """A partition's work in one round, renumbered for matrices that hold only the rows ``ids``."""
 
     plan: Plan
     tree: Paths | None
-    ids: tuple[np.ndarray, np.ndarray, np.ndarray]
+    ids: tuple[Rows, Rows, Rows]
     rates: tuple[float, float]
     tokens: int
 
-    def train(self, job: Job, weights: Weights) -> Tally:
-        freedom = None if job.freedom is None else job.freedom[self.ids[0]]
-        return Trainer.alone(weights, self.tree, freedom, job.settings).train(self.plan, *self.rates)[0]
+    def train(self, job: Job, weights: Weights) -> Loss:
+        lockf = None if job.lockf is None else job.lockf[self.ids[0]]
+        return Trainer(weights, self.tree, lockf, job.settings).train(self.plan, *self.rates)[0]
 
-    def summed_rates(self, job: Job) -> list[np.ndarray]:
-        """Of each row's updates. They are counted here, since a rare word may fill a whole stretch."""
+    def summed_rates(self, job: Job) -> list[NDArray[np.float64]]:
+        """Of each row's updates. They are counted here, since a rare word may fill a whole chunk."""
         inputs, nodes, outputs = map(len, self.ids)
         centres = np.bincount(self.plan.words[self.plan.first : self.plan.last], minlength=max(inputs, outputs))
         rates = centres * np.mean(self.rates)
-        paths = (
-            huffman.path_weights(self.tree.paths, self.tree.lengths, rates[:inputs], nodes) if self.tree else rates[:0]
-        )
+        paths = rates[:0]
+        if self.tree:
+            paths = huffman.path_weights(self.tree.paths, self.tree.lengths, rates[:inputs], nodes)
         return row_loads(job.sampler, rates, paths, job.sampler.noise_shares[self.ids[2]] * rates.sum())
 
 
 class Round(NamedTuple):
-    """Some lanes train at once. Each goes on from where it stands when ``start`` tokens of the epoch are done."""
+    """Some partitions train at once. Each goes on from where it stands when ``start`` tokens of the epoch are done."""
 
-    lanes: range
+    partitions: range
     epoch: int
     start: int
     stop: int
@@ -75,104 +76,108 @@ class Round(NamedTuple):
     curvatures: list[staleness.Curvature]
 
 
-def turns(job: Job, lanes: int, work: Pass, measure: Callable[[], list[staleness.Curvature]]) -> Iterator[list[Round]]:
-    """The rest of an epoch. In each list of rounds, every lane trains one stretch."""
-    # A round also takes some time for each word of the vocabulary, which a large one repays with longer stretches.
-    stretch = min(max(STRETCH_TOKENS, len(job.sampler.centre_shares) // 4), 4 * job.most_task_tokens())
+def schedule(
+    job: Job, partitions: int, epoch: Epoch, measure: Callable[[], list[staleness.Curvature]]
+) -> Iterator[list[Round]]:
+    """The rest of an epoch. In each list of rounds, every partition trains one chunk."""
+    # A round also takes some time for each word of the vocabulary, which a large one repays with longer chunks.
+    chunk = min(max(CHUNK_TOKENS, len(job.sampler.centre_shares) // 4), 4 * job.most_task_tokens())
     load = staleness.typical_load(job)
     # A checkpoint of format version 1 has a number of rounds as its position, which is less than its tokens.
-    work.position = max(work.position, work.done)
-    for start, stop in work.spans(job.tokens, lanes * stretch):
+    epoch.position = max(epoch.position, epoch.done)
+    for start, stop in epoch.spans(job.tokens, partitions * chunk):
         curvatures = measure()
-        drift = load * curvatures[0].drift(job.rate(work.epoch, start / job.tokens))
-        together = int(staleness.most_positions(job.age(work.epoch, start), drift) / stretch)
-        count = math.ceil(lanes / max(together, 1))
-        cuts = [lanes * number // count for number in range(count + 1)]
-        rates = {cut: job.rate(work.epoch, (start + (stop - start) * cut / lanes) / job.tokens) for cut in cuts}
+        drift = load * curvatures[0].drift(job.rate(epoch.number, start / job.tokens))
+        together = int(staleness.most_positions(job.age(epoch.number, start), drift) / chunk)
+        count = math.ceil(partitions / max(together, 1))
+        cuts = [partitions * number // count for number in range(count + 1)]
+        rates = {cut: job.rate(epoch.number, (start + (stop - start) * cut / partitions) / job.tokens) for cut in cuts}
         yield [
-            Round(range(first, last), work.epoch, start, stop, (rates[first], rates[last]), curvatures)
+            Round(range(first, last), epoch.number, start, stop, (rates[first], rates[last]), curvatures)
             for first, last in itertools.pairwise(cuts)
         ]
 
 
-class Lane:
-    """One of ``lanes`` equal parts of the corpus."""
+class Partition:
+    """One of ``partitions`` equal parts of the corpus."""
 
-    def __init__(self, job: Job, corpus: Corpus, lane: int, lanes: int) -> None:
-        self.number, self.start, self.stop = lane, job.tokens * lane // lanes, job.tokens * (lane + 1) // lanes
+    def __init__(self, job: Job, corpus: Corpus, partition: int, partitions: int) -> None:
+        self.number, self.start, self.stop = (
+            partition,
+            job.tokens * partition // partitions,
+            job.tokens * (partition + 1) // partitions,
+        )
         self.text = Text(corpus.ids, corpus.offsets).around(self.start, self.stop, job.settings.window)
 
     def plan(self, job: Job, current: Round) -> tuple[Plan, int]:
         """Its windows in this round, if it has a part in it, and the number of their tokens."""
         start, stop = (self.start + (self.stop - self.start) * at // job.tokens for at in (current.start, current.stop))
-        stop = stop if self.number in current.lanes else start
+        stop = stop if self.number in current.partitions else start
         return job.sampler.plan(self.text, job.seed(current.epoch), start, stop), stop - start
 
-    def stretch(self, job: Job, current: Round) -> Stretch:
+    def chunk(self, job: Job, current: Round) -> Chunk:
         plan, tokens = self.plan(job, current)
         tree, words, nodes, outputs = compact(plan, job.tree, len(job.sampler.centre_shares))
-        return Stretch(
-            plan, tree, (words, nodes, outputs if job.settings.negative else words[:0]), current.rates, tokens
-        )
+        outputs = outputs if job.settings.negative else words[:0]
+        return Chunk(plan, tree, (words, nodes, outputs), current.rates, tokens)
 
 
-def patch(ids: np.ndarray, values: np.ndarray, rates: np.ndarray) -> Patch:
+def patch(ids: Rows, values: NDArray[np.float32], rates: NDArray[np.float64]) -> Patch:
     places = np.argsort(ids, kind="stable")
     return Patch(ids[places], places, values, rates[places])
 
 
-def apply_patches(
-    matrix: np.ndarray, patches: Sequence[Patch], span: tuple[int, int], curvature: staleness.Curvature
-) -> None:
-    kernel.apply_patches(matrix, list(patches), *span, curvature)
-
-
 class RoundsBackend:
     def __init__(self, job: Job, corpus: Corpus, weights: Weights, workers: int) -> None:
-        self._job, self._weights, self._workers, self.size = job, weights, workers, job.tokens
-        self._lanes = [Lane(job, corpus, lane, LANES) for lane in range(LANES)]
+        self._job, self._weights, self._workers = job, weights, workers
+        self._partitions = [Partition(job, corpus, partition, PARTITIONS) for partition in range(PARTITIONS)]
         self._probe = staleness.Probe(job)
-        self._copies = [[matrix[:0] for matrix in weights] for _ in self._lanes]
+        self._copies = [[matrix[:0] for matrix in weights] for _ in self._partitions]
 
-    def _train(self, lane: int, current: Round) -> tuple[int, Tally, list[Patch]]:
-        stretch, copies = self._lanes[lane].stretch(self._job, current), self._copies[lane - current.lanes.start]
-        for at, (matrix, ids) in enumerate(zip(self._weights, stretch.ids, strict=True)):
+    def _train(self, partition: int, current: Round) -> tuple[int, Loss, list[Patch]]:
+        chunk, copies = (
+            self._partitions[partition].chunk(self._job, current),
+            self._copies[partition - current.partitions.start],
+        )
+        for at, (matrix, ids) in enumerate(zip(self._weights, chunk.ids, strict=True)):
             if len(copies[at]) < len(ids):
                 copies[at] = padded.aligned_zeros(len(ids) * 5 // 4, matrix.shape[1])
             kernel.gather(matrix, ids, copies[at])
-        tally = stretch.train(self._job, Weights(*copies))
-        return stretch.tokens, tally, list(map(patch, stretch.ids, copies, stretch.summed_rates(self._job)))
+        loss = chunk.train(self._job, Weights(*copies))
+        return chunk.tokens, loss, list(map(patch, chunk.ids, copies, chunk.summed_rates(self._job)))
 
-    def _round(self, work: Pass, current: Round) -> None:
-        results: list[tuple[int, Tally, list[Patch]]] = []
-        parallel.run(lambda _, lane: self._train(lane, current), current.lanes, self._workers, results.append)
+    def _round(self, epoch: Epoch, current: Round) -> None:
+        results: list[tuple[int, Loss, list[Patch]]] = []
+        parallel.run(
+            lambda _, partition: self._train(partition, current), current.partitions, self._workers, results.append
+        )
         tasks = []
         for which, (matrix, curvature) in enumerate(zip(self._weights, current.curvatures, strict=True)):
             patches = [patches[which] for _, _, patches in results]
             cuts = [0, *patches[0].ids[:: max(len(patches[0].ids) // self._workers + 1, 1024)][1:], len(matrix)]
-            tasks += [(matrix, patches, span, curvature) for span in itertools.pairwise(cuts) if len(matrix)]
-        parallel.run(lambda _, task: apply_patches(*task), tasks, self._workers)
-        for tokens, tally, _ in results:
-            work.report(tokens, tally)
+            tasks += [(matrix, patches, *span, curvature) for span in itertools.pairwise(cuts) if len(matrix)]
+        parallel.run(lambda _, task: kernel.apply_patches(*task), tasks, self._workers)
+        for tokens, loss, _ in results:
+            epoch.report(tokens, loss)
 
-    def _one_by_one(self, work: Pass, rounds: list[Round]) -> None:
-        """Lanes that train alone need no copies. The result is the same, and a second thread plans ahead."""
+    def _one_by_one(self, epoch: Epoch, rounds: list[Round]) -> None:
+        """Partitions that train alone need no copies. The result is the same, and a second thread plans ahead."""
         job = self._job
-        trainer = Trainer.alone(self._weights, job.tree, job.freedom, job.settings)
+        trainer = Trainer(self._weights, job.tree, job.lockf, job.settings)
 
         def plan(_: int, current: Round) -> tuple[Plan, int, Round]:
-            return *self._lanes[current.lanes.start].plan(job, current), current
+            return *self._partitions[current.partitions.start].plan(job, current), current
 
         def train(planned: tuple[Plan, int, Round]) -> None:
             plan, tokens, current = planned
-            work.report(tokens, trainer.train(plan, *current.rates)[0])
+            epoch.report(tokens, trainer.train(plan, *current.rates)[0])
 
         parallel.run(plan, rounds, min(self._workers, 2), train)
 
-    def run(self, work: Pass) -> None:
-        for rounds in turns(self._job, len(self._lanes), work, lambda: self._probe.measure(self._weights)):
-            if len(rounds) == len(self._lanes):
-                self._one_by_one(work, rounds)
+    def run(self, epoch: Epoch) -> None:
+        for rounds in schedule(self._job, len(self._partitions), epoch, lambda: self._probe.measure(self._weights)):
+            if len(rounds) == len(self._partitions):
+                self._one_by_one(epoch, rounds)
             else:
                 for current in rounds:
-                    self._round(work, current)
+                    self._round(epoch, current)

@@ -1,22 +1,24 @@
-"""Turns stretches of a corpus into windows and noise words, ready for the update step."""
+"""Turns parts of a corpus into windows and noise words, ready for the update step."""
 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fastvec._kernels.training import sampling
-from fastvec.training import padded
-from fastvec.training.settings import Word2VecSettings
+from fastvec._kernels.training import sampling, sgd
+from fastvec.training import seeds
+from fastvec.training.windows.settings import Word2VecSettings
 
-BLOCK_INPUTS = 6
 MARGIN_TOKENS = 1 << 16  # Windows close over dropped tokens, so a part of a long sentence keeps room around it.
 # Fetching a noise word's row from memory costs more than using it, so a set serves several blocks while it is
 # in the cache. They lie far enough apart for their windows not to overlap.
 NOISE_DISTANCE = 16
 NOISE_USES = {"skip-gram": 2, "cbow": 4}
 
+Counts = NDArray[np.int64]
 
-def keep_probabilities(counts: np.ndarray, sample: float, text_sizes: np.ndarray | None = None) -> np.ndarray:
+
+def keep_probabilities(counts: Counts, sample: float, text_sizes: Counts | None = None) -> NDArray[np.float64]:
     """Each word's chance to survive subsampling. A ``sample`` from 1 on is a count, not a share.
 
     ``text_sizes`` is for counts from several texts: the size of the one that each is from.
@@ -29,32 +31,37 @@ def keep_probabilities(counts: np.ndarray, sample: float, text_sizes: np.ndarray
     return np.minimum(np.sqrt(ratio) + ratio, 1)
 
 
-def centre_shares(counts: np.ndarray, sample: float) -> np.ndarray:
+def centre_shares(counts: Counts, sample: float) -> NDArray[np.float64]:
     """Each word's share of the tokens that survive subsampling."""
     kept = np.maximum(counts, 1) * keep_probabilities(counts, sample)
     return kept / kept.sum()
 
 
-def noise_probabilities(counts: np.ndarray, exponent: float) -> np.ndarray:
+def noise_probabilities(counts: Counts, exponent: float) -> NDArray[np.float64]:
     weights = np.maximum(counts, 1) ** exponent
     return weights / weights.sum()
 
 
 class Plan(NamedTuple):
-    """``words[first:last]`` are centres. The window of ``words[i]`` takes ``reach[i]`` words to its left and right."""
+    """The windows of some text after subsampling, and their noise words.
 
-    words: np.ndarray
-    reach: np.ndarray
+    Position ``i`` is predicted as the word ``words[i]``, and predicts others by the input row ``inputs[i]``. Its window
+    takes ``reach[i]`` positions to its left and right. Only the positions from ``first`` to ``last`` are predicted.
+    """
+
+    words: NDArray[np.int32]
+    inputs: NDArray[np.int32]
+    reach: NDArray[np.int32]
     first: int
     last: int
-    noise: np.ndarray
+    noise: NDArray[np.int32]
 
 
 class Text(NamedTuple):
     """A corpus's ids from the position ``origin`` on, and the offsets of the sentences among them."""
 
-    ids: np.ndarray
-    offsets: np.ndarray
+    ids: NDArray[np.int32]
+    offsets: NDArray[np.int64]
     origin: int = 0
 
     def around(self, start: int, stop: int, window: int) -> "Text":
@@ -66,7 +73,7 @@ class Text(NamedTuple):
 
 
 class Sampler:
-    """Plans any stretch of a corpus, whose id ``i`` is the model's ``model_ids[i]`` (or -1).
+    """Plans any part of a corpus, whose id ``i`` is the model's ``model_ids[i]`` (or -1).
 
     ``keep`` has each word's chance to survive subsampling, and ``text_counts`` its count in this corpus, where those do
     not follow from the model's ``counts``.
@@ -74,12 +81,12 @@ class Sampler:
 
     def __init__(
         self,
-        model_ids: np.ndarray,
-        counts: np.ndarray,
+        model_ids: NDArray[np.int32],
+        counts: Counts,
         longest_sentence: int,
         settings: Word2VecSettings,
-        keep: np.ndarray | None = None,
-        text_counts: np.ndarray | None = None,
+        keep: NDArray[np.float64] | None = None,
+        text_counts: Counts | None = None,
     ) -> None:
         self.settings = settings
         keep = keep_probabilities(counts, settings.sample) if keep is None else keep
@@ -98,14 +105,16 @@ class Sampler:
     def plan(self, text: Text, seed: int, start: int, stop: int) -> Plan:
         settings = self.settings
         if start == stop:
-            return Plan(np.zeros(0, np.int32), np.zeros((0, 2), np.int32), 0, 0, np.zeros((1, 0), np.int32))
+            words = np.zeros(0, np.int32)
+            return Plan(words, words, words.reshape(0, 2), 0, 0, words.reshape(1, 0))
         words, reach, first, last = sampling.plan_windows(
             *text, start, stop, self._entries, settings.window, settings.shrink_windows, seed
         )
         blocks = last - first
         if settings.sg and settings.negative:
-            blocks = int(((reach[first:last, 0] + reach[first:last, 1] + BLOCK_INPUTS - 1) // BLOCK_INPUTS).sum())
+            context_sizes = reach[first:last, 0] + reach[first:last, 1]
+            blocks = int(((context_sizes + (sgd.BLOCK_INPUTS - 1)) // sgd.BLOCK_INPUTS).sum())
         uses = NOISE_USES["skip-gram" if settings.sg else "cbow"]
-        noise_seed = padded.position_seed(seed, start)
+        noise_seed = seeds.of_position(seed, start)
         noise = sampling.draw_noise(self._alias, max(blocks, 1), settings.negative, NOISE_DISTANCE, uses, noise_seed)
-        return Plan(words, reach, first, last, noise)
+        return Plan(words, words, reach, first, last, noise)

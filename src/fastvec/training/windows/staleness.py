@@ -1,7 +1,7 @@
 """How stale a worker's view of a row may get, when many workers train at once.
 
 Threads and rounds share this rule, and the curvature that it measures from the weights. With that curvature,
-``add_change`` in ``_kernels/hotrows.pxd`` combines stale changes as if they had been made one after another.
+``add_change`` in ``_kernels/training/hotrows.pxd`` combines stale changes as if they had been made one after another.
 """
 
 import math
@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastvec.training.windows.job import Job
 
@@ -24,7 +25,7 @@ UNSEEN_VARIANCE = 0.12
 PROBED_ROWS = 128
 
 
-def most_positions(age: int, drift: float | np.ndarray) -> np.ndarray:
+def most_positions(age: int, drift: float | NDArray[np.float64]) -> NDArray[np.float64]:
     """How many positions, of all workers together, may pass before they see each other's changes to a row.
 
     ``age`` counts the run's positions so far, and ``drift`` is the row's for one of them.
@@ -47,14 +48,14 @@ class Curvature(NamedTuple):
     ``square`` is the mean of |x|² there.
     """
 
-    direction: np.ndarray
+    direction: NDArray[np.float32]
     along: float
     least: float
     most: float
     square: float
 
     @classmethod
-    def of(cls, met: np.ndarray, slopes: np.ndarray, dimensions: int) -> "Curvature":
+    def of(cls, met: NDArray[np.float64], slopes: NDArray[np.float64], dimensions: int) -> "Curvature":
         """For an update that meets all these rows, each with its σ′."""
         mean = np.einsum("i,ij->j", slopes, met)  # Not by BLAS, whose sums may depend on its threads.
         direction = mean / (math.sqrt(np.sum(mean * mean)) or 1)
@@ -68,7 +69,7 @@ class Curvature(NamedTuple):
         return max(correction / UNSEEN_CORRECTION, correction * rate * self.square / UNSEEN_VARIANCE)
 
 
-def _by_load(loads: np.ndarray) -> np.ndarray:
+def _by_load(loads: NDArray[np.float64]) -> NDArray[np.int64]:
     """Rows that each stand for an equal share of the updates."""
     shares = (np.arange(PROBED_ROWS if len(loads) else 0) + 0.5) / PROBED_ROWS
     return np.searchsorted(loads.cumsum(), shares * loads.sum())
@@ -85,10 +86,10 @@ class Probe:
         decisions = [loads.sum() / job.sampler.block_inputs for loads in job.loads[1:]]
         self._output_slopes = np.repeat(self._slopes * decisions, [len(ids) for ids in self.ids[1:]])
 
-    def measure(self, weights: Sequence[np.ndarray]) -> list[Curvature]:
+    def measure(self, weights: Sequence[NDArray[np.float32]]) -> list[Curvature]:
         return self.curvatures([matrix[ids] for matrix, ids in zip(weights, self.ids, strict=True)])
 
-    def curvatures(self, probed: Sequence[np.ndarray]) -> list[Curvature]:
+    def curvatures(self, probed: Sequence[NDArray[np.float32]]) -> list[Curvature]:
         """For the inputs, the nodes and the outputs, from their probed rows."""
         settings, (hidden, *outputs) = self._settings, [rows.astype(np.float64) for rows in probed]
         with np.errstate(all="ignore"):  # The loss will tell of a run that has diverged.
@@ -100,7 +101,7 @@ class Probe:
             slopes = [np.full(PROBED_ROWS, slope) for slope in self._slopes]
             return [inputs, *(Curvature.of(hidden, each, settings.vector_size) for each in slopes)]
 
-    def _pooled(self, inputs: np.ndarray) -> np.ndarray:
+    def _pooled(self, inputs: NDArray[np.float64]) -> NDArray[np.float64]:
         """Pooling keeps what a window's rows have in common, and averages out the rest."""
         common = inputs.mean(axis=0)
         means = common + (inputs - common) / math.sqrt(self._context)

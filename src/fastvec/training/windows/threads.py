@@ -2,11 +2,9 @@
 
 import functools
 
-from fastvec._kernels.training import sgd
 from fastvec.runtime import parallel
 from fastvec.text.corpus import Corpus
-from fastvec.training import padded
-from fastvec.training.epochs import Pass, Tally
+from fastvec.training.epochs import Epoch, Loss
 from fastvec.training.windows.hot_rows import HotRows, Schedule
 from fastvec.training.windows.job import Job, Trainer, Weights
 from fastvec.training.windows.sampling import Text
@@ -19,11 +17,11 @@ LEAST_RUN_TASKS = 32
 LEAST_EPOCH_TASKS, USUAL_EPOCH_TASKS = 2, 16
 
 
-class CpuBackend:
-    """Threads take short stretches of the corpus in order, and update the same weights without locks."""
+class ThreadsBackend:
+    """Threads take short pieces of the corpus in order, and update the same weights without locks (Hogwild)."""
 
     def __init__(self, job: Job, corpus: Corpus, weights: Weights, workers: int) -> None:
-        self.job, self.text, self.weights, self.size = job, Text(corpus.ids, corpus.offsets), weights, job.tokens
+        self.job, self.text, self.weights = job, Text(corpus.ids, corpus.offsets), weights
         least_tasks = max(LEAST_RUN_TASKS / job.settings.epochs, LEAST_EPOCH_TASKS) if workers > 1 else 1
         share = max(int(job.tokens / workers / max(least_tasks, USUAL_EPOCH_TASKS)), LEAST_TASK_TOKENS)
         self.task_tokens = min(job.most_task_tokens(), MAX_TASK_TOKENS, share)
@@ -35,35 +33,29 @@ class CpuBackend:
         return HotRows(self.job, self.weights, self.workers)
 
     def trainer(self) -> Trainer:
-        """One thread's state: room for its copies of the hot rows, and the kernel that trains through them."""
-        if self.workers == 1:
-            return Trainer.alone(self.weights, self.job.tree, self.job.freedom, self.job.settings)
-        views = []
-        for shared, hot in zip(self.weights, self._hot_rows.most_rows, strict=True):
-            own, merged = (padded.aligned_zeros(hot, shared.shape[1]) for _ in range(2))
-            views.append(sgd.View(shared, own, merged))
-        return Trainer(views, self.job.tree, self.job.freedom, self.job.settings)
+        hot_rows = self._hot_rows.most_rows if self.workers > 1 else (0, 0, 0)
+        return Trainer(self.weights, self.job.tree, self.job.lockf, self.job.settings, hot_rows)
 
-    def schedules(self, epoch: int, start: int) -> list[Schedule]:
-        """For the task that begins now. They are worked out again whenever each thread has had about one task."""
+    def schedule(self, trainer: Trainer, epoch: int, start: int) -> None:
+        """Tell a trainer which rows to copy for its next task. That is worked out anew about once for each thread."""
+        if self.workers == 1:
+            return
         age, latest = self.job.age(epoch, start), self._latest
         if latest is None or age >= latest[0] + self.workers * self.task_tokens:
             latest = self._latest = age, self._hot_rows.schedules(epoch, start)
-        return latest[1]
+        for matrix, schedule in zip(trainer.matrices, latest[1], strict=True):
+            matrix.follow(schedule)
 
-    def run(self, work: Pass) -> None:
-        job, seed = self.job, self.job.seed(work.epoch)
-        trainers: dict[int, Trainer] = {}
+    def run(self, epoch: Epoch) -> None:
+        job, seed = self.job, self.job.seed(epoch.number)
+        trainer_of = functools.cache(lambda worker: self.trainer())
 
-        def train(worker: int, span: tuple[int, int]) -> tuple[int, Tally]:
-            if worker not in trainers:
-                trainers[worker] = self.trainer()
-            trainer, plan = trainers[worker], job.sampler.plan(self.text, seed, *span)
-            if self.workers > 1:
-                trainer.follow(self.schedules(work.epoch, span[0]))
-            first_rate, last_rate = (job.rate(work.epoch, position / job.tokens) for position in span)
-            tally = trainer.train(plan, first_rate, last_rate)[0]
+        def train(worker: int, span: tuple[int, int]) -> tuple[int, Loss]:
+            trainer, plan = trainer_of(worker), job.sampler.plan(self.text, seed, *span)
+            self.schedule(trainer, epoch.number, span[0])
+            first_rate, last_rate = (job.rate(epoch.number, position / job.tokens) for position in span)
+            loss = trainer.train(plan, first_rate, last_rate)[0]
             trainer.merge()
-            return span[1] - span[0], tally
+            return span[1] - span[0], loss
 
-        parallel.run(train, work.spans(job.tokens, self.task_tokens), self.workers, lambda result: work.report(*result))
+        parallel.run(train, epoch.spans(job.tokens, self.task_tokens), self.workers, lambda done: epoch.report(*done))

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastvec.runtime import checks
 from fastvec.runtime.errors import NoWordsError
@@ -19,7 +20,7 @@ def least_count(seen: Vocabulary, min_count: int, most_words: int | None) -> int
     return max(min_count, int(np.sort(seen.counts)[-most_words - 1]) + 1)
 
 
-def chosen_ids(seen: Vocabulary, min_count: int, rule: TrimRule | None, *, may_be_empty: bool) -> np.ndarray:
+def chosen_ids(seen: Vocabulary, min_count: int, rule: TrimRule | None, *, may_be_empty: bool) -> NDArray[np.int64]:
     """The ids of the words to keep, by falling count."""
     counts = seen.counts
     kept = counts >= min_count

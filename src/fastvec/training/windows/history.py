@@ -2,11 +2,12 @@
 
 import dataclasses
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastvec.runtime import storage
+from fastvec.runtime.pickling import Pickled
 from fastvec.training.windows.sampling import keep_probabilities
 
 # At the full rate, a vector forgets the text that it learnt from and fits the one at hand, however small that is.
@@ -20,13 +21,15 @@ UNSETTLED_COUNT_NOISE = 100
 # A call on less than this share of the newly counted text is one batch of it, and must not hold back the others.
 WHOLE_TEXT = 0.9
 
+Counts = NDArray[np.int64]
 
-def _padded(values: np.ndarray, words: int, fill: int = 0) -> np.ndarray:
-    return np.pad(values, (0, words - len(values)), constant_values=fill)
+
+def _padded(values: Counts, words: int) -> Counts:
+    return np.pad(values, (0, words - len(values)))
 
 
 @dataclass(frozen=True)
-class History:
+class History(Pickled):
     """The arrays cover the model's first words. Those that were added since have no history.
 
     ``learnt`` is the part of each word's count that its vector has been trained on, and ``repeated`` the part that
@@ -35,20 +38,20 @@ class History:
     ``min_count``, and the size of that text.
     """
 
-    learnt: np.ndarray
-    repeated: np.ndarray
+    learnt: Counts
+    repeated: Counts
     has_trained: bool = False
-    latest: np.ndarray | None = None
+    latest: Counts | None = None
 
     @classmethod
-    def assumed(cls, counts: np.ndarray, losses: list[float]) -> "History":
+    def assumed(cls, counts: Counts, losses: list[float]) -> "History":
         """For a model without a record: if it has been trained, then on all that it has counted."""
         return cls(counts if losses else counts[:0], counts[:0])
 
-    def _without_repeats(self, counts: np.ndarray) -> np.ndarray:
+    def _without_repeats(self, counts: Counts) -> Counts:
         return counts - _padded(self.repeated, len(counts))
 
-    def after_update(self, old_counts: np.ndarray, words: int, ids: np.ndarray, new_counts: np.ndarray) -> "History":
+    def after_update(self, old_counts: Counts, words: int, ids: NDArray[np.int32], new_counts: Counts) -> "History":
         """There are now ``words`` words, of which ``ids`` reached ``min_count`` in a new text with ``new_counts``."""
         earlier = (old_counts, np.full_like(old_counts, old_counts.sum())) if self.latest is None else self.latest
         latest = np.stack([_padded(row, words) for row in earlier])
@@ -59,20 +62,20 @@ class History:
         latest[:, ids] = newest
         return History(self._without_repeats(old_counts) if self.has_trained else self.learnt, repeated, False, latest)
 
-    def after_training(self, counts: np.ndarray, text_counts: np.ndarray) -> "History":
+    def after_training(self, counts: Counts, text_counts: Counts) -> "History":
         counts = self._without_repeats(counts)
         is_whole = text_counts.sum() >= WHOLE_TEXT * (counts.sum() - self.learnt.sum())
         return dataclasses.replace(self, learnt=counts if is_whole else self.learnt, has_trained=True)
 
-    def keep_probabilities(self, counts: np.ndarray, sample: float) -> np.ndarray:
+    def keep_probabilities(self, counts: Counts, sample: float) -> NDArray[np.float64]:
         """Each word's chance to survive subsampling, which as in gensim goes by the latest text that counted it."""
         if self.latest is None:
             return keep_probabilities(counts, sample)
         text_counts, text_sizes = self.latest
         keep = np.where(text_counts > 0, keep_probabilities(text_counts, sample, text_sizes), 1)
-        return _padded(keep, len(counts), 1)
+        return np.pad(keep, (0, len(counts) - len(keep)), constant_values=1)
 
-    def step_shares(self, counts: np.ndarray, text_counts: np.ndarray, *, on_tree: bool) -> np.ndarray | None:
+    def step_shares(self, counts: Counts, text_counts: Counts, *, on_tree: bool) -> NDArray[np.float32] | None:
         """The share of its updates that each word takes from a text, or ``None`` if every word takes them whole."""
         if not self.learnt.any():
             return None
@@ -87,12 +90,12 @@ class History:
         shares = np.maximum(shares, least_shares).astype(np.float32)
         return None if (shares == 1).all() else shares
 
-    def saved(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        parts = {"learnt_counts": self.learnt, "repeated_counts": self.repeated, "latest_counts": self.latest}
-        return {"has_trained": self.has_trained}, parts
+    def saved(self) -> tuple[storage.Facts, storage.Parts]:
+        facts = {"has_trained": self.has_trained}
+        return facts, {"learnt_counts": self.learnt, "repeated_counts": self.repeated, "latest_counts": self.latest}
 
     @classmethod
-    def load(cls, saved: storage.Saved, counts: np.ndarray, losses: list[float]) -> "History":
+    def load(cls, saved: storage.Saved, counts: Counts, losses: list[float]) -> "History":
         if not saved.has("learnt_counts"):
             return cls.assumed(counts, losses)
         latest = saved.array("latest_counts", np.int64, 2, None) if saved.has("latest_counts") else None

@@ -1,0 +1,37 @@
+"""The log-likelihood of sentences on the Huffman tree."""
+
+import dataclasses
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastvec.runtime import parallel
+from fastvec.text.corpus import Corpus
+from fastvec.training import padded
+from fastvec.training.windows.compacting import compact
+from fastvec.training.windows.job import Trainer, Weights
+from fastvec.training.windows.sampling import Sampler, Text
+from fastvec.training.windows.snapshot import Snapshot
+from fastvec.training.windows.threads import LEAST_TASK_TOKENS, MAX_TASK_TOKENS
+
+
+def sentence_scores(model: Snapshot, corpus: Corpus, workers: int) -> NDArray[np.float32]:
+    """What training at the rate 0 loses on each sentence, with whole windows and every known word."""
+    settings = dataclasses.replace(model.settings, negative=0, sample=0, shrink_windows=False)
+    layer, model_ids = model.with_whole_layer().layer, model.vocabulary.ids(corpus.all_words)
+    sampler = Sampler(model_ids, model.vocabulary.counts, corpus.longest_sentence, settings)
+    text, scores = Text(corpus.ids, corpus.offsets), np.empty(len(corpus), np.float32)
+    is_known = np.append(model_ids >= 0, False)
+
+    def score(_: int, span: tuple[int, int]) -> None:
+        offsets = corpus.offsets[span[0] : span[1] + 1]
+        plan = sampler.plan(text, 0, int(offsets[0]), int(offsets[-1]))
+        kept = is_known.take(corpus.ids[offsets[0] : offsets[-1]].view(np.uint32), mode="clip")
+        bounds = plan.first + np.append(0, kept.cumsum())[offsets - offsets[0]]
+        tree, words, nodes, _outputs = compact(plan, layer.tree.paths if layer.tree else None, len(model.vectors))
+        weights = Weights(*map(padded.aligned_copy, (model.vectors[words], layer.nodes[nodes], layer.outputs[:0])))
+        Trainer(weights, tree, None, settings).score(plan, bounds, scores[slice(*span)])
+
+    size = min(max(len(corpus.ids) // workers + 1, LEAST_TASK_TOKENS), MAX_TASK_TOKENS)
+    parallel.run(score, parallel.balanced(corpus.offsets, size), workers)
+    return scores

@@ -1,0 +1,54 @@
+"""A model of word2vec's family at one moment. Adding words and training each take one, and give another."""
+
+import dataclasses
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastvec.text.vocabulary import Vocabulary
+from fastvec.training import padded, seeds
+from fastvec.training.network import OutputLayer
+from fastvec.training.windows.history import History
+from fastvec.training.windows.sampling import centre_shares
+from fastvec.training.windows.settings import Word2VecSettings
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """Nobody writes to its arrays."""
+
+    settings: Word2VecSettings
+    vocabulary: Vocabulary
+    vectors: NDArray[np.float32]
+    layer: OutputLayer
+    history: History
+    lockf: NDArray[np.float32] | None = None  # The share of its updates that each word takes, unless all take all.
+    past_epochs: int = 0
+    counted_tokens: int = 0  # In the text that the words were last counted in.
+    new_loss: float = 0.0  # Summed over the epochs since the run's last snapshot.
+
+    @classmethod
+    def empty(cls, settings: Word2VecSettings) -> "Snapshot":
+        layer, vocabulary = OutputLayer.empty(settings.vector_size), Vocabulary([])
+        return cls(settings, vocabulary, layer.outputs, layer, History.assumed(vocabulary.counts, []))
+
+    def with_whole_layer(self) -> "Snapshot":
+        """With outputs for the words that were added to the vectors alone."""
+        if self.layer.verified().words == len(self.vocabulary):
+            return self
+        shares = centre_shares(self.vocabulary.counts, self.settings.sample)
+        layer = self.layer.grown(shares, hs=self.settings.hs, negative=self.settings.negative)
+        return dataclasses.replace(self, layer=layer)
+
+    def with_words(self, seen: Vocabulary, ids: NDArray[np.int64]) -> "Snapshot":
+        """With the counts of a new text, and a random vector for each of its words ``ids`` that is new."""
+        settings, old, chosen = self.settings, self.vocabulary, seen.take(ids)
+        vocabulary = old.extended(seen, ids[old.ids(chosen.words) < 0]) if len(old) else chosen
+        words, width, history = len(vocabulary), settings.vector_size, self.history
+        padded.require_matrices(3 + settings.hs + bool(settings.negative), words, width)
+        vectors = seeds.uniform(settings.seed + len(old), words - len(old), width, 1 / width)
+        if len(old):
+            vectors = np.concatenate([self.vectors, vectors])
+            history = history.after_update(old.counts, words, vocabulary.ids(chosen.words), chosen.counts)
+        return dataclasses.replace(self, vocabulary=vocabulary, vectors=vectors, history=history).with_whole_layer()
