@@ -65,9 +65,9 @@ SAVER = """
 import sys
 import numpy as np
 from fastvec import KeyedVectors
-from fastvec.runtime import storage
+from fastvec.runtime.storage import swapping
 if sys.argv[2] == "False":
-    storage.exchange = lambda *_: False
+    swapping.exchange = lambda *_: False
 for number in range(60):
     KeyedVectors.from_matrix([f"a{number}", f"b{number}"], np.full((2, 3), number)).save(sys.argv[1])
 """
@@ -138,7 +138,7 @@ def test_a_changed_setting_is_reported(path):
 class TestLargeArrays:
     @pytest.fixture(autouse=True)
     def every_array_is_large(self, monkeypatch, tmp_path):
-        monkeypatch.setattr(storage, "SMALL_BYTES", 0, raising=False)
+        monkeypatch.setattr("fastvec.runtime.storage.saved.SMALL_BYTES", 0)
         monkeypatch.chdir(tmp_path)
 
     @pytest.mark.parametrize(

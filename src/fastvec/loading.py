@@ -10,7 +10,32 @@ KINDS = ("Corpus", "KeyedVectors", "Word2Vec", "GloVe", "PpmiSvd", "NgramModel",
 
 
 def load(path: PathLike) -> Any:
-    """Open a saved folder as the kind of object that it holds, or a vector file as :class:`KeyedVectors`."""
+    """Open anything that fastvec saved, or a vector file of another tool.
+
+    A folder's arrays are memory-mapped, so a large model opens without being read. Nothing in a folder is pickled, so
+    opening someone else's model runs no code.
+
+    Parameters
+    ----------
+    path : str or path
+        A folder that a `save` method wrote, or a word2vec, GloVe or fastText `.vec` file.
+
+    Returns
+    -------
+    object
+        For a folder, an object of the class that saved it. For a file, `KeyedVectors`.
+
+    Raises
+    ------
+    InputError
+        If the folder or file is damaged, or comes from a later version of fastvec.
+
+    Examples
+    --------
+    >>> fastvec.Corpus.from_texts(["green tea"]).save("tokens")
+    >>> fastvec.load("tokens")
+    <Corpus of 2 tokens, 1 sentences and 2 words>
+    """
     if not storage.is_folder(path):
         return fastvec.KeyedVectors.load(path)
     with storage.opened(path) as saved:

@@ -49,5 +49,6 @@ def test_the_environment_chooses_the_instruction_set():
 
 
 def test_importing_loads_no_heavy_dependency():
-    code = "from fastvec import *; import sys; print({'scipy', 'rich', 'click', 'smart_open'} & set(sys.modules))"
+    heavy = {"scipy", "rich", "click", "smart_open", "psutil", "platformdirs"}
+    code = f"from fastvec import *; import sys; print({heavy} & set(sys.modules))"
     assert python(code).stdout == "set()\n"

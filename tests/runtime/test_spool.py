@@ -1,4 +1,5 @@
 import os
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -40,14 +41,15 @@ def test_a_full_disk_while_tokenising(text, full_disk):
         Corpus.from_files(text)
 
 
-def test_the_default_cache_is_never_in_memory(text, write, tmp_path, monkeypatch):
+def test_the_default_cache_is_never_in_memory(text, tmp_path, monkeypatch):
     monkeypatch.delenv("FASTVEC_CACHE")
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    monkeypatch.setattr(machine, "MOUNTS", write(f"root / tmpfs rw\ndisk {tmp_path} ext4 rw\n", "mounts"))
+    mounts = [SimpleNamespace(mountpoint="/", fstype="tmpfs"), SimpleNamespace(mountpoint=tmp_path, fstype="ext4")]
+    monkeypatch.setattr("psutil.disk_partitions", lambda all: mounts)
+    monkeypatch.setattr("platformdirs.user_cache_dir", lambda name, appauthor: str(tmp_path / name))
     fastvec.configure(memory=100)
     Corpus.from_files(text)
     assert (tmp_path / "fastvec").is_dir()
-    write("root / tmpfs rw\n", "mounts")
+    mounts.pop()
     with pytest.raises(InputError, match="held in memory"):
         Corpus.from_files(text)
 

@@ -8,7 +8,7 @@ import pytest
 
 import fastvec
 from fastvec import Corpus, InputError, KeyedVectors, Word2Vec
-from fastvec.runtime import storage
+from fastvec.runtime.storage import saved, saving, swapping
 
 
 def vectors(value=1.0):
@@ -38,8 +38,8 @@ def test_the_path_is_never_empty_where_folders_can_be_exchanged(tmp_path, monkey
 
     vectors(1).save(path)
     if not can_exchange:
-        monkeypatch.setattr(storage, "exchange", lambda *_: False)
-    elif not storage.exchange(path, path):
+        monkeypatch.setattr(swapping, "exchange", lambda *_: False)
+    elif not swapping.exchange(path, path):
         pytest.skip("This file system cannot exchange folders.")
     monkeypatch.setattr(Path, "rename", watched_rename)
     vectors(2).save(path)
@@ -63,7 +63,7 @@ def test_a_failed_save_leaves_the_old_folder(tmp_path, monkeypatch, failure):
         raise failure
 
     vectors(1).save(tmp_path / "model")
-    monkeypatch.setattr(storage, "flush_to_disk", fail)
+    monkeypatch.setattr(saving, "flush_to_disk", fail)
     with pytest.raises(type(failure)):
         vectors(2).save(tmp_path / "model")
     assert fastvec.load(tmp_path / "model")["a"][0] == 1
@@ -92,8 +92,8 @@ def test_a_newer_format_or_another_kind_is_refused(tmp_path):
     Corpus.from_texts(["a"]).save(tmp_path / "corpus")
     with pytest.raises(InputError, match="holds a Corpus, not word vectors"):
         KeyedVectors.load(tmp_path / "corpus")
-    manifest = tmp_path / "corpus" / storage.MANIFEST
-    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": storage.FORMAT_VERSION + 1}))
+    manifest = tmp_path / "corpus" / saved.MANIFEST
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": saved.FORMAT_VERSION + 1}))
     with pytest.raises(InputError, match="Upgrade fastvec"):
         fastvec.load(tmp_path / "corpus")
 

@@ -198,3 +198,22 @@ def test_vocabulary_look_ups():
 def test_rows_of_ids_that_differ_in_length_name_the_way_out():
     with pytest.raises(InputError, match="from_tokens"):
         Corpus.from_ids([[0, 1], [2]])
+
+
+@pytest.mark.parametrize(
+    ("text", "options"), [("我爱北京天安门", {"tokenizer": "whitespace"}), ("tea", {"vocabulary": ["Tea"]})]
+)
+def test_warnings_point_at_the_callers_line(write, text, options):
+    with pytest.warns(UserWarning, match="jieba|never match") as of_texts:
+        Corpus.from_texts([text], **options)
+    with pytest.warns(UserWarning, match="jieba|never match") as of_files:
+        Corpus.from_files(write(text), **options)
+    assert of_texts[0].filename == of_files[0].filename == __file__
+
+
+def test_words_that_are_respelled_alike_become_one_and_those_left_out_stay_out():
+    corpus = Corpus.from_tokens([["a", "A", "x"], ["X", "a"]], vocabulary=["A", "a"])
+    assert corpus.id_counts().tolist() == [1, 2, 1, 1]
+    assert corpus.respelled(corpus.all_words, 1) is corpus
+    lowered = corpus.respelled([word.lower() for word in corpus.all_words], 1)
+    assert state(lowered) == (["a"], ["x"], [0, 0, 1, 1, 0], [0, 3, 5], [0, 1, 2], [3])

@@ -1,12 +1,13 @@
-"""Opens files (plain, compressed, remote or stdin) and reads them as UTF-8 in blocks or lines."""
+"""Single files (plain, compressed, remote or stdin): reading them in blocks or lines, and replacing them safely."""
 
 import codecs
-import ctypes
 import errno
+import io
 import itertools
 import os
 import shutil
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
@@ -20,7 +21,6 @@ BLOCK_BYTES = 1 << 20
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".lz4")
 # How network shares and other file systems say that they cannot sync, lock or set permissions at all.
 UNSUPPORTED = {errno.EINVAL, errno.ENOLCK, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP}
-AT_FDCWD, RENAME_EXCHANGE, RENAME_SWAP = -100, 2, 2  # The first two are Linux's, the last is macOS's.
 
 
 def path_name(path: PathLike) -> str:
@@ -99,29 +99,60 @@ def is_utf8(encoding: str) -> bool:
         raise InputError(f"Unknown encoding {encoding!r}.") from None
 
 
-def _transcoded(blocks: Iterator[bytes], name: str, encoding: str, errors: str) -> Iterator[bytes]:
+def _decoded(blocks: Iterator[bytes], name: str, encoding: str, errors: str) -> Iterator[str]:
+    """Yield the text of each block, without a BOM, and with LF for CRLF and CR.
+
+    These are the two decoders inside ``io.TextIOWrapper``, which itself cannot give just the text that has arrived.
+    """
+    codec, label = ("utf-8", "UTF-8") if is_utf8(encoding) else (encoding, encoding)
+    characters, newlines = codecs.getincrementaldecoder(codec)(errors), io.IncrementalNewlineDecoder(None, True)
     line = 1
-    try:
-        for text in codecs.iterdecode(blocks, encoding, errors):
-            line += text.count("\n")
-            yield text.encode()
-    except UnicodeDecodeError as error:
-        line += error.object[: error.start].decode(error.encoding, "ignore").count("\n")
-        raise bad_byte(name, line, error.object[error.start], encoding) from None
-    except UnicodeError as error:
-        raise InputError(f"{display_name(name)} is not valid {encoding}: {error}. Check encoding=.") from None
+    for number, block in enumerate(itertools.chain(blocks, [b""])):
+        try:
+            text, byte = characters.decode(block, final=not block), 0
+        except UnicodeDecodeError as error:  # A NUL stands for the bad byte, so that the first of either is reported.
+            text = error.object[: error.start].decode(error.encoding, "ignore")
+            text, byte = text + "\0", 0 if "\0" in text else error.object[error.start]
+        except UnicodeError as error:
+            raise InputError(f"{display_name(name)} is not valid {encoding}: {error}. Check encoding=.") from None
+        text, is_bad, _ = newlines.decode(text, final=not block).partition("\0")
+        line += text.count("\n")
+        if is_bad:
+            raise bad_byte(name, line, byte, label)
+        yield text if number else text.removeprefix("\ufeff")
+
+
+def line_batches(path: PathLike, encoding: str = "utf-8-sig", errors: str = "strict") -> Iterator[list[str]]:
+    """Yield the lines of a text file, as many at a time as have arrived. LF, CRLF and CR end one, and nothing else."""
+    unfinished: list[str] = []
+    with byte_blocks(path, eager=True) as blocks:
+        for text in _decoded(blocks, path_name(path), encoding, errors):
+            *lines, rest = text.split("\n")
+            if lines:
+                lines[0], unfinished = "".join([*unfinished, lines[0]]), []
+                yield lines
+            unfinished.append(rest)
+    if last := "".join(unfinished):
+        yield [last]
+
+
+def text_lines(path: PathLike, encoding: str = "utf-8-sig", errors: str = "strict") -> Iterator[str]:
+    return itertools.chain.from_iterable(line_batches(path, encoding, errors))
 
 
 def utf8_blocks(
     blocks: Iterator[bytes], name: str, encoding: str, errors: str = "strict", *, whole_lines: bool = True
 ) -> Iterator[bytes]:
-    """Yield a file's text as UTF-8, still unchecked, without its BOM and with a final line break.
+    """Yield a file's text for a kernel: as UTF-8, still unchecked, without its BOM and with a final line break.
 
-    Each block ends at a line break or, unless ``whole_lines``, at a space within a long line.
+    Each block ends at a line break or, unless ``whole_lines``, at a space within a long line. UTF-8 is not decoded
+    on the way, since that would make tokenising 6 to 86 % slower.
     """
+    if not is_utf8(encoding):
+        blocks = (text.encode(errors="surrogatepass") for text in _decoded(blocks, name, encoding, errors))
     held: list[bytes] = []
     line_is_open = False
-    for number, block in enumerate(blocks if is_utf8(encoding) else _transcoded(blocks, name, encoding, errors)):
+    for number, block in enumerate(blocks):
         if number == 0:
             block = block.removeprefix(codecs.BOM_UTF8)
         if not block:
@@ -137,41 +168,6 @@ def utf8_blocks(
         held.append(block[cut:])
     if rest := b"".join(held) + b"\n" * line_is_open:
         yield rest
-
-
-def text_blocks(path: PathLike, encoding: str, errors: str = "strict", *, whole_lines: bool = True) -> Iterator[bytes]:
-    with byte_blocks(path, eager=whole_lines) as blocks:
-        yield from utf8_blocks(blocks, path_name(path), encoding, errors, whole_lines=whole_lines)
-
-
-def line_batches(path: PathLike, encoding: str = "utf-8-sig", errors: str = "strict") -> Iterator[list[str]]:
-    """Yield the lines of a text file, as many at a time as have arrived. LF, CRLF and CR end one, and nothing else."""
-    done = 0
-    for block in text_blocks(path, encoding, errors):
-        try:
-            text = block.decode(errors=errors)
-        except UnicodeDecodeError as error:
-            place = min(error.start, block.find(0) % (len(block) + 1))
-            raise bad_byte(path_name(path), done + count_lines(block[:place]) + 1, block[place]) from None
-        if (place := block.find(0)) >= 0:
-            raise bad_byte(path_name(path), done + count_lines(block[:place]) + 1, 0)
-        lines = (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text).split("\n")[:-1]
-        done += len(lines)
-        yield lines
-
-
-def text_lines(path: PathLike, encoding: str = "utf-8-sig", errors: str = "strict") -> Iterator[str]:
-    return itertools.chain.from_iterable(line_batches(path, encoding, errors))
-
-
-def is_clutter(name: str) -> bool:
-    """Whether a file manager or an editor, rather than the user, left this name in a folder."""
-    return name.startswith(".") or name.endswith("~") or name in ("Thumbs.db", "desktop.ini", "__MACOSX")
-
-
-def sibling(target: Path, purpose: str) -> Path:
-    """An unused hidden name beside ``target``, so that a rename stays on one file system."""
-    return target.with_name(f".fastvec-{purpose}-{os.urandom(6).hex()}")
 
 
 @contextmanager
@@ -199,21 +195,11 @@ def copy_mode(old: Path, new: Path) -> None:
         shutil.copymode(old, new)
 
 
-def exchange(first: Path, second: Path) -> bool:
-    """Swap two folders in one step. Return whether that worked: some file systems, such as NFS, cannot."""
-    libc, one, other = ctypes.CDLL(None), os.fsencode(first), os.fsencode(second)
-    if hasattr(libc, "renameat2"):
-        return libc.renameat2(AT_FDCWD, one, AT_FDCWD, other, RENAME_EXCHANGE) == 0
-    return hasattr(libc, "renamex_np") and libc.renamex_np(one, other, RENAME_SWAP) == 0
-
-
 @contextmanager
 def _through_sibling(name: str) -> Iterator[IO[bytes]]:
     target = Path(name).resolve()
-    folder = sibling(target, "new")
-    new = folder / Path(name).name  # The name chooses the compression, and gzip records it.
-    try:
-        folder.mkdir()
+    with tempfile.TemporaryDirectory(prefix=".fastvec-new-", dir=target.parent, ignore_cleanup_errors=True) as folder:
+        new = Path(folder, Path(name).name)  # The name chooses the compression, and gzip records it.
         new.touch()
         if target.exists():
             os.close(os.open(target, os.O_WRONLY))  # A rename would get around write protection.
@@ -222,8 +208,6 @@ def _through_sibling(name: str) -> Iterator[IO[bytes]]:
             yield stream
         flush_to_disk(new)
         new.replace(target)
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager

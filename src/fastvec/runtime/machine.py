@@ -11,11 +11,13 @@ from fastvec.runtime.errors import TooLargeError
 
 CGROUPS = Path("/sys/fs/cgroup")
 OWN_CGROUP = Path("/proc/self/cgroup")
-MOUNTS = Path("/proc/self/mounts")
 
 
 def _limits(*names: str) -> Iterator[list[int]]:
-    """The numbers in these control-group files, for each group around this process that sets a limit."""
+    """The numbers in these control-group files, for each group around this process that sets a limit.
+
+    loky and psutil are not asked about cores and memory, since importing either adds over 5 % to a small command.
+    """
     groups = {Path()}
     with suppress(OSError):
         for line in OWN_CGROUP.read_text().splitlines():
@@ -50,11 +52,11 @@ def memory() -> int:
 
 def is_in_memory(folder: str) -> bool:
     """Whether files in this folder would take RAM, as in a tmpfs."""
+    import psutil
+
     path, kinds = Path(folder).resolve(), {}
-    with suppress(OSError):
-        kinds = {
-            Path(fields[1]): fields[2] for fields in map(str.split, MOUNTS.read_text(errors="replace").splitlines())
-        }
+    with suppress(OSError):  # A sandbox may hide the list of mounts.
+        kinds = {Path(mount.mountpoint): mount.fstype for mount in psutil.disk_partitions(all=True)}
     return next((kinds[place] for place in (path, *path.parents) if place in kinds), "") in ("tmpfs", "ramfs")
 
 

@@ -1,13 +1,16 @@
 """Sparse matrices, checked, read and written in blocks of rows."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
+from fastvec._kernels.text import Ids, Offsets
 from fastvec.runtime import parallel, spool
 from fastvec.runtime.errors import InputError, InputTypeError
-from fastvec.runtime.sparse import MAX_INDEX, Csr, is_sparse, well_formed
+from fastvec.runtime.parallel import Result
+from fastvec.runtime.sparse import MAX_INDEX, Csr, SciPyArray, SciPyMatrix, is_sparse, well_formed
 
 TASK_CELLS = 1 << 18
 MAX_COUNT = np.float64(1e30)  # Fits in float32, and its square in float64.
@@ -16,27 +19,27 @@ MAX_COUNT = np.float64(1e30)  # Fits in float32, and its square in float64.
 class Block(NamedTuple):
     """Some rows: the number of cells in each, and the cells."""
 
-    lengths: np.ndarray
-    columns: np.ndarray
-    values: np.ndarray
+    lengths: NDArray[np.int64]
+    columns: Ids
+    values: SciPyArray
 
 
 class RowWriter:
     """Gathers blocks into one matrix, which moves to disk if it passes ``limit`` bytes."""
 
-    def __init__(self, dtype: Any, what: str, advice: str, limit: float | None = None) -> None:
+    def __init__(self, dtype: DTypeLike, what: str, advice: str, limit: float | None = None) -> None:
         size = np.dtype(dtype).itemsize
         cells = (spool.budget() if limit is None else limit) / (4 + size)
         self.columns = spool.Spool(np.int32, 4 * cells, what, advice)
-        self.values = spool.Spool(dtype, size * cells, what, advice)
+        self.values = spool.Spool(np.dtype(dtype), size * cells, what, advice)
         self._lengths = [np.zeros(1, np.int64)]
 
-    def append(self, block: tuple[np.ndarray, np.ndarray, np.ndarray]) -> None:
+    def append(self, block: tuple[SciPyArray, SciPyArray, SciPyArray]) -> None:
         self._lengths.append(block[0])
         self.columns.append(block[1])
         self.values.append(block[2])
 
-    def arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def arrays(self) -> tuple[Offsets, Ids, SciPyArray]:
         """The offsets, columns and values."""
         return np.concatenate(self._lengths).cumsum(), self.columns.finish(), self.values.finish()
 
@@ -44,13 +47,13 @@ class RowWriter:
         return Csr.create(*self.arrays(), width)
 
 
-def offsets_of(lengths: np.ndarray) -> np.ndarray:
+def offsets_of(lengths: NDArray[np.integer]) -> Offsets:
     offsets = np.zeros(len(lengths) + 1, np.int64)
     lengths.cumsum(out=offsets[1:])
     return offsets
 
 
-def read(matrix: Any, span: tuple[int, int], dtype: Any = np.float64) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def read(matrix: SciPyMatrix, span: tuple[int, int], dtype: DTypeLike = np.float64) -> tuple[Offsets, Ids, SciPyArray]:
     """The offsets, columns and values of some rows, in the types that kernels take."""
     offsets = matrix.indptr[span[0] : span[1] + 1].astype(np.int64)
     cells = slice(offsets[0], offsets[-1])
@@ -59,12 +62,15 @@ def read(matrix: Any, span: tuple[int, int], dtype: Any = np.float64) -> tuple[n
 
 
 def each_block(
-    matrix: Any, work: Callable[[int, tuple[int, int]], Any], workers: int, collect: Any = lambda result: None
+    matrix: SciPyMatrix,
+    work: Callable[[int, tuple[int, int]], Result],
+    workers: int,
+    collect: Callable[[Result], object] = lambda result: None,
 ) -> None:
     parallel.run(work, parallel.balanced(matrix.indptr, TASK_CELLS), workers, collect)
 
 
-def checked_counts(name: str, counts: Any, workers: int) -> Csr:
+def checked_counts(name: str, counts: SciPyMatrix, workers: int) -> Csr:
     """Without a copy if the matrix is canonical CSR already. Its cells are finite and not negative."""
     try:
         counts = counts if is_sparse(counts) else np.asarray(counts)

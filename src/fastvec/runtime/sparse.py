@@ -1,21 +1,26 @@
 """Sparse matrices as plain arrays: checking a caller's before any kernel sees it, and sorting cells by column."""
 
 import sys
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastvec._kernels.counts import cells
-from fastvec._kernels.text import numbering
+from fastvec._kernels.text import Counts, Ids, Offsets, numbering
 from fastvec.runtime import parallel, spool
 from fastvec.runtime.errors import InputError
+
+# SciPy has no types, and a matrix's arrays have whichever dtype its maker chose.
+SciPyMatrix: TypeAlias = Any
+SciPyArray: TypeAlias = NDArray[Any]
 
 PART_ITEMS = 1 << 18
 MAX_INDEX = 2**31 - 1
 INDEX_TYPES = (np.dtype(np.int32), np.dtype(np.int64))
 
 
-def index_type(cell_count: int) -> type[np.signedinteger[Any]]:
+def index_type(cell_count: int) -> type[np.int32] | type[np.int64]:
     """The one type for both kinds of index, as SciPy needs: int32 wherever that fits."""
     return np.int64 if cell_count > MAX_INDEX else np.int32
 
@@ -23,16 +28,16 @@ def index_type(cell_count: int) -> type[np.signedinteger[Any]]:
 class Csr(NamedTuple):
     """SciPy's CSR layout, with columns that rise within each row. Importing SciPy takes longer than many whole jobs."""
 
-    indptr: np.ndarray
-    indices: np.ndarray
-    data: np.ndarray
+    indptr: SciPyArray
+    indices: SciPyArray
+    data: SciPyArray
     shape: tuple[int, int]
 
     @classmethod
-    def create(cls, offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, width: int) -> "Csr":
+    def create(cls, offsets: SciPyArray, columns: SciPyArray, values: SciPyArray, width: int) -> "Csr":
         index = index_type(len(columns))
         if index is np.int64 and columns.dtype != index:
-            wide = spool.Spool(index, 0, "The matrix")
+            wide = spool.Spool(np.int64, 0, "The matrix")
             for start, stop in parallel.spans(len(columns), PART_ITEMS):
                 wide.append(columns[start:stop])
             columns = wide.finish()
@@ -42,20 +47,26 @@ class Csr(NamedTuple):
     def nnz(self) -> int:
         return len(self.data)
 
-    def to_scipy(self, *, as_array: bool = True) -> Any:
+    def to_scipy(self, *, as_array: bool = True) -> SciPyMatrix:
         """A ``csr_array`` or ``csr_matrix`` on the same memory."""
         from scipy import sparse
 
-        matrix = (sparse.csr_array if as_array else sparse.csr_matrix)(self[2::-1], self.shape)
+        kind = sparse.csr_array if as_array else sparse.csr_matrix
+        matrix = kind((self.data, self.indices, self.indptr), self.shape)
         matrix.has_canonical_format = True
         return matrix
 
 
-def is_sparse(matrix: Any) -> bool:
+def is_sparse(matrix: object) -> bool:
     return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(matrix)
 
 
-def _is_canonical(matrix: Any) -> bool:
+def dense_float32(matrix: SciPyMatrix) -> NDArray[np.float32]:
+    """Of a dense or sparse matrix that has been checked."""
+    return np.ascontiguousarray(matrix.toarray() if is_sparse(matrix) else matrix, np.float32)
+
+
+def _is_canonical(matrix: SciPyMatrix) -> bool:
     offsets, columns = matrix.indptr, matrix.indices
     return (
         offsets.dtype == columns.dtype in INDEX_TYPES
@@ -67,7 +78,7 @@ def _is_canonical(matrix: Any) -> bool:
     )
 
 
-def well_formed(name: str, matrix: Any) -> Csr:
+def well_formed(name: str, matrix: SciPyMatrix) -> Csr:
     """Any dense or sparse matrix, checked. One that is canonical CSR already shares its memory."""
     if getattr(matrix, "format", None) != "csr" or not _is_canonical(matrix):
         try:
@@ -77,7 +88,7 @@ def well_formed(name: str, matrix: Any) -> Csr:
     return Csr(matrix.indptr, matrix.indices, matrix.data, matrix.shape)
 
 
-def _converted(matrix: Any) -> Any:
+def _converted(matrix: SciPyMatrix) -> SciPyMatrix:
     from scipy import sparse
 
     if getattr(matrix, "format", None) in ("csr", "csc", "bsr"):
@@ -94,16 +105,13 @@ def _converted(matrix: Any) -> Any:
     return sparse.coo_array((listed.data.astype(wide), (listed.row, listed.col)), listed.shape).tocsr()
 
 
-def kernel_arrays(matrix: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def kernel_arrays(matrix: SciPyMatrix) -> tuple[Offsets, Ids, NDArray[np.float32]]:
     """The offsets, columns and values of a canonical float32 matrix, in the types that kernels take."""
-    return (
-        np.ascontiguousarray(matrix.indptr, np.int64),
-        np.ascontiguousarray(matrix.indices, np.int32),
-        np.ascontiguousarray(matrix.data),
-    )
+    offsets, columns = np.ascontiguousarray(matrix.indptr, np.int64), np.ascontiguousarray(matrix.indices, np.int32)
+    return offsets, columns, np.ascontiguousarray(matrix.data)
 
 
-def sort_cursors(ids: np.ndarray, bounds: list[int], size: int) -> tuple[np.ndarray, np.ndarray]:
+def sort_cursors(ids: Ids, bounds: list[int], size: int) -> tuple[Offsets, Counts]:
     """Plan a counting sort in parts. Return each id's offset in the result, and where each part starts to write it."""
     counts = np.zeros((len(bounds) - 1, size), np.int64)
     parts = range(len(counts))
@@ -116,7 +124,7 @@ def sort_parts(length: int, size: int, workers: int) -> int:
     return max(1, min(workers, length // max(PART_ITEMS, 8 * size)))
 
 
-def transposed(matrix: Any, workers: int) -> Csr:
+def transposed(matrix: SciPyMatrix, workers: int) -> Csr:
     """Of a canonical float32 matrix. The offsets are int64."""
     offsets, columns, source = kernel_arrays(matrix)
     parts = sort_parts(matrix.nnz, matrix.shape[1], workers)

@@ -7,18 +7,21 @@ import re
 import tempfile
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Generic
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastvec.runtime import checks, machine
+from fastvec.runtime.checks import Scalar
 from fastvec.runtime.errors import InputError, TooLargeError
 from fastvec.runtime.files import PathLike, path_name
 
 SMALL_BYTES = 1 << 21
 UNITS = {"": 1, "K": 10**3, "M": 10**6, "G": 10**9, "T": 10**12, "KI": 2**10, "MI": 2**20, "GI": 2**30, "TI": 2**40}
 
-_chosen: dict[str, Any] = {}
+_chosen_memory: int | None = None
+_chosen_cache: str | None = None
 
 
 def _bytes(size: int | str) -> int:
@@ -30,22 +33,40 @@ def _bytes(size: int | str) -> int:
 
 
 def configure(*, memory: int | str | None = None, cache: PathLike | None = None) -> None:
-    """Set the memory that one corpus or count matrix may take, and the folder that larger ones move to.
+    """Set how much memory one corpus or count matrix may take, and the folder that larger ones move to.
 
-    ``None`` restores a default: ``FASTVEC_MEMORY`` or a quarter of the machine's memory, and ``FASTVEC_CACHE`` or
-    the user's cache folder.
+    Data that passes the budget moves to disk by itself, and is read by memory map from then on. Its files have no name,
+    so the system frees them however the process ends. Each call sets both options for the whole process, so
+    `configure()` restores the defaults.
+
+    Parameters
+    ----------
+    memory : int or str, optional
+        A number of bytes, or a size such as `"4GB"` or `"512MiB"`. The default is the environment variable
+        `FASTVEC_MEMORY`, or else a quarter of the machine's memory.
+    cache : str or path, optional
+        A folder on disk. The default is the environment variable `FASTVEC_CACHE`, or else the user's cache folder
+        (`~/.cache/fastvec` on Linux), or `/var/tmp` if that one is held in memory.
+
+    Examples
+    --------
+    >>> fastvec.configure(memory="4GB", cache="scratch")
+    >>> fastvec.configure()
     """
-    _chosen.update(memory=None if memory is None else _bytes(memory), cache=cache and path_name(cache))
+    global _chosen_memory, _chosen_cache
+    _chosen_memory, _chosen_cache = None if memory is None else _bytes(memory), path_name(cache) if cache else None
 
 
 def budget() -> int:
-    return _chosen.get("memory") or _bytes(os.environ.get("FASTVEC_MEMORY") or machine.memory() // 4)
+    return _chosen_memory or _bytes(os.environ.get("FASTVEC_MEMORY") or machine.memory() // 4)
 
 
 def _temporary_file() -> tuple[IO[bytes], str]:
     """A file without a name, which the system removes however this process ends."""
-    chosen = _chosen.get("cache") or os.environ.get("FASTVEC_CACHE")
-    usual = [os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "fastvec"), "/var/tmp"]
+    import platformdirs
+
+    chosen = _chosen_cache or os.environ.get("FASTVEC_CACHE")
+    usual = [platformdirs.user_cache_dir("fastvec", appauthor=False), "/var/tmp"]
     reason = "the usual folders are held in memory"
     for folder in [chosen] if chosen else [folder for folder in usual if not machine.is_in_memory(folder)]:
         try:
@@ -56,14 +77,14 @@ def _temporary_file() -> tuple[IO[bytes], str]:
     raise InputError(f"Large data needs a cache folder on disk ({reason}). Name one with FASTVEC_CACHE.")
 
 
-class Spool:
+class Spool(Generic[Scalar]):
     """A flat array that is written from start to end. ``what`` and ``advice`` word the error for a full disk."""
 
-    def __init__(self, dtype: Any, limit: float, what: str, advice: str = "") -> None:
+    def __init__(self, dtype: type[Scalar] | np.dtype[Scalar], limit: float, what: str, advice: str = "") -> None:
         self._dtype, self._what, self._advice = np.dtype(dtype), what, advice
         self._capacity = max(int(limit), 0) // self._dtype.itemsize
-        self._pieces: list[np.ndarray] = []
-        self._reserved: np.ndarray | None = None
+        self._pieces: list[NDArray[np.generic]] = []
+        self._reserved: NDArray[Scalar] | None = None
         self._file: IO[bytes] | None = None
         self.size = 0
 
@@ -72,7 +93,7 @@ class Spool:
             with suppress(OSError):
                 self._file.close()
 
-    def append(self, values: np.ndarray) -> None:
+    def append(self, values: NDArray[np.generic]) -> None:
         """The values must not change afterwards."""
         start, self.size = self.size, self.size + len(values)
         if self._file is None and self._reserved is None:
@@ -85,18 +106,17 @@ class Spool:
         if self._reserved is not None and self.size <= self._capacity:
             self._reserved[start : self.size] = values
             return
-        if self._file is None:
-            self._file, self._folder = _temporary_file()
         if self._reserved is not None:
             self._write(self._reserved[:start])
             self._reserved = None
         self._write(values)
 
-    def _joined(self) -> np.ndarray:
+    def _joined(self) -> NDArray[Scalar]:
         return np.concatenate([np.zeros(0, self._dtype), *self._pieces], dtype=self._dtype, casting="unsafe")
 
-    def _write(self, values: np.ndarray) -> None:
-        assert self._file is not None
+    def _write(self, values: NDArray[np.generic]) -> None:
+        if self._file is None:
+            self._file, self._folder = _temporary_file()
         try:
             self._file.write(np.ascontiguousarray(values, self._dtype).data)
             self._file.flush()
@@ -109,7 +129,7 @@ class Spool:
                 "Free some space, or name another folder with FASTVEC_CACHE."
             ) from None
 
-    def finish(self) -> np.ndarray:
+    def finish(self) -> NDArray[Scalar]:
         if self._file is not None:
             with self._file:
                 return np.frombuffer(mmap.mmap(self._file.fileno(), 0), self._dtype)

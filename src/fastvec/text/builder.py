@@ -1,18 +1,20 @@
 """Gathers tokens into one array of ids, numbered by first appearance on any number of threads."""
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any, NamedTuple
+from array import array
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
-from fastvec._kernels.text import layout, numbering
+from fastvec._kernels.text import Ids, Offsets, layout, numbering
 from fastvec._kernels.text.scanner import Lexicon
 from fastvec.runtime import files, machine, parallel, spool
+from fastvec.runtime.checks import Scalar
 from fastvec.runtime.errors import InputTypeError
-from fastvec.runtime.progress import Advance
+from fastvec.runtime.progress import progress_bar
 from fastvec.text.sources import Block
 from fastvec.text.tokenizer import Tokenizer
-from fastvec.text.vocabulary import BYTES_PER_WORD, Vocabulary, plain_words
+from fastvec.text.vocabulary import BYTES_PER_WORD, Vocabulary, Word, plain_words
 
 BATCH_TOKENS = 1 << 14
 # A thread starts its table afresh at this size, so that threads do not multiply the memory of rare words.
@@ -20,161 +22,145 @@ THREAD_WORDS = 1 << 21
 
 
 class Numbered(NamedTuple):
-    """A text whose words are numbered by first appearance."""
+    """A text as ids, and the word of each id. The functions below number words by first appearance."""
 
-    ids: np.ndarray
-    offsets: np.ndarray
-    document_offsets: np.ndarray
+    ids: Ids
+    offsets: Offsets
+    document_offsets: Offsets
     words: Vocabulary
 
-    def respelled(self, respell: Callable[[Any], Any]) -> "Numbered":
-        """With words that ``respell`` makes equal as one. The ids change in place."""
-        words, new_ids = self.words.respelled(list(map(respell, self.words)))
+    def respelled(self, spellings: list[Word]) -> "Numbered":
+        """With these words in place of its own, and equal ones as one. The ids change in place."""
+        words, new_ids = self.words.respelled(spellings)
         numbering.renumber(self.ids, new_ids)
         return self._replace(words=words)
 
 
-def corpus_spool(dtype: Any) -> spool.Spool:
+def corpus_spool(dtype: type[Scalar]) -> spool.Spool[Scalar]:
     return spool.Spool(dtype, spool.budget() / (4 if dtype is np.int32 else 16), "The tokenised corpus")
 
 
-def _with_room(array: np.ndarray, size: int) -> np.ndarray:
-    if size <= len(array):
-        return array
-    grown = np.zeros(2 * size, array.dtype)
-    grown[: len(array)] = array
-    return grown
-
-
-def _appended(array: np.ndarray, size: int, values: np.ndarray) -> np.ndarray:
-    array = _with_room(array, size + len(values))
-    array[size : size + len(values)] = values
-    return array
-
-
-class _Reader:
-    """One thread's scanner, and for each of its words the shared id, or for a clause the ids of its pieces."""
-
-    def __init__(self, tokenizer: Tokenizer) -> None:
-        self.scanner = tokenizer.scanner()
-        self.shared_ids, self.size = np.zeros(0, np.int32), 0
-        self._starts, self._clauses = np.zeros(1, np.int64), 0
-
-    def learn(self, ids: np.ndarray) -> None:
-        self.shared_ids, self.size = _appended(self.shared_ids, self.size, ids), self.size + len(ids)
-
-    def learn_pieces(self, pieces: list[list[str]], numbers: dict[Any, int]) -> None:
-        ends = self.size + np.cumsum([len(words) for words in pieces], dtype=np.int64)
-        self._starts, self._clauses = _appended(self._starts, self._clauses + 1, ends), self._clauses + len(pieces)
-        self.learn(numbering.number_tokens([word for words in pieces for word in words], numbers))
-
-    def in_pieces(self, ids: np.ndarray, breaks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Replace each token with the shared ids of its pieces."""
-        pieces, starts = layout.gather(self.shared_ids, self._starts, ids)
-        return pieces, 2 * starts[breaks >> 1] + (breaks & 1)
-
-
-class CorpusBuilder:
-    """Takes either token lists or blocks of text."""
+class _Builder:
+    """Gathers batches of ids, with the breaks among them as ``Scanner.scan`` gives those."""
 
     def __init__(self) -> None:
-        self._numbers: dict[Any, int] = {}
-        self._lexicon = Lexicon()
         self._counts = np.zeros(0, np.int64)
-        self._ids, self._offsets, self._documents = map(corpus_spool, (np.int32, np.int64, np.int64))
+        self._ids = corpus_spool(np.int32)
+        self._offsets, self._documents = corpus_spool(np.int64), corpus_spool(np.int64)
         self._offsets.append(np.zeros(1, np.int64))
         self._documents.append(np.zeros(1, np.int64))
         self._sentence_ends = numbering.SentenceEnds()
 
-    @classmethod
-    def of_blocks(
-        cls, blocks: Iterable[Block], tokenizer: Tokenizer, workers: int, advance: Advance
-    ) -> "CorpusBuilder":
-        builder = cls()
-        builder.add_blocks(blocks, tokenizer, workers, advance)
-        return builder
-
-    def _add(self, ids: np.ndarray, breaks: np.ndarray) -> None:
-        """``breaks`` are as the scanner writes them."""
-        if (words := len(self._numbers) + len(self._lexicon)) > len(self._counts):
+    def add(self, ids: Ids, breaks: Offsets, words_so_far: int) -> None:
+        if words_so_far > len(self._counts):
             advice = "Text with so many is usually not cut into words as intended: check the tokenizer."
-            machine.require_memory(words * BYTES_PER_WORD, f"{words:,} different words", advice)
-            self._counts = _with_room(self._counts, words)
+            machine.require_memory(words_so_far * BYTES_PER_WORD, f"{words_so_far:,} different words", advice)
+            self._counts.resize(2 * words_so_far, refcheck=False)
         numbering.count(ids, self._counts)
         offsets, documents = self._sentence_ends.settle(breaks, len(ids))
         self._ids.append(ids)
         self._offsets.append(offsets[1:])
         self._documents.append(documents[1:])
 
-    def _add_tokens(self, tokens: list[Any], breaks: Any) -> None:
+    def finish(self, words: list[Word]) -> Numbered:
+        vocabulary = Vocabulary.unchecked(words, self._counts[: len(words)])
+        return Numbered(self._ids.finish(), self._offsets.finish(), self._documents.finish(), vocabulary)
+
+
+def _batches(sentences: Iterable[tuple[Iterable[Word], bool]]) -> Iterator[tuple[list[Word], list[int]]]:
+    """The tokens of some sentences at a time, and their breaks."""
+    tokens: list[Word] = []
+    breaks = []
+    for position, (sentence, ends_document) in enumerate(sentences):
+        if type(sentence) is list:
+            tokens += sentence
+        elif isinstance(sentence, str | bytes | Mapping) or not isinstance(sentence, Iterable):
+            raise InputTypeError(
+                f"Sentence {position} is {sentence!r:.40}, not a list of tokens. "
+                "For strings of text, use Corpus.from_texts."
+            )
+        else:
+            tokens += sentence.tolist() if isinstance(sentence, np.ndarray) else sentence
+        breaks.append(2 * len(tokens) + ends_document)
+        if len(tokens) >= BATCH_TOKENS:
+            yield tokens, breaks
+            tokens, breaks = [], []
+    yield tokens, breaks
+
+
+def number_sentences(sentences: Iterable[tuple[Iterable[Word], bool]]) -> Numbered:
+    """Number token lists, which each come with whether they end their document."""
+    builder = _Builder()
+    numbers: dict[Word, int] = {}
+    for tokens, breaks in _batches(sentences):
         try:
-            ids = numbering.number_tokens(tokens, self._numbers)
+            ids = numbering.number_tokens(tokens, numbers)
         except TypeError:
             plain_words(tokens)  # Names the token that cannot be a word.
             raise
-        self._add(ids, np.asarray(breaks, np.int64))
+        builder.add(ids, np.asarray(breaks, np.int64), len(numbers))
+    return builder.finish(plain_words(numbers))
 
-    def add_sentences(self, sentences: Iterable[tuple[Iterable[Any], bool]]) -> None:
-        """Add token lists, each with whether it ends its document."""
-        tokens: list[Any] = []
-        breaks = []
-        for position, (sentence, ends_document) in enumerate(sentences):
-            if type(sentence) is list:
-                tokens += sentence
-            elif isinstance(sentence, str | bytes | Mapping) or not isinstance(sentence, Iterable):
-                raise InputTypeError(
-                    f"Sentence {position} is {sentence!r:.40}, not a list of tokens. "
-                    "For strings of text, use Corpus.from_texts."
-                )
-            else:
-                tokens += sentence.tolist() if isinstance(sentence, np.ndarray) else sentence
-            breaks.append(2 * len(tokens) + ends_document)
-            if len(tokens) >= BATCH_TOKENS:
-                self._add_tokens(tokens, breaks)
-                tokens, breaks = [], []
-        self._add_tokens(tokens, breaks)
 
-    def add_documents(self, texts: Iterable[str], tokenizer: Tokenizer) -> None:
-        """Add texts through a tokeniser that is a Python function."""
-        self.add_sentences(
-            (sentence, sentence is sentences[-1])
-            for sentences in map(tokenizer.sentences, texts)
-            for sentence in sentences
-        )
+def number_lines(lines: Iterable[str], tokenizer: Tokenizer) -> Numbered:
+    """Number documents through a tokeniser that is a Python function."""
+    documents = map(tokenizer.sentences, lines)
+    return number_sentences((sentence, sentence is document[-1]) for document in documents for sentence in document)
 
-    def add_blocks(self, blocks: Iterable[Block], tokenizer: Tokenizer, workers: int, advance: Advance) -> None:
-        """Add text through the scanner.
 
-        Each thread numbers the words for itself and reports those that are new to it. Taking the blocks in order
-        then meets every word at its first appearance.
-        """
-        readers: dict[int, _Reader] = {}
-        line = 1
+class _Reader:
+    """One thread's scanner, and what the scanner's ids stand for in the corpus."""
 
-        def scan(worker: int, block: Block) -> tuple[Any, ...]:
-            if worker not in readers or len(readers[worker].scanner) > THREAD_WORDS:
-                readers[worker] = _Reader(tokenizer)
-            block = block._replace(data=tokenizer.scannable(block.data))
-            return readers[worker], block, *readers[worker].scanner.scan(block.data)
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self._tokenizer, self.scanner = tokenizer, tokenizer.scanner()
+        self._corpus_ids, self._clause_offsets = array("i"), array("q", [0])
 
-        def merge(result: tuple[Any, ...]) -> None:
-            nonlocal line
-            reader, block, ids, breaks, new_words, bad_byte = result
-            line = (1 if block.starts_source else line) + int(np.count_nonzero(breaks & 1))
-            if bad_byte >= 0:
-                raise files.bad_byte(block.source, line, block.data[bad_byte])
-            if tokenizer.segments:
-                reader.learn_pieces(tokenizer.pieces(new_words), self._numbers)
-                ids, breaks = reader.in_pieces(ids, breaks)
-            else:
-                reader.learn(self._lexicon.number(new_words, tokenizer.normalise if tokenizer.respells else None))
-                numbering.renumber(ids, reader.shared_ids)
-            self._add(ids, breaks)
-            advance(len(ids))
+    def renumbered(self, ids: Ids, breaks: Offsets, new_words: bytes, lexicon: Lexicon) -> tuple[Ids, Offsets]:
+        """Turn what the scanner gave into the lexicon's ids, and the breaks among those."""
+        if not self._tokenizer.segments:
+            respell = self._tokenizer.normalise if self._tokenizer.respells else None
+            self._corpus_ids.frombytes(lexicon.number(new_words, respell).tobytes())
+            numbering.renumber(ids, np.asarray(self._corpus_ids))
+            return ids, breaks
+        # The scanner's tokens are clauses, and a dictionary cuts each new one into words.
+        words: list[str] = []
+        for pieces in self._tokenizer.pieces(new_words):
+            words += pieces
+            self._clause_offsets.append(len(self._corpus_ids) + len(words))
+        self._corpus_ids.frombytes(lexicon.number("\0".join([*words, ""]).encode(), None).tobytes())
+        ids, starts = layout.gather(np.asarray(self._corpus_ids), np.asarray(self._clause_offsets), ids)
+        return ids, 2 * starts[breaks >> 1] + (breaks & 1)
 
+
+_Scanned = tuple[_Reader, Block, tuple[Ids, Offsets, bytes, int]]
+
+
+def number_blocks(blocks: Iterable[Block], tokenizer: Tokenizer, workers: int, progress: bool | None) -> Numbered:
+    """Number text through the scanner.
+
+    Each thread numbers the words for itself and reports those that are new to it. Taking the blocks in order then meets
+    every word at its first appearance.
+    """
+    builder, lexicon, line = _Builder(), Lexicon(), 1
+    readers: dict[int, _Reader] = {}
+
+    def scan(worker: int, block: Block) -> _Scanned:
+        if worker not in readers or len(readers[worker].scanner) > THREAD_WORDS:
+            readers[worker] = _Reader(tokenizer)
+        block = block._replace(data=tokenizer.scannable(block.data))
+        return readers[worker], block, readers[worker].scanner.scan(block.data)
+
+    def merge(scanned: _Scanned) -> None:
+        nonlocal line
+        reader, block, (ids, breaks, new_words, bad_byte) = scanned
+        line = (1 if block.starts_source else line) + int(np.count_nonzero(breaks & 1))
+        if bad_byte >= 0:
+            raise files.bad_byte(block.source, line, block.data[bad_byte])
+        ids, breaks = reader.renumbered(ids, breaks, new_words, lexicon)
+        builder.add(ids, breaks, len(lexicon))
+        advance(len(ids))
+
+    with progress_bar("Reading", None, "words", progress) as advance:
         parallel.run(scan, blocks, workers, merge)
-
-    def finish(self) -> Numbered:
-        words: list[Any] = plain_words(self._numbers) or self._lexicon.words()
-        arrays = self._ids.finish(), self._offsets.finish(), self._documents.finish()
-        return Numbered(*arrays, Vocabulary.unchecked(words, self._counts[: len(words)]))
+    readers.clear()  # Their tables make room for the list of words.
+    return builder.finish(lexicon.words())

@@ -3,11 +3,9 @@
 import functools
 import itertools
 import re
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
 
-import numpy as np
-
+from fastvec._kernels.text import Ids
 from fastvec.runtime.errors import import_extra
 
 HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
@@ -59,7 +57,7 @@ def _is_japanese(sample: str) -> bool:
     return signs > MOST_JAPANESE_SHARE * len(sample)
 
 
-def mixes_scripts(words: list[Any], ids: np.ndarray) -> bool:
+def mixes_scripts(words: Sequence[str], ids: Ids) -> bool:
     """Whether a text is Chinese, and has both simplified and traditional characters."""
     sample = "".join(words[word] for word in ids[:: len(ids) // SAMPLED_TOKENS + 1].tolist())
     if max(sample, default="") < HAN[0] or len(re.findall(f"[{HAN}]", sample)) < LEAST_HAN_SHARE * len(sample):
@@ -72,37 +70,37 @@ def mixes_scripts(words: list[Any], ids: np.ndarray) -> bool:
     return bool(in_simplified - in_traditional and in_traditional - in_simplified)
 
 
-def _cut(text: str, copy: str) -> list[str]:
+def _cut(text: str, copy: str | None = None) -> list[str]:
     """jieba's dictionary is simplified, so it cuts a simplified copy and the text follows."""
-    pieces = _jieba()(copy := copy.translate(SIMPLIFIED_CHARACTERS))
+    pieces = _jieba()(copy := (copy or text).translate(SIMPLIFIED_CHARACTERS))
     if copy == text:
         return pieces
     ends = itertools.accumulate(map(len, pieces), initial=0)
     return [text[start:end] for start, end in itertools.pairwise(ends)]
 
 
-def segment_han_runs(token: str) -> list[str]:
-    """Cut the runs of Han characters in a token into words, and keep what lies between them whole."""
-    words = []
-    for at, run in enumerate(_compiled(HAN_RUN).split(token)):
+def segment_runs(token: str, run: str = HAN_RUN, cut: Callable[[str], Iterable[str]] = _cut) -> list[str]:
+    """Cut the runs of a script in a token into words, and keep what lies between them whole. The default is Chinese."""
+    words: list[str] = []
+    for at, part in enumerate(_compiled(run).split(token)):
         if at % 2:
-            words += _cut(run, run)
-        elif run := run.strip("_'"):
-            words.append(run)
+            words += cut(part)
+        elif part := part.strip("_'"):
+            words.append(part)
     return words
 
 
 def segment(token: str) -> list[str]:
-    """As ``segment_han_runs``, but jieba's words of both letters and characters, such as T恤, stay whole."""
+    """As ``segment_runs``, but jieba's words of both letters and characters, such as T恤, stay whole."""
     is_mixed = _compiled(MIXED).search
     if not is_mixed(token):
-        return segment_han_runs(token)
+        return segment_runs(token)
     words, waiting = [], ""
     # The dictionary has those letters as capitals, and the token may be in lower case.
     for piece in _cut(token, _compiled(SHORT_LATIN_RUN).sub(lambda run: run[0].upper(), token)):
         if is_mixed(piece):
-            words += [*segment_han_runs(waiting), piece]
+            words += [*segment_runs(waiting), piece]
             waiting = ""
         else:
             waiting += piece
-    return words + segment_han_runs(waiting)
+    return words + segment_runs(waiting)

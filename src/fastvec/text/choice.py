@@ -1,17 +1,20 @@
 """What a text decides about the way it is read. The corpus's tokeniser records the outcome."""
 
 import dataclasses
+import functools
 import itertools
 import logging
 import random
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from typing import cast
 
 from fastvec.runtime.errors import InputError
-from fastvec.text.builder import CorpusBuilder
-from fastvec.text.sources import Block
-from fastvec.text.tokenizer import Tokenizer
+from fastvec.text import chinese
+from fastvec.text.builder import Numbered, number_blocks, number_lines
+from fastvec.text.sources import Block, Source
+from fastvec.text.tokenizer import CALLABLE, Tokenizer, TokenizerLike
 from fastvec.text.vocabulary import Vocabulary
 
 logger = logging.getLogger("fastvec")
@@ -94,57 +97,92 @@ def _is_turkic(sample: str) -> bool:
     return sample.count("ı") >= max(LEAST_DOTLESS, LEAST_DOTLESS_SHARE * len(sample))
 
 
-@dataclasses.dataclass(frozen=True)
-class Choice:
-    """The caller's options. Without a ``name``, the text chooses between ``"words"`` and ``"whitespace"``."""
+def _holds_item_ids(vocabulary: Vocabulary | None) -> bool:
+    """A text may be too short to tell, and must still match the vocabulary of a longer one."""
+    words = vocabulary.words if vocabulary else []
+    return _item_id(Counter(map(str, words[:: len(words) // SAMPLED_FIELDS + 1]))) is not None
 
-    name: str | None
-    lowercase: bool | None
-    split_sentences: bool
-    simplify: bool | None
-    vocabulary: Vocabulary | None
 
-    def _is_given_ids(self) -> bool:
-        """A text may be too short to tell, and must still match the vocabulary of a longer one."""
-        words = self.vocabulary.words if self.vocabulary else []
-        return _item_id(Counter(map(str, words[:: len(words) // SAMPLED_FIELDS + 1]))) is not None
+def _needs_simplifying(text: Numbered, vocabulary: Vocabulary | None) -> bool:
+    """Whether this is Chinese in both scripts. A given vocabulary may be that of a text which was converted."""
+    if vocabulary is not None and not len(vocabulary):
+        return False
+    given = [word for word in vocabulary or () if isinstance(word, str)]
+    words = cast("list[str]", text.words.words)  # A scanner's tokens are strings.
+    return (
+        chinese.mixes_scripts(words + given if given else words, text.ids)
+        and list(map(chinese.simplified, given)) == given
+    )
 
-    def _suiting(self, sample: str) -> tuple[Tokenizer, list[str]]:
+
+def _simplified(text: Numbered) -> Numbered:
+    return text.respelled([chinese.simplified(str(word)) for word in text.words])
+
+
+class TokenizerChoice:
+    """The caller's options for the tokeniser. The text decides those that are left open.
+
+    These are ``"words"`` or ``"whitespace"``, Turkish's way to lower an I, and whether Chinese is simplified.
+    """
+
+    def __init__(
+        self, tokenizer: TokenizerLike | None, lowercase: bool | None, split_sentences: bool, simplify: bool | None
+    ) -> None:
+        self._create = functools.partial(
+            Tokenizer.create, lowercase=lowercase, split_sentences=split_sentences, simplify=simplify
+        )
+        self._requested = self._create("words" if tokenizer is None else tokenizer)
+        self._is_name_open, self._is_settled = tokenizer is None, callable(tokenizer)
+        self._may_simplify = simplify is None and not self._is_settled
+
+    def read(
+        self, source: Source, vocabulary: Vocabulary | None, workers: int, progress: bool | None
+    ) -> tuple[Numbered, Tokenizer]:
+        """The text without phrases, and the tokeniser that read it."""
+        if self._requested.name == CALLABLE:
+            return number_lines(source.lines(), self._requested), self._requested
+        if self._is_settled:
+            text, tokenizer = number_blocks(source.blocks(), self._requested, workers, progress), self._requested
+        else:
+            text, tokenizer = self._read_by_sample(source, vocabulary, workers, progress)
+        if tokenizer.simplify:  # A dictionary's words are still to be converted.
+            return _simplified(text) if tokenizer.segments else text, tokenizer
+        if self._may_simplify and not tokenizer.is_literal and _needs_simplifying(text, vocabulary):
+            return _simplified(text), dataclasses.replace(tokenizer, simplify=True)
+        return text, tokenizer
+
+    def _suiting(self, sample: str, vocabulary: Vocabulary | None) -> tuple[Tokenizer, list[str]]:
         """The tokeniser, and the fields that chose it."""
-        fields = [] if self.name else _sampled_fields(sample)
-        name = self.name or ("whitespace" if _item_id(Counter(fields)) or self._is_given_ids() else "words")
-        tokenizer = Tokenizer.create(name, self.lowercase, self.split_sentences, simplify=self.simplify)
+        tokenizer, fields = self._requested, _sampled_fields(sample) if self._is_name_open else []
+        if self._is_name_open and (_item_id(Counter(fields)) or _holds_item_ids(vocabulary)):
+            tokenizer = self._create("whitespace")
         if tokenizer.lowercase and _is_turkic(sample):
             tokenizer = dataclasses.replace(tokenizer, dotless_i=True)
         return tokenizer, fields
 
-    def read(
-        self,
-        blocks: Callable[[], Iterator[Block]],
-        build: Callable[[Iterator[Block], Tokenizer], CorpusBuilder],
-        *,
-        is_repeatable: bool,
-    ) -> tuple[CorpusBuilder, Tokenizer]:
-        """Build with the tokeniser that suits the text's start, and once more if the whole text needs another."""
+    def _read_by_sample(
+        self, source: Source, vocabulary: Vocabulary | None, workers: int, progress: bool | None
+    ) -> tuple[Numbered, Tokenizer]:
+        """Read with the tokeniser that suits the text's start, and once more if the whole text needs another."""
         sample, start = _Sample(), []
-        unread = sample.taking(blocks())
+        unread = sample.taking(source.blocks())
         while sample.size < START_BYTES and (block := next(unread, None)):
             start.append(block)
-        start_size, (guess, fields) = sample.size, self._suiting(sample.text())
-        builder = build(itertools.chain(start, unread), guess)
-        tokenizer, fields = (guess, fields) if sample.size == start_size else self._suiting(sample.text())
-        if self.name is None and tokenizer.is_literal:
+        start_size, (guess, fields) = sample.size, self._suiting(sample.text(), vocabulary)
+        text = number_blocks(itertools.chain(start, unread), guess, workers, progress)
+        tokenizer, fields = (guess, fields) if sample.size == start_size else self._suiting(sample.text(), vocabulary)
+        if self._is_name_open and tokenizer.is_literal:
             logger.info("The text holds item ids, so it is split on whitespace alone.")
-        elif self.name is None:
+        elif self._is_name_open:
             _refuse_listed_ids(fields)
         if tokenizer == guess:
-            return builder, tokenizer
-        if not is_repeatable:
+            return text, tokenizer
+        if not source.is_repeatable:
             difference = "Turkish" if tokenizer.name == guess.name else "item ids"
             advice = "" if tokenizer.name == guess.name else f', or use tokenizer="{tokenizer.name}"'
             raise InputError(
                 f"Only a part of the text is {difference}, so its start was read by rules that do not suit the whole, "
                 f"and it cannot be read again. Give it as a file or a list{advice}."
             )
-        del builder  # Its ids would double the memory.
-        return build(blocks(), tokenizer), tokenizer
+        del text  # Its ids would double the memory.
+        return number_blocks(source.blocks(), tokenizer, workers, progress), tokenizer

@@ -1,16 +1,16 @@
 """Checks arrays of ids and offsets, which the kernels then trust."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
+from fastvec._kernels.text import Offsets
 from fastvec.runtime import parallel
 from fastvec.runtime.errors import InputError, InputTypeError
 
 BLOCK_OFFSETS = 1 << 22
 
 
-def integers(name: str, values: Any) -> np.ndarray:
+def integers(name: str, values: ArrayLike) -> NDArray[np.integer]:
     try:
         array = np.asarray(values)
     except ValueError:
@@ -20,7 +20,7 @@ def integers(name: str, values: Any) -> np.ndarray:
     return array
 
 
-def step_range(offsets: np.ndarray) -> tuple[int, int]:
+def step_range(offsets: Offsets) -> tuple[int, int]:
     """The least and the greatest of 0 and the differences, without an array of them all."""
     least = greatest = 0
     for start, stop in parallel.spans(len(offsets) - 1, BLOCK_OFFSETS):
@@ -30,14 +30,14 @@ def step_range(offsets: np.ndarray) -> tuple[int, int]:
     return least, greatest
 
 
-def checked_offsets(name: str, values: Any, total: int) -> np.ndarray:
+def checked_offsets(name: str, values: ArrayLike, total: int) -> Offsets:
     offsets = np.ascontiguousarray(integers(name, values), np.int64)
     if offsets.ndim != 1 or not len(offsets) or offsets[0] or offsets[-1] != total or step_range(offsets)[0] < 0:
         raise InputError(f"{name} must start at 0, never fall, and end at {total:,}.")
     return offsets
 
 
-def check_ids(ids: np.ndarray, limit: int) -> int:
+def check_ids(ids: NDArray[np.integer], limit: int) -> int:
     """Return the highest id."""
     if ids.min(initial=0) < 0:
         raise InputError(f"ids[{ids.argmin()}] is {ids.min()}, and ids cannot be negative.")

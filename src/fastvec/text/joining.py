@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastvec._kernels.text import numbering
+from fastvec._kernels.text import Ids, Offsets, numbering
 from fastvec.runtime import parallel
 from fastvec.text.builder import Numbered, corpus_spool
 from fastvec.text.tokenizer import Joins
@@ -12,7 +12,7 @@ TASK_TOKENS = 1 << 18
 
 
 def join_phrases(
-    ids: np.ndarray, offsets: np.ndarray, documents: np.ndarray, words: list[Word], joins: Joins, workers: int
+    ids: Ids, offsets: Offsets, documents: Offsets, words: list[Word], joins: Joins, workers: int
 ) -> Numbered:
     numbers = {word: number for number, word in enumerate(words)}
     present = [pair for pair in joins.pairs if pair[0] in numbers and pair[1] in numbers]
@@ -25,10 +25,10 @@ def join_phrases(
     places, order = np.full(len(numbers), -1, np.int32), np.zeros(len(numbers), np.int32)
     counts, seen = np.zeros(len(numbers), np.int64), 0
 
-    def join(_: int, span: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
+    def join(_: int, span: tuple[int, int]) -> tuple[Ids, Offsets]:
         return numbering.join_pairs(ids, offsets[span[0] : span[1] + 1], starts, seconds, joined)
 
-    def collect(result: tuple[np.ndarray, np.ndarray]) -> None:
+    def collect(result: tuple[Ids, Offsets]) -> None:
         nonlocal seen
         seen = numbering.number_ids(result[0], places, order, seen)
         numbering.count(result[0], counts)

@@ -2,26 +2,29 @@
 
 import itertools
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from fastvec._kernels.text.numbering import SentenceEnds
+from fastvec._kernels.text import Ids, Offsets, numbering
 from fastvec.text import sources
 from fastvec.text.corpus import Corpus, as_corpus
 from fastvec.text.lines import LineSentence
 from fastvec.text.tokenizer import CALLABLE, Tokenizer
 from fastvec.text.vocabulary import Vocabulary
 
+# A corpus, strings or token lists, in any container: those of pandas and its like have no types.
+Documents: TypeAlias = Any
 
-def _holds_token_rows(documents: Any) -> bool:
+
+def _holds_token_rows(documents: object) -> bool:
     """A matrix does, unless it is one column of strings, which are far more likely to be texts."""
     if not isinstance(documents, np.ndarray) or documents.ndim != 2:
         return False
     return documents.shape[1] != 1 or documents.dtype.kind in "iu"
 
 
-def peek(documents: Any) -> tuple[Any, bool]:
+def peek(documents: Documents) -> tuple[Documents, bool]:
     """The documents, all still unread, and whether they are to be taken for strings."""
     if type(documents) is list and documents and type(documents[0]) is str:
         return documents, True
@@ -33,14 +36,14 @@ def peek(documents: Any) -> tuple[Any, bool]:
     return itertools.chain(first, items), are_strings
 
 
-def read_like(documents: Any, tokenizer: Tokenizer | None, workers: int) -> Corpus:
+def read_like(documents: Documents, tokenizer: Tokenizer | None, workers: int) -> Corpus:
     """Strings go through the tokeniser. A corpus and token lists only get its spellings and its phrases."""
     documents, are_strings = peek(documents)
     if are_strings:
         return Corpus.from_texts(documents, tokenizer=tokenizer or "whitespace", vocabulary=(), workers=workers)
     corpus = as_corpus(documents, workers, vocabulary=())
     if tokenizer is not None and tokenizer.respells and corpus.tokenizer != tokenizer:
-        corpus = corpus._respelled(tokenizer.respell, workers)
+        corpus = corpus.respelled(list(map(tokenizer.respell, corpus.all_words)), workers)
     done = corpus.tokenizer.phrases if corpus.tokenizer else ()
     if tokenizer is not None and tokenizer.phrases[: len(done)] == done:
         for joins in tokenizer.phrases[len(done) :]:
@@ -58,20 +61,20 @@ class KnownWords:
         self._tokenizer, self._vocabulary = tokenizer, vocabulary
         self._scanner = tokenizer.scanner()
         listed = "\n".join(map(str, vocabulary.words)).replace("\0", " ").encode(errors="replace")
-        self._others = len(scanned := vocabulary.matching_ids(tokenizer.spellings(self._scanner.scan(listed)[2])))
+        scanned = vocabulary.matching_ids(tokenizer.spellings(self._scanner.scan(listed)[2]))
+        self._others = len(scanned)
         self.meanings = np.concatenate([scanned, np.arange(-1, len(vocabulary), dtype=np.int32)])
 
     @staticmethod
     def can_follow(tokenizer: Tokenizer) -> bool:
         return tokenizer.name != CALLABLE and not tokenizer.segments and not tokenizer.phrases
 
-    def read(self, lines: bytes) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def read(self, lines: bytes) -> tuple[Ids, Offsets, Offsets]:
         """The ids, and the offsets of the sentences and of the documents."""
-        ids, breaks, new_words, _ = self._scanner.branch(self._tokenizer.respells).scan(
-            self._tokenizer.scannable(lines)
-        )
+        scanner = self._scanner.branch(numbers_others=self._tokenizer.respells)
+        ids, breaks, new_words, _ = scanner.scan(self._tokenizer.scannable(lines))
         if new_words:  # They may be other spellings of known words.
             places = np.flatnonzero(ids >= self._others)
             found = self._vocabulary.matching_ids(self._tokenizer.spellings(new_words))
             ids[places] = found[ids[places] - self._others] + (self._others + 1)
-        return ids, *SentenceEnds().settle(breaks, len(ids))
+        return ids, *numbering.SentenceEnds().settle(breaks, len(ids))

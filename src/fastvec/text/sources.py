@@ -1,11 +1,13 @@
-"""Where text comes from: paths and strings, as blocks of UTF-8 lines."""
+"""Where text comes from: paths and strings.
+
+A source gives its text as ``blocks`` of UTF-8 for the scanner, or as ``lines`` for a tokeniser that is a function.
+"""
 
 import itertools
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 from fastvec._kernels.text.scanner import as_lines
 from fastvec.runtime import files, storage
@@ -22,11 +24,16 @@ class Block(NamedTuple):
     starts_source: bool
 
 
+def _is_clutter(name: str) -> bool:
+    """Whether a file manager or an editor, rather than the user, left this name in a folder."""
+    return name.startswith(".") or name.endswith("~") or name in ("Thumbs.db", "desktop.ini", "__MACOSX")
+
+
 def _files_under(folder: str, visiting: frozenset[str] = frozenset()) -> Iterator[str]:
     real = os.path.realpath(folder)
     for name in sorted(os.listdir(folder)):
         path = os.path.join(folder, name)
-        if files.is_clutter(name):
+        if _is_clutter(name):
             continue
         if not os.path.isdir(path):
             yield path
@@ -34,7 +41,7 @@ def _files_under(folder: str, visiting: frozenset[str] = frozenset()) -> Iterato
             yield from _files_under(path, visiting | {real})
 
 
-def expand(paths: PathLike | Iterable[PathLike]) -> list[str]:
+def _expanded(paths: PathLike | Iterable[PathLike]) -> list[str]:
     """The files to read, in order. A missing one is an error before any is read."""
     names: list[str] = []
     for path in [paths] if isinstance(paths, str | bytes) or not isinstance(paths, Iterable) else paths:
@@ -54,36 +61,41 @@ def expand(paths: PathLike | Iterable[PathLike]) -> list[str]:
     return names
 
 
-def is_stream(name: str) -> bool:
+def _is_stream(name: str) -> bool:
     """Whether it can be read only once, as stdin and a named pipe can."""
     return name == "-" or (files.is_local(name) and not os.path.isfile(name))
 
 
-@contextmanager
-def _unchanged(name: str) -> Iterator[None]:
-    def stamp() -> tuple[int, int] | None:
-        return (os.stat(name).st_size, os.stat(name).st_mtime_ns) if name != "-" and os.path.isfile(name) else None
-
-    before = stamp()
-    yield
-    if stamp() != before:
-        raise InputError(f"{name} changed while it was being read. Run again when it is complete.")
+def _size_and_time(name: str) -> tuple[int, int] | None:
+    return (os.stat(name).st_size, os.stat(name).st_mtime_ns) if name != "-" and os.path.isfile(name) else None
 
 
-def file_blocks(names: list[str], encoding: str) -> Iterator[Block]:
-    for name in names:
-        with _unchanged(name):
-            for number, data in enumerate(files.text_blocks(name, encoding, whole_lines=False)):
-                yield Block(data, name, number == 0)
+class Files:
+    """Files, folders and stdin. Each line is a document."""
+
+    def __init__(self, paths: PathLike | Iterable[PathLike], encoding: str = "utf-8-sig") -> None:
+        self._names, self._encoding = _expanded(paths), encoding
+        self.name = files.display_name(self._names[0]) if len(self._names) == 1 else f"the {len(self._names):,} files"
+        self.is_repeatable = not any(map(_is_stream, self._names))
+
+    def _watched(self) -> Iterator[str]:
+        for name in self._names:
+            before = _size_and_time(name)
+            yield name
+            if _size_and_time(name) != before:
+                raise InputError(f"{name} changed while it was being read. Run again when it is complete.")
+
+    def blocks(self) -> Iterator[Block]:
+        for name in self._watched():
+            with files.byte_blocks(name) as blocks:
+                for number, data in enumerate(files.utf8_blocks(blocks, name, self._encoding, whole_lines=False)):
+                    yield Block(data, name, number == 0)
+
+    def lines(self) -> Iterator[str]:
+        return itertools.chain.from_iterable(files.text_lines(name, self._encoding) for name in self._watched())
 
 
-def file_lines(names: list[str], encoding: str) -> Iterator[str]:
-    for name in names:
-        with _unchanged(name):
-            yield from files.text_lines(name, encoding)
-
-
-def column(texts: Any) -> Iterable[Any]:
+def column(texts: object) -> Iterable[object]:
     """Refuse what can be iterated over, but would not give one text at a time."""
     if isinstance(texts, str | bytes):
         raise InputTypeError("Expected a list of texts, not one string. Put it in a list, or use Corpus.from_files.")
@@ -95,7 +107,7 @@ def column(texts: Any) -> Iterable[Any]:
     return texts.tolist() if hasattr(texts, "tolist") else texts
 
 
-def checked_texts(texts: Iterable[Any], start: int = 0) -> Iterator[str]:
+def checked_texts(texts: object, start: int = 0) -> Iterator[str]:
     for position, text in enumerate(column(texts), start):
         if not isinstance(text, str):
             hint = " For token lists, use Corpus.from_tokens." if isinstance(text, list | tuple) else ""
@@ -103,7 +115,7 @@ def checked_texts(texts: Iterable[Any], start: int = 0) -> Iterator[str]:
         yield text
 
 
-def _lines_of(texts: list[Any], start: int) -> bytes:
+def _lines_of(texts: list[object], start: int) -> bytes:
     try:
         return as_lines(texts)
     except (TypeError, UnicodeEncodeError):
@@ -113,18 +125,32 @@ def _lines_of(texts: list[Any], start: int) -> bytes:
         raise
 
 
-def encoded(texts: Iterable[Any], size: int) -> Iterator[bytes]:
+def encoded(texts: object, size: int) -> Iterator[bytes]:
     """About ``size`` bytes of whole lines at a time. A string is one line, whatever line breaks it holds."""
-    texts, done, count = iter(column(texts)), 0, FIRST_TEXTS
-    while batch := list(itertools.islice(texts, count)):
+    unread, done, count = iter(column(texts)), 0, FIRST_TEXTS
+    while batch := list(itertools.islice(unread, count)):
         yield (lines := _lines_of(batch, done))
         done, count = done + count, max(1, min(4 * count, MOST_TEXTS, count * size // len(lines)))
 
 
-def text_blocks(texts: Iterable[Any]) -> Iterator[Block]:
-    for lines in encoded(texts, files.BLOCK_BYTES):
-        start = 0
-        while cut := lines.find(b" ", start + 2 * files.BLOCK_BYTES) + 1:  # A long text is shared among the threads.
-            yield Block(lines[start:cut], "texts", False)
-            start = cut
-        yield Block(lines[start:], "texts", False)
+class Texts:
+    """Strings. Each is a document."""
+
+    name = "the texts"
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self._texts, self.is_repeatable = texts, isinstance(texts, Collection)
+
+    def blocks(self) -> Iterator[Block]:
+        for lines in encoded(self._texts, files.BLOCK_BYTES):
+            start = 0
+            while cut := lines.find(b" ", start + 2 * files.BLOCK_BYTES) + 1:  # The threads share a long text.
+                yield Block(lines[start:cut], "texts", False)
+                start = cut
+            yield Block(lines[start:], "texts", False)
+
+    def lines(self) -> Iterator[str]:
+        return checked_texts(self._texts)
+
+
+Source = Files | Texts

@@ -1,6 +1,6 @@
 """Stop words, for tokenisers that keep an apostrophe inside a word."""
 
-from typing import Any
+from fastvec.text.vocabulary import Word
 
 ENDINGS = {"s": "is", "m": "am", "re": "are", "ve": "have", "ll": "will", "d": "would"}
 IRREGULAR_VERBS = {"ca": "can", "wo": "will", "sha": "shall", "ai": "is"}
@@ -14,7 +14,7 @@ def _written_out(pieces: list[str]) -> list[str]:
     return [first, *(ENDINGS.get(ending.lower(), ending) for ending in endings)]
 
 
-class StopWords(frozenset[Any]):
+class StopWords(frozenset[Word]):
     """A word with an apostrophe is among them too, if all that it is made of is.
 
     >>> words = StopWords(["it", "is", "do", "c", "est"])

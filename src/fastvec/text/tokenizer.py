@@ -5,20 +5,25 @@ import functools
 import re
 import unicodedata
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import ClassVar, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
+from fastvec._kernels.text import Counts
 from fastvec._kernels.text.scanner import ROLE_COUNT, Role, Scanner
 from fastvec.runtime import checks
 from fastvec.runtime.errors import InputError, InputTypeError
-from fastvec.runtime.storage import Saved
+from fastvec.runtime.pickling import Pickled, State
+from fastvec.runtime.storage import Facts, Parts, Saved
 from fastvec.text import chinese, spelling, unspaced
 from fastvec.text.stop_words import StopWords
+from fastvec.text.vocabulary import Word
+from fastvec.text.word_views import Key
 
-TokenizerLike = str | Callable[[str], Iterable[Any]]
+TokenizerLike = str | Callable[[str], Iterable[Word]]
 
 NAMES = ("words", "words+punct", "chars", "whitespace", "jieba", "icu")
 CALLABLE = "callable"  # What a saved object records, since code is never stored.
@@ -26,7 +31,7 @@ CALLABLE = "callable"  # What a saved object records, since code is never stored
 # Whatever was stored must go on reading text as it did, so a change to the rules makes a new edition of them.
 EDITION = 2
 # The first edition stored none of these fields.
-FIRST_EDITION: dict[str, Any] = {"simplify": False, "dotless_i": False, "edition": 1}
+FIRST_EDITION: Facts = {"simplify": False, "dotless_i": False, "edition": 1}
 
 JOINERS = "_'’"
 ZERO_WIDTH_SPACE = "\u200b"
@@ -40,47 +45,79 @@ def _is_trailing_letter(character: str) -> bool:
 
 
 @functools.cache
-def _known_roles(name: str) -> np.ndarray:
+def _known_roles(name: str) -> NDArray[np.uint8]:
     return np.zeros(ROLE_COUNT, np.uint8)
 
 
 @dataclass(frozen=True)
-class Joins:
+class Joins(Pickled):
     """The pairs of words that one pass joins into phrases."""
 
-    pairs: frozenset[tuple[Any, Any]] = dataclasses.field(repr=False)
+    pairs: frozenset[tuple[Word, Word]] = dataclasses.field(repr=False)
     delimiter: str
 
-    def name(self, first: Any, second: Any) -> str:
+    def name(self, first: Word, second: Word) -> str:
         return f"{first}{self.delimiter}{second}"
 
-    def __call__(self, tokens: Iterable[Any]) -> list[Any]:
-        joined: list[Any] = []
-        is_free = False
+    def __call__(self, tokens: Iterable[Word]) -> list[Word]:
+        joined: list[Word] = []
+        may_join = False  # Whether the last token is still a single word.
         for token in tokens:
-            is_free = not (is_free and (joined[-1], token) in self.pairs)
-            joined.append(token if is_free else self.name(joined.pop(), token))
+            may_join = not (may_join and (joined[-1], token) in self.pairs)
+            joined.append(token if may_join else self.name(joined.pop(), token))
         return joined
 
 
 @dataclass(frozen=True)
-class Tokenizer:
-    """A tokeniser and its options. Pass a model's or a corpus's as ``tokenizer=`` to read new text the same way.
+class Tokenizer(Pickled):
+    """The rules that cut a text into tokens. Call it with a string to get that string's tokens.
 
-    >>> Tokenizer.create("words+punct")("Don’t stop, Zoë!")
+    Build one with `Tokenizer.create`, which lists the named tokenisers. A corpus keeps its own as `corpus.tokenizer`,
+    and a model as `model.wv.tokenizer`. Pass that as `tokenizer=` to read new text with the same case, spelling,
+    sentence splitting and phrases.
+
+    A stored corpus, model, index, transformer or checkpoint keeps the rules with which it read its text, also when a
+    later release has others. Token lists that are given to it later get its spellings and its phrases, and keep their
+    case. Where its words are integers, `"7"` in new documents finds `7`, and the reverse.
+
+    Attributes
+    ----------
+    name : str
+        One of the names that `Tokenizer.create` takes, or `"callable"` for a function.
+    lowercase : bool
+        Whether text is put in lower case.
+    split_sentences : bool
+        Whether punctuation ends a sentence, as the end of a document does.
+    function : callable or None
+        The function that cuts text, if one was given. A saved folder does not keep it.
+    phrases : tuple
+        The pairs of words to join, for each `Phrases` that was applied.
+    simplify : bool
+        Whether traditional Chinese is read as simplified.
+    dotless_i : bool
+        Whether `I` is the capital of `ı`. This is set for a text that turns out to be Turkish.
+    edition : int
+        The edition of the rules. fastvec 0.1.0 had edition 1.
+
+    Examples
+    --------
+    >>> fastvec.Tokenizer.create("words+punct")("Don’t stop, Zoë!")
     ["don't", 'stop', ',', 'zoë', '!']
     """
+
+    __module__ = "fastvec"
+    PARTS: ClassVar[dict[str, type]] = {"phrases": Joins}
 
     name: str
     lowercase: bool
     split_sentences: bool
-    function: Callable[[str], Iterable[Any]] | None = None
+    function: Callable[[str], Iterable[Word]] | None = None
     phrases: tuple[Joins, ...] = ()
     simplify: bool = False
     dotless_i: bool = False
     edition: int = EDITION
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
+    def _set_state(self, state: State) -> None:
         vars(self).update(FIRST_EDITION | state)
 
     @classmethod
@@ -93,19 +130,53 @@ class Tokenizer:
         simplify: bool | None = None,
         edition: int = EDITION,
     ) -> "Tokenizer":
-        """``simplify`` reads traditional Chinese as simplified, which by default ``"jieba"`` does.
+        """Make a tokeniser from a name or a function, or change the options of another.
 
-        ``edition=1`` has the rules of fastvec 0.1.0, which a checkpoint of that release needs in order to resume.
+        | name | tokens |
+        |---|---|
+        | `"words"` | Runs of letters, digits and marks of any script. |
+        | `"words+punct"` | The same, and each other symbol by itself. |
+        | `"chars"` | Each character with its marks. |
+        | `"jieba"` | As `"words"`, with Chinese cut into words (extra `zh`). |
+        | `"icu"` | As `"words"`, with Thai, Lao, Khmer, Burmese and Japanese cut into words (extra `icu`). |
+        | `"whitespace"` | What stands between Unicode spaces, exactly as written. |
+
+        Within a word, `_` and an apostrophe stay between letters. `<unk>`, `<s>` and `</s>` stay whole. Every name but
+        `"whitespace"` gives one spelling to a word that can be typed in several ways, such as with composed or with
+        decomposed accents.
+
+        Parameters
+        ----------
+        tokenizer : str, callable or Tokenizer
+            A name from the table, or a function from a string to its list of tokens.
+        lowercase : bool, optional
+            Whether to put text in lower case. By default all do, except `"whitespace"` and a function.
+        split_sentences : bool
+            Whether to end a sentence after `.`, `!` or `?` before a space, and after `。`, `！` or `？`.
+        simplify : bool, optional
+            Whether to read traditional Chinese as simplified. By default only `"jieba"` does.
+        edition : int
+            The edition of the rules. To resume a checkpoint of fastvec 0.1.0 with a corpus that you build, pass
+            `tokenizer=Tokenizer.create(name, edition=1)` to the corpus.
+
+        Returns
+        -------
+        Tokenizer
+            The tokeniser with these options.
+
+        Examples
+        --------
+        >>> fastvec.Tokenizer.create("whitespace", lowercase=True)("Order SKU-12-34")
+        ['order', 'sku-12-34']
         """
         split_sentences = checks.flag("split_sentences", split_sentences)
         if not isinstance(tokenizer, Tokenizer):
-            function = tokenizer if callable(tokenizer) else None
-            name = CALLABLE if function else checks.choice("tokenizer", tokenizer, NAMES)
+            name = CALLABLE if callable(tokenizer) else checks.choice("tokenizer", tokenizer, NAMES)
             tokenizer = cls(
                 name,
                 lowercase=name not in ("whitespace", CALLABLE),
                 split_sentences=split_sentences,
-                function=function,
+                function=tokenizer if callable(tokenizer) else None,
                 simplify=checks.integer("edition", edition, 1, EDITION) > 1 and name == "jieba",
                 edition=int(edition),
             )
@@ -136,6 +207,7 @@ class Tokenizer:
         return self.name in ("jieba", "icu")
 
     def role(self, character: str) -> int:
+        """What the scanner does with a character."""
         if character.isspace() or character == BOM:
             return Role.SPACE
         if self.name == "whitespace":
@@ -165,29 +237,28 @@ class Tokenizer:
         """The spelling under which a token is counted. Many tokens may come at once, with NULs between them."""
         return self._respell(self._lower(token) if self.lowercase else token)
 
-    def respell(self, word: Any) -> Any:
+    def respell(self, word: Key) -> Key | str:
         """The spelling of a word that comes as a query or in a token list. Its case stays."""
         return self._respell(word) if isinstance(word, str) and self.edition > 1 else word
 
-    def stop_words(self, words: frozenset[Any]) -> frozenset[Any]:
+    def stop_words(self, words: frozenset[Word]) -> frozenset[Word]:
         """The words, each also as it would be counted, and their contractions."""
         words |= {self.normalise(word) for word in words if isinstance(word, str)}
         return StopWords(words) if self.edition > 1 and not self.is_literal else words
 
-    def check_segmented(self, words: list[Any], counts: np.ndarray) -> None:
+    def check_segmented(self, words: list[Word], counts: Counts) -> None:
         """Refuse text whose clauses this tokeniser has taken for words. One that was asked to do so only warns."""
-        scripts: tuple[unspaced.Script, ...]
-        if self.name in ("chars", CALLABLE):
-            scripts = ()
-        elif self.edition == 1:
-            scripts = () if self.segments else (unspaced.CHINESE_OR_JAPANESE,)
-        else:
-            scripts = {"jieba": unspaced.NOT_CUT_BY_JIEBA, "icu": unspaced.WITHOUT_DICTIONARY}.get(
-                self.name, unspaced.SCRIPTS
-            )
-        unspaced.check_segmented(words, counts, scripts, refuse=not self.is_literal)
+        scripts = self._uncut_scripts()  # There are none for a function, so only strings are looked at.
+        unspaced.check_segmented(cast("list[str]", words), counts, scripts, refuse=not self.is_literal)
 
-    def check_spellings(self, vocabulary: Iterable[Any]) -> None:
+    def _uncut_scripts(self) -> Sequence[unspaced.Script]:
+        if self.name in ("chars", CALLABLE):
+            return ()
+        if self.edition == 1:
+            return () if self.segments else (unspaced.CHINESE_OR_JAPANESE,)
+        return {"jieba": unspaced.NOT_CUT_BY_JIEBA, "icu": unspaced.WITHOUT_DICTIONARY}.get(self.name, unspaced.SCRIPTS)
+
+    def check_spellings(self, vocabulary: Iterable[Word]) -> None:
         """Warn of a given word that no token can equal, since its counts would be zero without a sign."""
         for word in vocabulary if self.respells else ():
             if isinstance(word, str) and (spelled := self.normalise(word)) != word:
@@ -205,7 +276,7 @@ class Tokenizer:
         if self.name == "icu":
             segment = unspaced.segment
         else:
-            segment = chinese.segment if self.edition > 1 else chinese.segment_han_runs
+            segment = chinese.segment if self.edition > 1 else chinese.segment_runs
         return list(map(segment, dataclasses.replace(self, simplify=False).spellings(new_words)))
 
     def scannable(self, data: bytes) -> bytes:
@@ -213,23 +284,24 @@ class Tokenizer:
         return spelling.with_dotless_i(data) if self.dotless_i and self.lowercase else data
 
     def scanner(self) -> Scanner:
+        """A kernel that applies these rules, for one thread."""
         keep_markers = self.name.startswith("words") or self.segments
         return Scanner(self.role, _known_roles(self.name), self.lowercase, self.split_sentences, keep_markers)
 
-    def sentences(self, text: str) -> list[list[Any]]:
+    def sentences(self, text: str) -> list[list[Word]]:
         """One document's sentences, without phrases, for a tokeniser that is a function. There is at least one."""
         pieces = SENTENCE_END.split(text) if self.split_sentences else [text]
         return [tokens for piece in pieces if (tokens := self._words(piece))] or [[]]
 
-    def _scanned(self, text: str) -> list[str]:
+    def _scanned(self, text: str) -> list[Word]:
         ids, _, new_words, _ = self.scanner().scan(self.scannable(text.replace("\0", " ").encode(errors="replace")))
         if not self.segments:
             return list(map(self.spellings(new_words).__getitem__, ids.tolist()))
         pieces = self.pieces(new_words)
-        words = [word for clause in ids.tolist() for word in pieces[clause]]
-        return list(map(chinese.simplified, words)) if self.simplify else words
+        words = (word for clause in ids.tolist() for word in pieces[clause])
+        return list(map(chinese.simplified, words) if self.simplify else words)
 
-    def _words(self, text: str) -> list[Any]:
+    def _words(self, text: str) -> list[Word]:
         if self.name != CALLABLE:
             return self._scanned(text)
         if self.function is None:
@@ -239,24 +311,35 @@ class Tokenizer:
             raise InputTypeError(f"The tokenizer must return a list of tokens, not {type(result).__name__}.")
         return list(result)
 
-    def join(self, tokens: list[Any]) -> list[Any]:
+    def join(self, tokens: Sequence[Word]) -> list[Word]:
         """The tokens with their phrases joined."""
         for joins in self.phrases:
             tokens = joins(tokens)
-        return tokens
+        return list(tokens)
 
-    def __call__(self, text: str) -> list[Any]:
-        """The tokens of one text."""
+    def __call__(self, text: str) -> list[Word]:
+        """Cut one text into tokens, and join its phrases.
+
+        Parameters
+        ----------
+        text : str
+            The text. Its sentences are not kept apart.
+
+        Returns
+        -------
+        list
+            The tokens.
+        """
         return self.join(self._words(text))
 
 
-def saved_tokenizer(tokenizer: Tokenizer | None) -> tuple[dict[str, Any], dict[str, Any]]:
+def saved_tokenizer(tokenizer: Tokenizer | None) -> tuple[Facts, Parts]:
     """The settings and parts that record a tokeniser in a saved folder."""
     if tokenizer is None:
         return {"tokenizer": None}, {}
     settings = {name: getattr(tokenizer, name) for name in ("name", "lowercase", "split_sentences", *FIRST_EDITION)}
     passes = {f"phrases{at}": sorted(joins.pairs, key=str) for at, joins in enumerate(tokenizer.phrases)}
-    parts = {name: [word for pair in pairs for word in pair] for name, pairs in passes.items()}
+    parts: Parts = {name: [word for pair in pairs for word in pair] for name, pairs in passes.items()}
     return {"tokenizer": settings | {"phrases": [joins.delimiter for joins in tokenizer.phrases]}}, parts
 
 

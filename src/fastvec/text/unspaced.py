@@ -4,12 +4,13 @@ import functools
 import re
 import warnings
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from fastvec._kernels.text import Counts
 from fastvec.runtime.errors import InputError, import_extra
-from fastvec.text.chinese import HAN, HIRAGANA, KATAKANA
+from fastvec.text.chinese import HAN, HIRAGANA, KATAKANA, segment_runs
 
 ITERATION_MARKS = "\u3005\u3006\u303b"
 # Their letters and marks, without their digits.
@@ -58,7 +59,7 @@ SCRIPTS = (CHINESE_OR_JAPANESE, *SOUTHEAST_ASIAN, *WITHOUT_DICTIONARY)
 NOT_CUT_BY_JIEBA = (Script("Japanese", HIRAGANA, 1, BY_ICU), *SOUTHEAST_ASIAN, *WITHOUT_DICTIONARY)
 
 
-def _clauses(words: Sequence[Any], counts: np.ndarray, scripts: Sequence[Script]) -> tuple[Script, str] | None:
+def _clauses(words: Sequence[str], counts: Counts, scripts: Sequence[Script]) -> tuple[Script, str] | None:
     """The script and an example, if a good share of the text's characters are in "words" that are really clauses."""
     lengths = np.fromiter(map(len, words), np.int64, len(words))
     characters = lengths * counts
@@ -80,7 +81,7 @@ def _clauses(words: Sequence[Any], counts: np.ndarray, scripts: Sequence[Script]
     return script, words[found[script][0]][:20]
 
 
-def check_segmented(words: Sequence[Any], counts: np.ndarray, scripts: Sequence[Script], *, refuse: bool) -> None:
+def check_segmented(words: Sequence[str], counts: Counts, scripts: Sequence[Script], *, refuse: bool) -> None:
     """Refuse text in which these scripts have not been cut into words, or else warn of it."""
     if scripts and (found := _clauses(words, counts, scripts)):
         script, example = found
@@ -94,16 +95,11 @@ def check_segmented(words: Sequence[Any], counts: np.ndarray, scripts: Sequence[
 
 
 @functools.cache
-def _word_breaker() -> Any:
+def _word_breaker() -> type:
     return import_extra("icu4py.breakers", "icu").WordBreaker
 
 
 def segment(token: str) -> list[str]:
-    """Cut the runs of ICU's scripts in a token into words, and keep what lies between them whole."""
-    words: list[str] = []
-    for at, run in enumerate(re.split(DICTIONARY_RUN, token)):
-        if at % 2:
-            words += _word_breaker()(run, "und")  # The script chooses the dictionary, whatever the locale.
-        elif run := run.strip("_'"):
-            words.append(run)
-    return words
+    """Cut the runs of ICU's scripts in a token into words."""
+    # The script chooses the dictionary, whatever the locale.
+    return segment_runs(token, DICTIONARY_RUN, lambda run: _word_breaker()(run, "und"))

@@ -120,14 +120,14 @@ def join_pairs(
 cdef class SentenceEnds:
     """Turns the scanner's breaks into offsets. A sentence end counts only between two tokens of one document."""
 
-    cdef offset_t tokens, sentences, last, last_document, pending
+    cdef offset_t tokens, sentences, last, pending
 
     def settle(self, const offset_t[::1] breaks, offset_t tokens):
-        """Take the breaks among the next tokens. Return the sentences' and the documents' offsets, from the last on."""
+        """Take the breaks among the next tokens. Return the new offsets of sentences and of documents, after a 0."""
         arrays = np.empty(breaks.shape[0] + 2, np.int64), np.empty(breaks.shape[0] + 1, np.int64)
         cdef offset_t[::1] offsets = arrays[0], documents = arrays[1]
         cdef offset_t at, offset, ends = 1, document_ends = 1
-        offsets[0], documents[0] = self.last, self.last_document
+        offsets[0], documents[0] = 0, 0
         for at in range(breaks.shape[0]):
             offset = self.tokens + (breaks[at] >> 1)
             if self.last < self.pending < offset:
@@ -137,7 +137,7 @@ cdef class SentenceEnds:
             if breaks[at] & 1:
                 offsets[ends] = self.last = offset
                 ends += 1
-                documents[document_ends] = self.last_document = self.sentences + ends - 1
+                documents[document_ends] = self.sentences + ends - 1
                 document_ends += 1
         self.tokens += tokens
         self.sentences += ends - 1

@@ -1,4 +1,9 @@
-"""Cuts UTF-8 into tokens and numbers them. Python says what role each character has."""
+"""Cuts UTF-8 into tokens and numbers them. Python says what role each character has.
+
+`cut` walks a copy of the block that ends in NULs, so that no loop needs a bounds check. The tokens that it finds wait
+in a batch while their slots of the hash table are fetched, and `number_batch` then gives them their ids. Each thread
+has a `Scanner` with its own ids, and one `Lexicon` turns those into the corpus's.
+"""
 
 import numpy as np
 
@@ -13,7 +18,7 @@ from fastvec._kernels.domain cimport offset_t, word_t
 from fastvec._kernels.simd.primitives cimport byte_ranges, leading_bytes_in, set_byte_range
 from fastvec._kernels.text.utf8 cimport INVALID, Character, decode
 from fastvec._kernels.text.wordtable cimport (
-    FIRST_SLOT_BITS, Token, WordTable, awaited, find_slot, free_table, key_of, number_word, resize_table, word_at
+    FIRST_SLOT_BITS, Token, WordTable, prefetched, find_slot, free_table, key_of, number_word, resize_table, word_at
 )
 
 cdef extern from "Python.h":
@@ -200,7 +205,7 @@ cdef class Lexicon:
                 count = min(BATCH, view.shape[0] - done)
                 for at in range(count):
                     length = strlen(<const char*>text)
-                    batch[at] = awaited(&self.table, text, length)
+                    batch[at] = prefetched(&self.table, text, length)
                     text += length + 1
                 for at in range(count):
                     view[done + at] = number_word(&self.table, batch[at].key, batch[at].text, batch[at].length)
@@ -248,7 +253,7 @@ cdef int number_batch(Scanner self) except -1 nogil:
 
 
 cdef inline int emit(Scanner self, const uint8_t* text, int64_t length) except -1 nogil:
-    self.batch[self.waiting] = awaited(self.first_table, text, length)
+    self.batch[self.waiting] = prefetched(self.first_table, text, length)
     self.waiting += 1
     return number_batch(self) if self.waiting == BATCH else 0
 

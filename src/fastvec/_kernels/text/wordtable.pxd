@@ -57,7 +57,7 @@ cdef inline uint64_t slot_of(const WordTable* table, uint64_t low, uint64_t high
     return ((mixed ^ (mixed >> 32)) * 0xBF58476D1CE4E5B9ULL) >> (64 - table.slot_bits)
 
 
-cdef inline Token awaited(const WordTable* table, const uint8_t* text, int64_t length) noexcept nogil:
+cdef inline Token prefetched(const WordTable* table, const uint8_t* text, int64_t length) noexcept nogil:
     """Tokens wait in a batch, so that their cache misses in the table overlap."""
     cdef Key key = key_of(text, length)
     prefetch(table.slots + slot_of(table, key.low, key.high))
