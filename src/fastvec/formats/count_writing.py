@@ -1,14 +1,17 @@
-"""Writes a co-occurrence matrix for SciPy, or for Stanford's GloVe programs."""
+"""Writes a co-occurrence matrix for SciPy or for Stanford's GloVe programs, and describes such files."""
 
 import os
-from typing import Any
+import zipfile
+from typing import NamedTuple
 
 import numpy as np
 
 from fastvec.runtime import files, row_blocks
+from fastvec.runtime.errors import InputError
 from fastvec.runtime.sparse import Csr
 from fastvec.text.vocabulary import Vocabulary, writable_words
 
+NPZ_MEMBERS = {"words.npy", "counts.npy", "indptr.npy", "indices.npy", "data.npy"}
 GLOVE_FILES = ("vocab.txt", "cooccurrence.bin")
 GLOVE_WORD_BYTES = 999
 GLOVE_RECORD = np.dtype([("first", "<i4"), ("second", "<i4"), ("value", "<f8")])
@@ -40,7 +43,7 @@ def save_glove(folder: files.PathLike, matrix: Csr, vocabulary: Vocabulary) -> N
     """``vocab.txt`` and ``cooccurrence.bin``. As in GloVe's ``cooccur``, a record has the context word first."""
     lines = _for_glove(vocabulary).count_lines()
 
-    def records(_: int, span: tuple[int, int]) -> Any:
+    def records(_: int, span: tuple[int, int]) -> memoryview:
         offsets, columns, values = row_blocks.read(matrix, span)
         block = np.empty(len(columns), GLOVE_RECORD)
         block["first"], block["value"] = columns + 1, values
@@ -54,3 +57,37 @@ def save_glove(folder: files.PathLike, matrix: Csr, vocabulary: Vocabulary) -> N
         words.write(lines)
         words.flush()
         row_blocks.each_block(matrix, records, 2, cells.write)
+
+
+class CountFile(NamedTuple):
+    words: list[str]
+    cells: int
+
+
+def _describe_npz(name: str, check: bool) -> CountFile | None:
+    try:
+        with zipfile.ZipFile(name) as archive:
+            if not set(archive.namelist()) >= NPZ_MEMBERS:
+                return None
+            if check and (member := archive.testzip()):
+                raise InputError(f"{name} is damaged: {member} has changed since it was saved.")
+        with np.load(name) as arrays:
+            return CountFile(arrays["words"].tobytes().decode().split("\n"), int(arrays["indptr"][-1]))
+    except zipfile.BadZipFile as error:
+        raise InputError(f"{name} is truncated or damaged: {error}.") from error
+
+
+def _describe_glove(vocabulary: str, records: str) -> CountFile:
+    cells, rest = divmod(os.path.getsize(records), GLOVE_RECORD.itemsize)
+    if rest:
+        raise InputError(f"{records} is truncated: it ends inside a record.")
+    return CountFile([line.partition(" ")[0] for line in files.text_lines(vocabulary)], cells)
+
+
+def describe(path: files.PathLike, *, check: bool) -> CountFile | None:
+    """``None`` if the path holds something else. With ``check``, all of an ``.npz`` must match its checksums."""
+    name = files.path_name(path)
+    if name.lower().endswith(".npz") and os.path.isfile(name):
+        return _describe_npz(name, check)
+    vocabulary, records = (os.path.join(name, file) for file in GLOVE_FILES)
+    return _describe_glove(vocabulary, records) if os.path.isfile(vocabulary) and os.path.isfile(records) else None

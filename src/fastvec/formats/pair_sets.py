@@ -4,7 +4,7 @@ import itertools
 import math
 import re
 
-from fastvec.formats.evaluation_sets import NUMBER, Row, delimiter_of, numbered_lines, split_rows, usual_width
+from fastvec.formats.delimited import NUMBER, Row, delimiter_of, numbered_lines, split_rows, usual_width
 from fastvec.runtime import checks, files
 from fastvec.runtime.errors import InputError
 
@@ -150,11 +150,8 @@ def _pairs(table: _Table, delimiter: str, score_column: str | int | None) -> lis
         is_shifted = table.is_spaced and len(row.cells) != table.width and NUMBER.fullmatch(row.cell(column + 1))
         if not (row.cell(first) and row.cell(second) and math.isfinite(score)) or is_shifted:
             raise InputError(f"{where}: expected two words and a score in column {column + 1}: {row.line!r:.60}")
-        if (
-            delimiter == ","
-            and row.cell(named)
-            and re.fullmatch(r"-?\d+,\d+", ",".join(row.cells[column : column + 2]))
-        ):
+        has_unnamed_cell = delimiter == "," and row.cell(named)
+        if has_unnamed_cell and re.fullmatch(r"-?\d+,\d+", ",".join(row.cells[column : column + 2])):
             raise InputError(
                 f"{where}: {row.line!r:.60} may have a decimal comma or one more column. "
                 "Use decimal points, or name every column in a header row."

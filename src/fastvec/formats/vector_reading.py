@@ -7,19 +7,20 @@ import os
 import re
 import warnings
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastvec._kernels.formats import vectorfile
 from fastvec.runtime import checks, files, machine, parallel
 from fastvec.runtime.errors import InputError, TruncatedFileError, UndecodableError
-from fastvec.text.vocabulary import Vocabulary
+from fastvec.text.vocabulary import Vocabulary, Word
 
 HEADER = re.compile(rb"[ \t]*(\d{1,18})[ \t]+(\d{1,18})[ \t]*(?:\r\n?|\n)")
 NUMBER = re.compile(rb"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|[-+]?(nan|inf|infinity)", re.IGNORECASE)
 WHOLE_NUMBER = re.compile(rb"[-+]?\d+")
 MAX_WORD_BYTES = 1 << 20
+SNIFFED_BYTES = 1 << 16
 PICKLE = (
     "is a pickle, as gensim's save() writes. Opening one can run any code, so fastvec never does. If you trust it, "
     'export it with gensim: vectors.save_word2vec_format("vectors.bin", binary=True).'
@@ -36,7 +37,7 @@ OTHER_FORMATS = {
 def _looks_binary(start: bytes) -> bool:
     if not (header := HEADER.match(start)):
         return False
-    rows = start[header.end() : header.end() + 65536]
+    rows = start[header.end() : header.end() + SNIFFED_BYTES]
     fields = rows.lstrip(b"\r\n").split(b"\n", 1)[0].split()
     if len(fields) > int(header[2]) and all(map(NUMBER.fullmatch, fields[-int(header[2]) :])):
         return False
@@ -47,10 +48,12 @@ def _looks_binary(start: bytes) -> bool:
 
 
 class _Reader:
+    """Gathers one file's words and vectors. ``promised`` is its header's number of rows, if it has a header."""
+
     def __init__(self, name: str, encoding: str, unicode_errors: str, limit: float) -> None:
         self.path, self.name, self.limit = name, files.display_name(name), limit
         self.encoding, self.unicode_errors = encoding, unicode_errors
-        self.words: list[Any] = []
+        self.words: list[Word] = []
         self.vectors = np.empty((0, 0), np.float32)
         self.promised: int | None = None
         self.lines = 0
@@ -127,7 +130,7 @@ class _Reader:
             lambda _, block: (block, vectorfile.parse_text(block, width)), wanted, machine.cores(), self.take_block
         )
 
-    def take_block(self, result: tuple[bytes, Any]) -> None:
+    def take_block(self, result: tuple[bytes, tuple[bytes, NDArray[np.float32], int, int]]) -> None:
         block, (words, vectors, used, lines) = result
         self.take_rows(block, words, vectors, lines)
         # The kernel stopped at a line that is not a plain row. Such blocks are rare, and go on line by line.
@@ -140,7 +143,7 @@ class _Reader:
             else:
                 self.take_spaced_word(line)
 
-    def take_rows(self, block: bytes, words: bytes, vectors: np.ndarray, lines: int) -> None:
+    def take_rows(self, block: bytes, words: bytes, vectors: NDArray[np.float32], lines: int) -> None:
         def place(row: int) -> str:
             filled = (number for number, line in enumerate(block.splitlines(), 1) if line.strip(b" "))
             return f"line {self.lines + next(itertools.islice(filled, row, None), 1)}"
@@ -165,14 +168,12 @@ class _Reader:
         word, *numbers = line.rstrip(b" \t").rsplit(b" ", width)
         _, vectors, _, _ = vectorfile.parse_text(b" ".join([b"word", *numbers]) + b"\n", width)
         last = word.split(b" ")[-1]
-        if (
-            not len(vectors)
-            or b"\0" in line
-            or (NUMBER.fullmatch(last) and (not WHOLE_NUMBER.fullmatch(last) or WHOLE_NUMBER.fullmatch(numbers[0])))
-        ):
+        # In "route 66 0.5 0.1", 66 does not look like the values after it.
+        is_numbered = len(vectors) and WHOLE_NUMBER.fullmatch(last) and not WHOLE_NUMBER.fullmatch(numbers[0])
+        if not len(vectors) or b"\0" in line or (NUMBER.fullmatch(last) and not is_numbered):
             raise self.bad_line(line, self.lines + 1, f"a word and {width:,} numbers")
         self.take_rows(line, word.replace(b" ", b"\n") + b" ", vectors, 1)
-        self.words[-1] = self.words[-1].replace("\n", " ")
+        self.words[-1] = str(self.words[-1]).replace("\n", " ")
 
     def bad_line(self, line: bytes, number: int, expected: str) -> InputError:
         if b"\0" in line:
@@ -188,7 +189,7 @@ class _Reader:
             found = f"found {len(fields):,} numbers"
         return InputError(f"{self.name}, line {number}: expected {expected}, but {found}.")
 
-    def finish(self) -> tuple[Vocabulary, np.ndarray]:
+    def finish(self) -> tuple[Vocabulary, NDArray[np.float32]]:
         if len(self.words) < min(self.promised or 0, self.limit):
             raise TruncatedFileError(
                 f"{self.name} is truncated{f' at line {self.lines}' if self.lines else ''}: "
@@ -211,7 +212,7 @@ class _Reader:
 
 def read_vectors(
     path: files.PathLike, binary: bool | None, no_header: bool, encoding: str, unicode_errors: str, limit: int | None
-) -> tuple[Vocabulary, np.ndarray]:
+) -> tuple[Vocabulary, NDArray[np.float32]]:
     name, most = files.path_name(path), math.inf if limit is None else checks.integer("limit", limit)
     reader = _Reader(name, encoding, unicode_errors, most)
     checks.choice("unicode_errors", unicode_errors, ("strict", "replace", "ignore", "backslashreplace"))
