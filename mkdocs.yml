@@ -71,8 +71,8 @@ plugins:
             docstring_style: numpy
             docstring_section_style: list
             # Each directive lists the members to show, which keeps a class's internal ones out.
+            # Those with a list also set inherited_members. Set here, it would show all that the others inherit.
             members: false
-            inherited_members: true
             merge_init_into_class: true
             separate_signature: true
             line_length: 88
