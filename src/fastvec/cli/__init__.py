@@ -5,7 +5,6 @@ import io
 import os
 import sys
 import warnings
-from typing import Any
 
 import click
 
@@ -29,7 +28,7 @@ class _Commands(click.Group):
             self.add_command(getattr(importlib.import_module(f"fastvec.cli.{name}"), name))
         return self.commands.get(cmd_name)
 
-    def invoke(self, ctx: click.Context) -> Any:
+    def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)
         except EOFError as error:  # Click would take it for Ctrl-D at a prompt, and end without a word.

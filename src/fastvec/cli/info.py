@@ -1,10 +1,10 @@
-from typing import Any
+from collections.abc import Sequence
 
 import click
 
 from fastvec import loading
 from fastvec.cli import options, output
-from fastvec.cli.opening import MODEL_HELP, Opening, opens_model
+from fastvec.cli.model_input import ModelInput, model_command
 from fastvec.formats import count_reading
 from fastvec.runtime import storage
 from fastvec.training import checkpoint
@@ -12,26 +12,22 @@ from fastvec.training import checkpoint
 SHOWN_WORDS = 10
 
 
-@click.command(epilog=MODEL_HELP)
-@opens_model
+@model_command()
 @click.option("--check", is_flag=True, help="Read everything, and compare it with its checksums.")
 @options.as_json
-def info(opening: Opening, check: bool, as_json: bool) -> None:
+def info(model: ModelInput, check: bool, as_json: bool) -> None:
     """Describe a saved folder, a vector file, or the counts from cooccur."""
-    if not storage.is_saved_folder(opening.model) and (counts := count_reading.describe(opening.model, check=check)):
+    if not storage.is_saved_folder(model.path) and (counts := count_reading.describe(model.path, check=check)):
         facts = {"kind": "co-occurrence counts", **_word_facts(counts.words), "cells": counts.cells}
-    elif state := checkpoint.latest_state(opening.model):
+    elif state := checkpoint.latest_state(model.path):
         with storage.opened(state, "Checkpoint", verify=check) as saved:
-            facts = {
-                "kind": saved.kind,
-                **saved.settings["identity"],
-                "epochs_done": saved.settings["progress"]["epoch"],
-            }
-    elif storage.is_folder(opening.model):
-        with storage.opened(opening.model, verify=check) as saved:
+            epochs = saved.settings["progress"]["epoch"]
+            facts = {"kind": saved.kind, **saved.settings["identity"], "epochs_done": epochs}
+    elif storage.is_folder(model.path):
+        with storage.opened(model.path, verify=check) as saved:
             facts = _facts(loading.load(saved), saved.settings)
     else:
-        vectors = opening.vectors(None)
+        vectors = model.vectors()
         facts = _facts(vectors, {"vector_size": vectors.vector_size})
     if check:
         facts["check"] = "no damage found"
@@ -41,12 +37,12 @@ def info(opening: Opening, check: bool, as_json: bool) -> None:
         output.print_table((name, _shown(value)) for name, value in facts.items() if value not in (None, []))
 
 
-def _word_facts(words: list[Any]) -> dict[str, Any]:
+def _word_facts(words: Sequence[object]) -> dict[str, object]:
     return {"words": len(words), "first_words": words[:SHOWN_WORDS]}
 
 
-def _facts(loaded: Any, settings: dict[str, Any]) -> dict[str, Any]:
-    facts: dict[str, Any] = {"kind": type(loaded).__name__}
+def _facts(loaded: object, settings: dict[str, options.Value]) -> dict[str, object]:
+    facts: dict[str, object] = {"kind": type(loaded).__name__}
     if vocabulary := getattr(getattr(loaded, "wv", loaded), "vocabulary", None):
         facts |= _word_facts(vocabulary.words)
     facts |= {name: value for name, value in settings.items() if name != "options"} | settings.get("options", {})
@@ -55,7 +51,7 @@ def _facts(loaded: Any, settings: dict[str, Any]) -> dict[str, Any]:
     return facts
 
 
-def _shown(value: Any) -> str:
+def _shown(value: object) -> str:
     if isinstance(value, dict):
         return ", ".join(f"{name} {_shown(item)}" for name, item in value.items() if item != [])
     if isinstance(value, list):

@@ -6,7 +6,6 @@ import re
 import sys
 import unicodedata
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
@@ -22,7 +21,7 @@ def complain(message: str) -> int:
     return 1
 
 
-def _finite(value: Any) -> Any:
+def _finite(value: object) -> object:
     if isinstance(value, dict):
         return {key: _finite(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -30,7 +29,7 @@ def _finite(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def print_json(value: Any) -> None:
+def print_json(value: object) -> None:
     """One line of strict JSON, in which NaN is null."""
     try:
         print(json.dumps(value, ensure_ascii=False, allow_nan=False))
@@ -52,12 +51,11 @@ def print_table(rows: Iterable[Sequence[object]], indent: str = "") -> None:
         print(indent + "  ".join(padded).rstrip())
 
 
-def print_neighbours(query: object, neighbours: list[tuple[Any, float]], as_json: bool, kind: str = "word") -> None:
+def print_neighbours(query: object, found: Iterable[tuple[object, float]], as_json: bool, kind: str = "word") -> None:
     if as_json:
-        print_json({"query": query, "neighbours": [{kind: word, "score": score} for word, score in neighbours]})
+        print_json({"query": query, "neighbours": [{kind: word, "score": score} for word, score in found]})
     else:
-        lines = (f"  {score:6.3f}  {inert(word)}" for word, score in neighbours)
-        print(inert(query), *lines, sep="\n")
+        print(inert(query), *(f"  {score:6.3f}  {inert(word)}" for word, score in found), sep="\n")
 
 
 def print_summary(target: str, counts: dict[str, int], as_json: bool) -> None:

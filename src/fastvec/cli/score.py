@@ -10,6 +10,10 @@ from fastvec.runtime import files
 from fastvec.runtime.errors import InputError
 
 
+def _json_line(score: float) -> str:
+    return '{"score": null}\n' if math.isinf(score) else f'{{"score": {score:.4f}}}\n'
+
+
 @click.command(epilog="MODEL is a saved n-gram model or NNLM. FILE is by default stdin.")
 @click.argument("model")
 @click.argument("text", default="-", metavar="[FILE]")
@@ -26,10 +30,7 @@ def score(model: str, text: str, perplexity: bool, encoding: str, workers: int |
         scores, count = loaded._scored(lines, workers)
         total, predictions = total + scores.sum(), predictions + count
         if not perplexity:
-            shown = ("null" if math.isinf(value) else f"{value:.4f}" for value in scores.tolist())
-            sys.stdout.writelines(
-                map('{{"score": {}}}\n'.format, shown) if as_json else map("{:.4f}\n".format, scores.tolist())
-            )
+            sys.stdout.writelines(map(_json_line if as_json else "{:.4f}\n".format, scores.tolist()))
             sys.stdout.flush()
     if perplexity:
         value = perplexity_of(total, predictions)

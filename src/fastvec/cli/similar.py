@@ -3,27 +3,26 @@ import sys
 import click
 
 from fastvec.cli import options, output
-from fastvec.cli.opening import MODEL_HELP, Opening, limit, opens_model
+from fastvec.cli.model_input import ModelInput, model_command
 from fastvec.runtime import files
 from fastvec.runtime.errors import InputError, UnknownWordError
 
 SUGGESTED_WORDS = 5  # Looking for close spellings is slow.
 
 
-@click.command(epilog=MODEL_HELP)
-@opens_model
+@model_command()
 @click.argument("words", nargs=-1, metavar="[WORD...]")
 @options.topn
-@limit
+@options.limit
 @options.as_json
-def similar(opening: Opening, words: tuple[str, ...], topn: int, limit: int | None, as_json: bool) -> int:
+def similar(model: ModelInput, words: tuple[str, ...], topn: int, as_json: bool) -> int:
     """List the nearest words to each word, or to each line of stdin."""
     from_stdin = not words or words == ("-",)
-    if from_stdin and (opening.model == "-" or (not words and sys.stdin.isatty())):
+    if from_stdin and (model.path == "-" or (not words and sys.stdin.isatty())):
         raise InputError("Name at least one word, or pipe in one a line.")
-    vectors = opening.vectors(limit)
+    vectors = model.vectors()
     unknown = 0
-    for batch in files.line_batches("-", opening.encoding) if from_stdin else [list(words)]:
+    for batch in files.line_batches("-", model.encoding) if from_stdin else [list(words)]:
         found = []
         for word in filter(str.strip, batch) if from_stdin else batch:
             try:

@@ -2,13 +2,13 @@ import dataclasses
 import inspect
 import time
 from pathlib import Path
-from typing import Any
 
 import click
 
 import fastvec
 from fastvec.cli import options, output
-from fastvec.cli.reading import FILES_HELP, Reading, reads_text
+from fastvec.cli.options import Value
+from fastvec.cli.text_input import TextInput, text_command
 from fastvec.runtime import storage
 from fastvec.runtime.errors import InputError
 from fastvec.runtime.files import path_name
@@ -20,7 +20,7 @@ MODELS |= {"nnlm": "NNLM", "ngram": "NgramModel"}
 LOSSES = ("hs", "ns", "both", "softmax")
 
 
-def _loss_options(method: str, loss: str | None, negative: int | None) -> dict[str, Any]:
+def _loss_options(method: str, loss: str | None, negative: int | None) -> dict[str, Value]:
     if MODELS[method] == "Word2Vec" and loss != "softmax":
         loss = loss or ("ns" if negative else "hs")
         if loss == "hs" and negative:
@@ -33,21 +33,22 @@ def _loss_options(method: str, loss: str | None, negative: int | None) -> dict[s
     return {}
 
 
-def _model_options(kind: Any, method: str, loss: str | None, reading: Reading, given: dict[str, Any]) -> dict[str, Any]:
+def _model_options(method: str, loss: str | None, text: TextInput, given: dict[str, Value]) -> dict[str, Value]:
     """The model checks these too, but only after the text has been read, which can take long."""
+    kind = getattr(fastvec, MODELS[method])
     accepted = inspect.signature(kind).parameters
     if unsuited := [name for name in given if name not in accepted]:
         raise InputError(f"--{unsuited[0].replace('_', '-')} does not go with --method {method}.")
-    given = given | _loss_options(method, loss, given.get("negative")) | {"workers": reading.workers}
+    given = given | _loss_options(method, loss, given.get("negative")) | {"workers": text.workers}
     if "progress" in accepted:
-        given["progress"] = reading.progress
+        given["progress"] = text.progress
     if method == "svd" and "smoothing" in given:
         try:
             given["smoothing"] = float(given["smoothing"])
         except ValueError:
             raise InputError(f"--smoothing must be a number, not {given['smoothing']!r}.") from None
     kind.SETTINGS.checked(given)
-    BackendChoice.create(given.get("backend", "cpu"), given.get("deterministic", False), reading.workers)
+    BackendChoice.create(given.get("backend", "cpu"), given.get("deterministic", False), text.workers)
     return given
 
 
@@ -59,7 +60,7 @@ def _checkpointing(model: Path, checkpoint: str | None, interval: float) -> Chec
     return Checkpointing.create(checkpoint, interval)
 
 
-@click.command(epilog=FILES_HELP)
+@text_command
 @options.output("MODEL", "The folder to save the model as.")
 @click.option("--method", type=click.Choice(list(MODELS)), default="skipgram", help="The model.")
 @click.option("--loss", type=click.Choice(LOSSES), help="Huffman tree (the default), negative sampling; nnlm: softmax.")
@@ -84,28 +85,26 @@ def _checkpointing(model: Path, checkpoint: str | None, interval: float) -> Chec
 @click.option("--k", type=float, help="ngram: what add-k adds.")
 @click.option("--context", type=int, help="nnlm: words before the predicted one. By default 4.")
 @click.option("--hidden-size", type=int, help="nnlm: hidden units. By default 100.")
+@click.option("--valid", metavar="FILE", help="nnlm: text that lowers the rate and stops early.")
 @click.option("--dropout", type=float, help="nnlm: the share of inputs and hidden units left out.")
 @click.option("--weight-decay", type=float, help="nnlm: the L2 penalty for one example.")
 @click.option("--batch-size", type=int, help="nnlm: examples in one step.")
-@click.option("--valid", metavar="FILE", help="nnlm: text that lowers the rate and stops early.")
 @click.option("--checkpoint", metavar="FOLDER", help="Save progress here. The same command resumes.")
 @click.option("--checkpoint-interval", type=float, help="Seconds between checkpoints. By default 300.")
-@reads_text
-@options.as_json
-def train(reading: Reading, target: str, method: str, loss: str | None, as_json: bool, **arguments: Any) -> None:
+def train(text: TextInput, target: str, method: str, loss: str | None, as_json: bool, **arguments: Value) -> None:
     """Train word vectors or a language model on text."""
-    started, kind = time.perf_counter(), getattr(fastvec, MODELS[method])
+    started = time.perf_counter()
     given = {name: value for name, value in arguments.items() if value is not None}
-    given = _model_options(kind, method, loss, reading, given)
+    given = _model_options(method, loss, text, given)
     folder = storage.check_target(target, MODELS[method])
     saving = _checkpointing(folder, given.get("checkpoint"), given.get("checkpoint_interval", INTERVAL))
     if given.get("backend") == "ray":  # Its workers are no threads of this machine.
-        reading = dataclasses.replace(reading, workers=None)
+        text = dataclasses.replace(text, workers=None)
 
-    corpus = reading.corpus(saving.edition)
+    corpus = text.corpus(saving.edition)
     if "valid" in given:
-        given["valid"] = reading.more(given["valid"], corpus.tokenizer)
-    trained = kind(corpus, **given)
+        given["valid"] = text.other_corpus(given["valid"], corpus.tokenizer)
+    trained = getattr(fastvec, MODELS[method])(corpus, **given)
     trained.save(target)
 
     words, tokens = len(getattr(trained, "wv", trained).vocabulary), len(corpus.ids)

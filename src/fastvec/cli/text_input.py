@@ -1,7 +1,6 @@
-"""How a command's text is read."""
+"""The input of the commands that read text."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import click
 
@@ -11,10 +10,11 @@ from fastvec.runtime import spool, storage
 from fastvec.runtime.errors import InputError
 from fastvec.text.corpus import Corpus
 from fastvec.text.tokenizer import EDITION, Tokenizer
+from fastvec.text.vocabulary import Word
 
 
 @dataclass(frozen=True)
-class Reading:
+class TextInput:
     files: tuple[str, ...]
     tokenizer: str | None
     lowercase: bool | None
@@ -38,8 +38,8 @@ class Reading:
     def progress(self) -> bool | None:
         return False if self.quiet else None
 
-    def _read(self, files: Any, **options: Any) -> Corpus:
-        return Corpus.from_files(files, encoding=self.encoding, workers=self.workers, progress=self.progress, **options)
+    def _read(self, files: str | tuple[str, ...], **rules: options.Value) -> Corpus:
+        return Corpus.from_files(files, encoding=self.encoding, workers=self.workers, progress=self.progress, **rules)
 
     def _tokenised(self, edition: int) -> Corpus:
         if edition == 1:
@@ -61,45 +61,39 @@ class Reading:
             corpus = self._tokenised(edition)
         scoring = self.phrase_scoring or ("lexical" if self.phrase_threshold is None and edition > 1 else "default")
         for _ in range(self.phrases):
-            corpus = Phrases(corpus, scoring=scoring, threshold=self.phrase_threshold, workers=self.workers)[corpus]
+            phrases = Phrases(corpus, scoring=scoring, threshold=self.phrase_threshold, workers=self.workers)
+            corpus = phrases.transform(corpus)
         return corpus
 
-    def more(self, path: str, tokenizer: Tokenizer | None) -> Corpus:
+    def other_corpus(self, path: str, tokenizer: Tokenizer | None) -> Corpus:
         """Another text, read as the corpus was."""
         return self._read(path, tokenizer=tokenizer or "whitespace", vocabulary=())
 
-    def word_list(self, path: str, tokenizer: Tokenizer | None) -> list[Any]:
+    def word_list(self, path: str, tokenizer: Tokenizer | None) -> list[Word]:
         """A file's words as the corpus spells them. Neighbours in a list are no phrase."""
-        return self.more(path, tokenizer and replace(tokenizer, phrases=())).all_words
+        return self.other_corpus(path, tokenizer and replace(tokenizer, phrases=())).all_words
 
 
-FILES_HELP = "Each FILE is text, plain or compressed, a folder of texts, or - for stdin; or it is one saved corpus."
+TOKENIZERS_HELP = "words (the default for text), whitespace (for item ids), words+punct, chars, jieba or icu."
+SIMPLIFY_HELP = "Read traditional Chinese as simplified. By default jieba does, and so does text in both scripts."
+SCORING_HELP = "By default lexical. With only a threshold given, gensim's default score."
+THRESHOLD_HELP = "The least score: 0.25 for lexical, 0.5 for npmi, 10 for default."
 
-reads_text = options.bundle(
-    Reading,
+text_command = options.command(
+    TextInput,
+    "Each FILE is text, plain or compressed, a folder of texts, or - for stdin; or it is one saved corpus.",
     click.argument("files", nargs=-1, required=True, metavar="FILE..."),
-    click.option(
-        "--tokenizer", help="words (the default for text), whitespace (for item ids), words+punct, chars, jieba or icu."
-    ),
+    click.option("--tokenizer", help=TOKENIZERS_HELP),
     click.option("--lowercase/--keep-case", default=None, help="By default all but whitespace lower-case."),
     click.option("--split-sentences", is_flag=True, help="End sentences at . ! ? too, not just at line ends."),
-    click.option(
-        "--simplify/--keep-script",
-        default=None,
-        help="Read traditional Chinese as simplified. By default jieba does, and so does text in both scripts.",
-    ),
+    click.option("--simplify/--keep-script", default=None, help=SIMPLIFY_HELP),
     click.option("--phrases", count=True, show_default=False, help="Join collocations. Give it twice for longer ones."),
-    click.option(
-        "--phrase-scoring",
-        type=click.Choice(SCORINGS),
-        help="By default lexical. With only a threshold given, gensim's default score.",
-    ),
-    click.option(
-        "--phrase-threshold", type=float, help="The least score: 0.25 for lexical, 0.5 for npmi, 10 for default."
-    ),
+    click.option("--phrase-scoring", type=click.Choice(SCORINGS), help=SCORING_HELP),
+    click.option("--phrase-threshold", type=float, help=THRESHOLD_HELP),
     options.encoding,
     click.option("--memory", metavar="SIZE", help="Move data larger than this to disk, such as 4GB."),
     click.option("--cache", metavar="FOLDER", help="Where large data goes."),
     options.workers,
     click.option("--quiet", "-q", is_flag=True, help="Show no progress."),
+    options.as_json,
 )
