@@ -1,7 +1,5 @@
 """Damaged or swapped arrays end in an error of fastvec's or a right result. `.ci/sanitize` also watches each access."""
 
-import contextlib
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -9,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import fastvec
-from fastvec import Corpus, FastvecError, InputError
+from fastvec import Corpus, InputError
 from fastvec.runtime.sparse import well_formed
 
 ODD_INDICES = st.sampled_from([-(2**31), -1, 0, 1, 2, 5, 6, 7, 30, 2**31 - 1])
@@ -44,26 +42,56 @@ def test_a_matrix_with_a_changed_index_is_refused_or_read_as_it_stands(name, pla
         assert all((np.diff(row) > 0).all() for row in np.split(checked.indices, checked.indptr))
 
 
-CORPUS_CALLS = {
-    "cooccurrence": fastvec.cooccurrence,
-    "bag_of_words": lambda corpus: fastvec.bag_of_words(corpus, ngrams=(1, 3)),
-    "characters": lambda corpus: fastvec.bag_of_words(corpus, analyzer="char_wb"),
-    "Phrases": lambda corpus: fastvec.Phrases(corpus, min_count=1, threshold=0.01)[corpus],
-    "Word2Vec": lambda corpus: fastvec.Word2Vec(corpus, hs=1, sample=0, epochs=1, deterministic=True).score(corpus),
-    "NgramModel": lambda corpus: fastvec.NgramModel(corpus).perplexity(corpus),
-    "NNLM": lambda corpus: fastvec.NNLM(corpus, epochs=1).perplexity(corpus),
+def ngram_counts(corpus):
+    bag = fastvec.bag_of_words(corpus, ngrams=(1, 3))
+    return bag.terms, bag.matrix.toarray()
+
+
+def word2vec_results(corpus):
+    model = fastvec.Word2Vec(corpus, hs=1, sample=0, epochs=1, deterministic=True)
+    return model.wv.vectors, model.score(corpus)
+
+
+READING_CALLS = {
+    "cooccurrence": lambda corpus: fastvec.cooccurrence(corpus).toarray(),
+    "closed gaps": lambda corpus: fastvec.cooccurrence(corpus, close_gaps=True).toarray(),
+    "bag_of_words": ngram_counts,
+    "Word2Vec": word2vec_results,
+    "NgramModel": lambda corpus: fastvec.NgramModel(corpus, min_count=5).score_batch(corpus),
+    "NNLM": lambda corpus: fastvec.NNLM(corpus, epochs=1, workers=1).score_batch(corpus),
 }
+# These need the spelling of each token, which such an id does not have.
+SPELLING_CALLS = {
+    "char": lambda corpus: fastvec.bag_of_words(corpus, analyzer="char"),
+    "char_wb": lambda corpus: fastvec.bag_of_words(corpus, analyzer="char_wb"),
+    "Phrases": lambda corpus: fastvec.Phrases(corpus, min_count=1, threshold=0.01)[corpus],
+}
+CHANGED = [0, 77, 199]
+stray_ids = pytest.mark.parametrize("value", [-(2**31), -3, -1, 5, 2**31 - 1])
 
 
-@pytest.mark.parametrize("name", CORPUS_CALLS)
-@pytest.mark.parametrize("value", [-(2**31), -3, -1, 4, 2**31 - 1])
-def test_ids_that_change_after_from_ids_are_refused_or_count_as_unknown(name, value):
+def changed_corpus(value):
+    """Its ids were valid when it was built. Those that change were a word too rare for a model to keep."""
     ids = np.arange(200, dtype=np.int32) % 4
+    ids[CHANGED] = 4
     corpus = Corpus.from_ids(ids, [0, 90, 200])
-    ids[[0, 77, 199]] = value
-    with contextlib.suppress(FastvecError):
-        CORPUS_CALLS[name](corpus)
-    assert fastvec.bag_of_words(corpus).matrix.sum() == 197
+    ids[CHANGED] = value
+    return corpus
+
+
+@pytest.mark.parametrize("name", READING_CALLS)
+@stray_ids
+def test_ids_that_change_after_from_ids_count_as_unknown(name, value):
+    tokens = ["unknown" if at in CHANGED else at % 4 for at in range(200)]
+    expected = Corpus.from_tokens([tokens[:90], tokens[90:]], vocabulary=range(5))
+    np.testing.assert_equal(READING_CALLS[name](changed_corpus(value)), READING_CALLS[name](expected))
+
+
+@pytest.mark.parametrize("name", SPELLING_CALLS)
+@stray_ids
+def test_ids_that_change_after_from_ids_are_refused_where_their_words_are_needed(name, value):
+    with pytest.raises(InputError, match=rf"ids\[0\] is {value}, (and ids cannot be negative|past the vocabulary)"):
+        SPELLING_CALLS[name](changed_corpus(value))
 
 
 def test_a_corpus_cannot_be_given_unchecked_offsets():
