@@ -64,6 +64,13 @@ def test_ngrams_close_over_stop_words_and_not_over_unknown_ones():
     assert (bag.terms, bag.matrix.toarray().tolist()) == (["a b"], [[2]])
 
 
+def test_a_pickled_bag_still_skips_the_contractions_of_its_stop_words():
+    bag = bag_of_words(Corpus.from_texts(["green tea"]), ngrams=(2, 2), stop_words=["it", "is"])
+    stored = pickle.dumps(bag)
+    assert b"StopWords" not in stored
+    assert pickle.loads(stored).transform(["green it's tea"]).sum() == 1
+
+
 def test_characters():
     corpus = Corpus.from_texts(["Ab, c. B"], split_sentences=True)
     assert bag_of_words(corpus, analyzer="char", ngrams=(2, 2)).terms == [" c", "ab", "b "]

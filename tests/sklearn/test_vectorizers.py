@@ -2,8 +2,10 @@ import copy
 import io
 import itertools
 import pickle
+import re
 import unicodedata
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -19,6 +21,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
+import fastvec.sklearn
 from fastvec import InputError, KeyedVectors, Tokenizer
 from fastvec.sklearn import CountVectorizer, MeanVectorizer, TfidfVectorizer
 
@@ -223,6 +226,41 @@ def test_an_analyzer_may_give_tuples():
 def test_options_without_effect_give_a_warning(options, message):
     with pytest.warns(UserWarning, match=message):
         CountVectorizer(**options).fit(DOCUMENTS)
+
+
+@pytest.mark.parametrize(
+    "options", [{"min_df": 0}, {"analyzer": "words"}, {"ngram_range": [1, 2]}, {"norm": "l3"}, {"binary": 2}], ids=str
+)
+def test_a_wrong_parameter_gets_scikit_learns_error(options):
+    with pytest.raises(ValueError, match="parameter of TfidfVectorizer") as expected:
+        peer.TfidfVectorizer(**options).fit(DOCUMENTS)
+    with pytest.raises(expected.type, match=re.escape(str(expected.value))):
+        TfidfVectorizer(**options).fit(DOCUMENTS)
+
+
+def test_checking_the_parameters_leaves_a_vocabulary_unread():
+    assert CountVectorizer(vocabulary=iter(["sat", "cats"])).fit(DOCUMENTS).vocabulary_ == {"sat": 0, "cats": 1}
+
+
+def test_inverse_transform_needs_a_fit_or_a_vocabulary():
+    assert CountVectorizer(vocabulary=["sat", "cats"]).inverse_transform([[0, 2]])[0].tolist() == ["cats"]
+    with pytest.raises(NotFittedError, match="Call fit first"):
+        CountVectorizer().inverse_transform([[0, 2]])
+
+
+def test_a_subclass_that_overrides_no_step_keeps_the_kernels():
+    class Logged(TfidfVectorizer):
+        def fit(self, raw_documents, y=None):
+            return super().fit(raw_documents)
+
+    assert not Logged().fit(DOCUMENTS)._is_whole
+
+
+def test_no_private_name_of_scikit_learn_is_used():
+    source = "".join(path.read_text("utf-8") for path in Path(fastvec.sklearn.__file__).parent.glob("*.py"))
+    private = set(re.findall(r"\b_[a-z]\w+", source))
+    assert not private & set(dir(peer.TfidfVectorizer().fit(DOCUMENTS)))
+    assert not re.search(r"(from|import) sklearn.*\b_", source)
 
 
 def test_columns_of_a_table_and_bytes():

@@ -1,31 +1,50 @@
 """One-hot vectors, and bags of words and n-grams."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from numbers import Integral
-from typing import Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from fastvec._kernels.text import numbering
+from fastvec.counts.pruning import Pruning
 from fastvec.counts.terms import TermRules, Terms
 from fastvec.counts.units import ANALYZERS, Units, units_of
-from fastvec.runtime import checks, parallel, row_blocks
-from fastvec.runtime.errors import InputError, NoWordsError, UnknownWordError
+from fastvec.runtime import checks, parallel
+from fastvec.runtime.errors import InputError, UnknownWordError
+from fastvec.runtime.pickling import Pickled
 from fastvec.runtime.sparse import Csr
 from fastvec.text.corpus import Sentences, as_corpus
 from fastvec.text.new_text import read_like
 from fastvec.text.tokenizer import Tokenizer
 from fastvec.text.vocabulary import Vocabulary, Word, plain_words
 
-WORDING = "The document-term matrix", "Use shorter n-grams, or raise min_df. "
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 
-def one_hot(words: Word | Iterable[Word], vocabulary: Iterable[Word]) -> Any:
-    """A ``csr_array`` with one row for each word, which is 1 at the word's id. An unknown word is an error.
+def one_hot(words: Word | Iterable[Word], vocabulary: Iterable[Word]) -> "csr_array":
+    """Encode each word as a row that is 1 at the word's id and 0 elsewhere.
 
-    >>> one_hot(["be"], ["to", "be", "or"]).toarray().tolist()
-    [[0, 1, 0]]
+    Parameters
+    ----------
+    words : str, int or iterable of them
+        One word, or several.
+    vocabulary : Vocabulary or iterable of words
+        All words, in the order of their ids.
+
+    Returns
+    -------
+    scipy.sparse.csr_array
+        An int64 matrix with a row for each of `words` and a column for each word of `vocabulary`.
+
+    Raises
+    ------
+    UnknownWordError
+        If a word is not in the vocabulary.
+
+    Examples
+    --------
+    >>> fastvec.one_hot(["be", "to"], ["to", "be", "or"]).toarray().tolist()
+    [[0, 1, 0], [1, 0, 0]]
     """
     known = vocabulary if isinstance(vocabulary, Vocabulary) else Vocabulary(vocabulary)
     listed = plain_words([words] if isinstance(words, str | int | np.integer) else words)
@@ -34,110 +53,67 @@ def one_hot(words: Word | Iterable[Word], vocabulary: Iterable[Word]) -> Any:
     return Csr.create(np.arange(len(ids) + 1), ids, np.ones(len(ids), np.int64), len(known)).to_scipy()
 
 
-@dataclass(frozen=True)
-class Pruning:
-    """A whole number is a count of documents, and a float a share of them."""
+class BagOfWords(Pickled):
+    """How often each term occurs in each document. Make one with `bag_of_words`.
 
-    min_df: float
-    max_df: float
-    max_features: int | None
+    Attributes
+    ----------
+    matrix : scipy.sparse.csr_array
+        The counts, in int64, with a row for each document and a column for each of `terms`.
+    tokenizer : Tokenizer or None
+        The tokeniser of the corpus, which `transform` applies to new strings. It is `None` for token lists.
 
-    def __post_init__(self) -> None:
-        for name, value in (("min_df", self.min_df), ("max_df", self.max_df)):
-            if isinstance(value, Integral):
-                checks.integer(name, value, 0)
-            else:
-                checks.number(f"{name} as a share of the documents", value, 0, 1)
-        if self.max_features is not None:
-            checks.integer("max_features", self.max_features)
+    Examples
+    --------
+    >>> bag = fastvec.bag_of_words(fastvec.Corpus.from_texts(["Green tea.", "Black tea."]))
+    >>> bag.terms
+    ['tea', 'green', 'black']
+    >>> bag.matrix.toarray().tolist()
+    [[1, 1, 0], [1, 0, 1]]
+    """
 
-    @property
-    def is_default(self) -> bool:
-        """1 is one document and 1.0 is all of them, though the two are equal."""
-        return self == Pruning(1, 1.0, None) and isinstance(self.min_df, Integral) > isinstance(self.max_df, Integral)
-
-    def limits(self, documents: int) -> tuple[float, float]:
-        low, high = (
-            value if isinstance(value, Integral) else value * documents for value in (self.min_df, self.max_df)
-        )
-        if low > high and documents:
-            raise InputError(f"min_df ({low:g} documents) is above max_df ({high:g} documents).")
-        return low, high
-
-
-def count_terms(
-    terms: Terms,
-    source: Units,
-    binary: bool,
-    dtype: Any,
-    workers: int,
-    finish: Callable[[row_blocks.Block], Any] | None = None,
-) -> Csr:
-    """The document-term matrix. ``finish`` gives each block's values from its counts."""
-
-    def values(block: row_blocks.Block) -> row_blocks.Block:
-        if binary:
-            block.values.fill(1)
-        return block._replace(values=finish(block)) if finish else block
-
-    writer = row_blocks.RowWriter(dtype, *WORDING)
-    terms.each_block(source, workers, values, writer.append)
-    return writer.matrix(terms.size)
-
-
-def _frequencies(terms: Terms, source: Units, wants_totals: bool, workers: int) -> tuple[np.ndarray, np.ndarray]:
-    """In how many documents each term occurs, and how often in all."""
-    documents = np.zeros(terms.size, np.int64)
-    totals = np.zeros(terms.size, np.int64) if wants_totals else documents
-
-    def add(block: row_blocks.Block) -> None:
-        numbering.count(block.columns, documents)
-        if wants_totals:
-            np.add.at(totals, block.columns, block.values)
-
-    terms.each_block(source, workers, lambda block: block, add)
-    return documents, totals
-
-
-def learn_terms(
-    source: Units, rules: TermRules, pruning: Pruning, binary: bool, workers: int, *, interleaved: bool
-) -> Terms:
-    """The terms that pruning leaves. At the cut of ``max_features``, ties go to the earlier column."""
-    low, high = pruning.limits(source.documents)
-    terms = Terms.found_in(source, rules, workers, interleaved=interleaved)
-    if not terms.size:
-        raise NoWordsError("The documents hold no terms: only stop words, or too few words for such n-grams.")
-    most = pruning.max_features or terms.size
-    if low <= 1 and high >= source.documents and most >= terms.size:
-        return terms
-    documents, totals = _frequencies(terms, source, most < terms.size and not binary, workers)
-    kept = (documents >= low) & (documents <= high)
-    if not len(ids := np.flatnonzero(kept)):
-        raise NoWordsError("No term is left after pruning. Lower min_df, or raise max_df.")
-    kept[ids[np.argsort(-totals[ids], kind="stable")[most:]] if most < len(ids) else []] = False
-    return terms.select(kept)
-
-
-class BagOfWords:
-    """``matrix`` has a row for each document and a column for each of ``terms``."""
+    __module__ = "fastvec"
+    PARTS: ClassVar = {"_terms": Terms}
 
     def __init__(self, terms: Terms, source: Units, binary: bool, tokenizer: Tokenizer | None, workers: int) -> None:
         self._terms, self._binary, self.tokenizer = terms, binary, tokenizer
-        self.matrix = count_terms(terms, source, binary, np.int64, workers).to_scipy()
+        self.matrix: csr_array = terms.count(source, binary, np.int64, workers).to_scipy()
 
     @property
-    def terms(self) -> list[Any]:
+    def terms(self) -> list[Word]:
+        """The term of each column. The words of an n-gram have one space between them."""
         return self._terms.names
 
-    def _counts(self, documents: Any, workers: int) -> Csr:
+    def _counts(self, documents: Sentences | Iterable[str], workers: int) -> Csr:
         corpus, rules = read_like(documents, self.tokenizer, workers), self._terms.rules
         source = units_of(corpus, rules.analyzer, rules.stop_words)
         if rules.analyzer == "word":
             source = source.named_as_in(self._terms.units)
-        return count_terms(self._terms, source, self._binary, np.int64, workers)
+        return self._terms.count(source, self._binary, np.int64, workers)
 
-    def transform(self, documents: Any, *, workers: int | None = None) -> Any:
-        """Count the same terms in other documents: a corpus, token lists, or strings to tokenise as the first were."""
+    def transform(self, documents: Sentences | Iterable[str], *, workers: int | None = None) -> "csr_array":
+        """Count the same terms in other documents. Terms that the bag does not have are ignored.
+
+        Parameters
+        ----------
+        documents : Corpus, iterable of token lists, or iterable of str
+            Strings are tokenised as the first documents were, or split at whitespace if those were token lists.
+            Token lists get the tokeniser's spellings and phrases, and keep their case. Where the bag's words are
+            integers, `"7"` finds `7`, and the reverse.
+        workers : int, optional
+            The number of threads. `None` or -1 uses every core that the process may use.
+
+        Returns
+        -------
+        scipy.sparse.csr_array
+            The counts, with a row for each document and the columns of `matrix`.
+
+        Examples
+        --------
+        >>> bag = fastvec.bag_of_words(fastvec.Corpus.from_texts(["Green tea.", "Black tea."]))
+        >>> bag.transform(["Tea, more tea!"]).toarray().tolist()
+        [[2, 0, 0]]
+        """
         return self._counts(documents, parallel.resolve_workers(workers)).to_scipy()
 
     def __repr__(self) -> str:
@@ -157,11 +133,50 @@ def bag_of_words(
     vocabulary: Iterable[Word] | None = None,
     workers: int | None = None,
 ) -> BagOfWords:
-    """Count each document's n-grams of words, characters (``"char"``), or characters within words (``"char_wb"``).
+    """Count the words, or the n-grams of words or characters, in each document.
 
-    Shorter n-grams come first, in the order of the corpus's vocabulary. ``vocabulary`` fixes the terms instead.
+    Every document gets a row, even an empty one. An n-gram never crosses the end of a sentence, and never spans a
+    word that the corpus's vocabulary leaves out. Shorter n-grams get the first columns. Those of one length are in the
+    order of the corpus's vocabulary, or in alphabetical order for characters.
 
-    >>> bag = bag_of_words([["to", "be", "to", "be"]], ngrams=(1, 2))
+    Parameters
+    ----------
+    corpus : Corpus or iterable of token lists
+        The documents. Where n-grams are counted, they can hold at most 2³¹ − 1 tokens.
+    ngrams : tuple of two ints
+        The least and the greatest length of a term, up to 32. `(1, 2)` counts words and pairs of words.
+    analyzer : {"word", "char", "char_wb"}
+        What terms are made of: words, the characters of each sentence with one space between its words, or the
+        characters of each single word with a space on both sides.
+    binary : bool
+        Whether to store 1 for a term that occurs, in place of its count.
+    min_df : int or float
+        Leave out the terms that fewer documents have. An int is a number of documents, and a float a share of them.
+    max_df : int or float
+        Leave out the terms that more documents have, given in the same way.
+    max_features : int, optional
+        Keep only this many of the most frequent terms. A tie goes to the earlier column.
+    stop_words : iterable of words, optional
+        Words to skip, so that their two neighbours become adjacent. A contraction of stop words, such as `it's` of
+        `it` and `is`, is one too, except in token lists and where the tokeniser is `"whitespace"` or a function.
+    vocabulary : iterable of terms, optional
+        The terms to count, in the order of their columns. It does not go with `min_df`, `max_df` or `max_features`.
+    workers : int, optional
+        The number of threads. `None` or -1 uses every core that the process may use.
+
+    Returns
+    -------
+    BagOfWords
+        Its `matrix` has the counts and its `terms` the name of each column. There can be up to 2³¹ − 2 terms.
+
+    Raises
+    ------
+    InputError
+        If the documents hold no terms, or the options leave none.
+
+    Examples
+    --------
+    >>> bag = fastvec.bag_of_words([["to", "be", "to", "be"]], ngrams=(1, 2))
     >>> dict(zip(bag.terms, bag.matrix.toarray()[0].tolist()))
     {'to': 2, 'be': 2, 'to be': 2, 'be to': 1}
     """
@@ -181,5 +196,5 @@ def bag_of_words(
     else:
         order = np.arange(len(text.vocabulary)) if analyzer == "word" else source.alphabetical()
         source = source.numbered(order, rules.dropped)
-        terms = learn_terms(source, rules, pruning, binary, workers, interleaved=False)
+        terms = pruning.learn_terms(source, rules, binary, workers, alphabetical=False)
     return BagOfWords(terms, source, binary, text.tokenizer, workers)

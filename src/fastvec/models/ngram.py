@@ -2,16 +2,20 @@
 
 import functools
 from dataclasses import dataclass
+from typing import ClassVar, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
+from fastvec._kernels.counts.ngrams import MAX_ORDER
 from fastvec._kernels.language import backoff
-from fastvec.counts.trie import MAX_ORDER, Trie, check_size, count_ngrams
+from fastvec.counts.trie import Trie, check_size, count_ngrams
 from fastvec.formats.arpa import write_arpa
 from fastvec.models import language
 from fastvec.models.base import saved_options
 from fastvec.models.smoothing import Backoff, estimate
 from fastvec.runtime import checks, parallel, storage
+from fastvec.runtime.errors import InputError
 from fastvec.runtime.files import PathLike
 from fastvec.text.corpus import Sentences, as_corpus
 from fastvec.text.tokenizer import load_tokenizer, saved_tokenizer
@@ -19,16 +23,17 @@ from fastvec.text.vocabulary import Vocabulary
 from fastvec.training.settings import RULES, Settings
 
 SMOOTHINGS = ("kneser-ney", "add-k", "mle")
-NGRAM_RULES = RULES | {
-    "order": (checks.integer, 1, MAX_ORDER),
-    "smoothing": (checks.choice, SMOOTHINGS),
-    "k": (checks.number, 1e-15, 1e15),
-}
+
+Number = TypeVar("Number", np.int32, np.float32)
 
 
 @dataclass(frozen=True)
 class NgramSettings(Settings):
-    RULES = NGRAM_RULES
+    RULES = RULES | {
+        "order": (checks.integer, 1, MAX_ORDER),
+        "smoothing": (checks.choice, SMOOTHINGS),
+        "k": (checks.number, 1e-15, 1e15),
+    }
 
     order: int
     smoothing: str
@@ -37,21 +42,54 @@ class NgramSettings(Settings):
 
 
 class NgramModel(language.LanguageModel):
-    """Predicts each word from the ``order - 1`` before it.
+    """A language model that predicts each word from the few words before it, by counting n-grams.
 
-    ``smoothing`` is interpolated modified ``"kneser-ney"``, ``"add-k"``, or ``"mle"``, which gives an unseen word no
-    chance and reads an unseen context as its longest seen end.
+    Each sentence stands between `<s>` and `</s>`. A literal `<s>` or `</s>` in the text starts or ends one. Counting is
+    done in memory, and the model takes about 16 bytes for each different n-gram.
 
-    >>> model = NgramModel([["we", "drink", "tea"], ["we", "drink", "beer"], ["we", "eat"]], order=2, smoothing="mle")
-    >>> [(word, round(chance, 2)) for word, chance in model.predict(["we"])]
-    [('drink', 0.67), ('eat', 0.33)]
+    Parameters
+    ----------
+    corpus : Corpus or iterable of token lists
+        The text to learn from, of at most 2³¹ − 1 tokens and sentence marks.
+    order : int
+        The length of the longest n-grams, up to 32. A word is predicted from the `order - 1` before it.
+    smoothing : {"kneser-ney", "add-k", "mle"}
+        How words that were never seen in a context get a probability.
+
+        - `"kneser-ney"` is the interpolated, modified form. It gives them their share from shorter contexts.
+        - `"add-k"` adds `k` to the count of every word in every context. An unseen context is uniform.
+        - `"mle"` gives them none, so their score is −inf. An unseen context is read as its longest seen end.
+    k : float
+        What `"add-k"` adds to each count.
+    min_count : int
+        Rarer words are read as `<unk>`, as are the words that the corpus's vocabulary leaves out.
+    workers : int, optional
+        The number of threads. `None` or -1 uses every core that the process may use.
+
+    Attributes
+    ----------
+    vocabulary : Vocabulary
+        `<s>`, `</s>` and `<unk>`, and then the words by falling count.
+    tokenizer : Tokenizer or None
+        The tokeniser of the corpus, which the model applies to new strings. It is `None` for token lists.
+
+    Examples
+    --------
+    >>> corpus = fastvec.Corpus.from_texts(["We drink tea.", "We drink beer.", "They eat bread."] * 9)
+    >>> model = fastvec.NgramModel(corpus, order=3)
+    >>> model.predict("They", topn=1)[0][0]
+    'eat'
+    >>> model.score("We drink tea") > model.score("Tea drink we")
+    True
     """
 
+    __module__ = "fastvec"
+    PARTS: ClassVar = {"settings": NgramSettings, "_trie": Trie, "_model": Backoff}
     SETTINGS = NgramSettings
-    order = property(lambda self: self.settings.order)
-    smoothing = property(lambda self: self.settings.smoothing)
-    k = property(lambda self: self.settings.k)
-    min_count = property(lambda self: self.settings.min_count)
+    order = property(lambda self: self.settings.order, doc="The length of the longest n-grams.")
+    smoothing = property(lambda self: self.settings.smoothing, doc="The kind of smoothing.")
+    k = property(lambda self: self.settings.k, doc="What add-k smoothing adds to each count.")
+    min_count = property(lambda self: self.settings.min_count, doc="The count below which a word is unknown.")
 
     def __init__(
         self,
@@ -70,12 +108,12 @@ class NgramModel(language.LanguageModel):
         self.vocabulary, self.tokenizer = language.language_vocabulary(corpus, self.min_count), corpus.tokenizer
         text = language.marked_text(corpus.ids, corpus.offsets, language.marked_ids(corpus, self.vocabulary))[0]
         self._trie, counts = count_ngrams(text, len(self.vocabulary), self.order, workers)
-        del text
+        del text  # The estimate needs its memory.
         self._model = estimate(self._trie, counts, smoothing, self.k, workers)
 
     @property
     def sizes(self) -> list[int]:
-        """The number of different n-grams of each length."""
+        """The number of different n-grams of each length, starting with single words."""
         return [len(nodes) for nodes in self._trie.words]
 
     def __repr__(self) -> str:
@@ -84,55 +122,101 @@ class NgramModel(language.LanguageModel):
     def _fits_its_parts(self) -> bool:
         return (len(self.vocabulary), self.order) == (len(self._trie.words[0]), len(self._trie.words))
 
+    def _arrays(self) -> storage.Parts:
+        """The arrays of each level, by the names of their files."""
+        trie = {"last_words": self._trie.words, "children": self._trie.children}
+        logs = {"logs": self._model.log_probabilities, "weights": self._model.log_backoffs}
+        return {f"{kind}{at}": array for kind, levels in (trie | logs).items() for at, array in enumerate(levels, 1)}
+
     def _verify(self) -> None:
-        storage.verify(*self._trie.words, *self._trie.children, *self._model.logs, *self._model.weights)
+        storage.verify(*self._arrays().values())
 
     @functools.cached_property
     def _scorer(self) -> backoff.Scorer:
         return backoff.Scorer(self._trie.words, self._trie.children, *self._model)
 
-    def _log_probabilities(self, text: np.ndarray) -> np.ndarray:
+    def _log_probabilities(self, text: language.Ids) -> NDArray[np.float32]:
         return self._scorer.log_probabilities(text)
 
-    def _distribution(self, text: np.ndarray) -> np.ndarray:
-        storage.verify(self._model.logs[0])
-        context, logs = text[max(len(text) - self.order + 1, 0) :], self._model.logs[0].astype(np.float64)
-        for level, nodes in zip(range(min(self.order - 1, len(context))), self._trie.walk(context), strict=False):
+    def _distribution(self, text: language.Ids) -> NDArray[np.float64]:
+        """Start from single words. Each longer end of the context that is known backs off, and sets its own words."""
+        trie, (log_probabilities, log_backoffs) = self._trie, self._model
+        storage.verify(log_probabilities[0])
+        context, logs = text[max(len(text) - self.order + 1, 0) :], log_probabilities[0].astype(np.float64)
+        for level, nodes in zip(range(len(context)), trie.walk(context), strict=False):
             if (node := nodes[-1]) >= 0:
-                children = slice(*self._trie.children[level][node : node + 2])
-                logs += self._model.weights[level][node]
-                logs[self._trie.words[level + 1][children].clip(0, len(logs) - 1)] = self._model.logs[level + 1][
-                    children
-                ]
+                children = slice(*trie.children[level][node : node + 2])
+                words = trie.words[level + 1][children].clip(0, len(logs) - 1)  # A mapped file may be damaged.
+                logs += log_backoffs[level][node]
+                logs[words] = log_probabilities[level + 1][children]
         return np.exp(logs)
 
     def save_arpa(self, path: PathLike) -> None:
-        """Write the text format of KenLM and SRILM, compressed as the suffix says."""
+        """Write the model as an ARPA file, the text format that KenLM and SRILM read.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write. A final `.gz`, `.bz2` or `.xz` compresses it.
+
+        Raises
+        ------
+        InputError
+            If a word holds a space, a tab or a line break, which the format cannot express.
+
+        Examples
+        --------
+        >>> fastvec.NgramModel([["we", "drink", "tea"]]).save_arpa("model.arpa")
+        """
         self._verify()
-        write_arpa(path, self.vocabulary.words, self._trie, self._model)
+        if language.CAPITAL_UNKNOWN in self.vocabulary.words:
+            raise InputError(
+                f"This model has {language.CAPITAL_UNKNOWN} as a word beside <unk>, and KenLM would read the two as "
+                "one. Train it again, which counts them as one."
+            )
+        write_arpa(path, self.vocabulary.words, self._trie.spell, *self._model)
 
     def save(self, path: PathLike) -> None:
+        """Save the model as a folder, which `NgramModel.load` and `fastvec.load` open.
+
+        Parameters
+        ----------
+        path : str or path
+            The folder to write. An n-gram model that was saved there before is replaced.
+
+        Examples
+        --------
+        >>> fastvec.NgramModel([["we", "drink", "tea"]], order=2).save("model")
+        >>> fastvec.NgramModel.load("model")
+        <NgramModel of order 2, 6 words and 10 n-grams>
+        """
         settings, parts = saved_tokenizer(self.tokenizer)
-        settings["options"] = self.settings.as_dict()
-        parts |= {"words": self.vocabulary.words, "counts": self.vocabulary.counts}
-        arrays = {"last_words": self._trie.words, "children": self._trie.children, **self._model._asdict()}
-        parts |= {f"{name}{level + 1}": array for name, levels in arrays.items() for level, array in enumerate(levels)}
-        storage.save(path, "NgramModel", settings | {"ngrams": self.sizes}, parts)
+        parts |= {"words": self.vocabulary.words, "counts": self.vocabulary.counts, **self._arrays()}
+        storage.save(path, "NgramModel", settings | {"options": self.settings.as_dict(), "ngrams": self.sizes}, parts)
 
     @classmethod
     def load(cls, path: PathLike) -> "NgramModel":
-        """Open a saved model by memory map."""
+        """Open a model that `save` wrote. Its arrays are mapped into memory, so even a large one opens at once.
+
+        Parameters
+        ----------
+        path : str or path
+            The folder.
+
+        Returns
+        -------
+        NgramModel
+            The model. It reads text by the rules that it was saved with.
+        """
         with storage.opened(path, "NgramModel") as saved:
             model = cls.__new__(cls)
             model.settings = cls.SETTINGS(**saved_options(cls, saved))
             model.vocabulary = language.checked(Vocabulary(saved.words("words"), saved.array("counts", np.int64, None)))
-            sizes = [len(model.vocabulary), *(saved.settings["ngrams"][level] for level in range(1, model.order))]
+            longer = (checks.integer("ngrams", saved.settings["ngrams"][level], 0) for level in range(1, model.order))
+            sizes = [len(model.vocabulary), *longer]
 
-            def levels(name: str, dtype: type, lengths: list[int]) -> list[np.ndarray]:
-                return [
-                    saved.mapped(f"{name}{at + 1}", dtype, checks.integer("ngrams", size, 0))
-                    for at, size in enumerate(lengths)
-                ]
+            def levels(name: str, dtype: type[Number], lengths: list[int]) -> list[NDArray[Number]]:
+                return [saved.mapped(f"{name}{at}", dtype, length) for at, length in enumerate(lengths, 1)]
 
             children = levels("children", np.int32, [size + 1 for size in sizes[:-1]])
             model._trie, model.tokenizer = Trie(levels("last_words", np.int32, sizes), children), load_tokenizer(saved)

@@ -3,22 +3,24 @@
 import itertools
 import math
 from collections import Counter
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Hashable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
-Sentences = Sequence[Sequence[Any]]
+Sentences = Sequence[Sequence[Hashable]]
+Ngram = tuple[Hashable, ...]
+Floats = NDArray[np.float64]
 
 
 def cooccurrence(
-    sentences: Sentences,
+    sentences: Sequence[Sequence[int]],
     words: int,
     window: int = 5,
     weighting: str = "count",
     symmetric: bool = True,
     close_gaps: bool = False,
-) -> np.ndarray:
+) -> Floats:
     """Sentences of ids. Those from ``words`` on are not counted, and with ``close_gaps`` take no place either."""
     counts = np.zeros((words, words))
     for sentence in sentences:
@@ -31,14 +33,14 @@ def cooccurrence(
     return counts + counts.T if symmetric else counts
 
 
-def ppmi(counts: np.ndarray, smoothing: float = 0.75, shift: float = 1.0) -> np.ndarray:
+def ppmi(counts: Floats, smoothing: float = 0.75, shift: float = 1.0) -> Floats:
     contexts = counts.sum(axis=0) ** smoothing * counts.any(axis=0)
     with np.errstate(divide="ignore", invalid="ignore"):
         pmi = np.log(counts / counts.sum(axis=1, keepdims=True) / (contexts / contexts.sum()) / shift)
     return np.where(counts > 0, np.maximum(pmi, 0), 0)
 
 
-def ngram_counts(sentences: Sentences, shortest: int, longest: int) -> Counter[tuple[Any, ...]]:
+def ngram_counts(sentences: Sentences, shortest: int, longest: int) -> Counter[Ngram]:
     return Counter(
         tuple(sentence[start : start + length])
         for sentence in sentences
@@ -47,24 +49,24 @@ def ngram_counts(sentences: Sentences, shortest: int, longest: int) -> Counter[t
     )
 
 
-def bag_of_words(documents: Sequence[Sentences], terms: Sequence[tuple[Any, ...]]) -> np.ndarray:
+def bag_of_words(documents: Sequence[Sentences], terms: Sequence[Ngram]) -> Floats:
     counts = [ngram_counts(document, 1, max(map(len, terms))) for document in documents]
     return np.array([[own[term] for term in terms] for own in counts])
 
 
-def tfidf(counts: np.ndarray, idf: str = "log1p", norm: str | None = None, sublinear_tf: bool = False) -> np.ndarray:
-    documents, having = len(counts), np.maximum((counts > 0).sum(axis=0), 1)
+def tfidf(counts: Floats, idf: str = "log1p", norm: str | None = None, sublinear_tf: bool = False) -> Floats:
+    documents, df = len(counts), np.maximum((counts > 0).sum(axis=0), 1)
     weights = {
-        "log1p": np.log(1 + documents / having),
-        "smooth": np.log((1 + documents) / (1 + having)) + 1,
-        "plain": np.log(documents / having) + 1,
+        "log1p": np.log(1 + documents / df),
+        "smooth": np.log((1 + documents) / (1 + df)) + 1,
+        "plain": np.log(documents / df) + 1,
     }[idf]
     values = (np.log(np.maximum(counts, 1)) + (counts > 0) if sublinear_tf else counts) * weights
     sizes = np.linalg.norm(values, int(norm[1]), axis=1, keepdims=True) if norm else np.ones(1)
     return values / np.where(sizes > 0, sizes, 1)
 
 
-def phrase_scores(sentences: Sentences, min_count: int, scoring: str) -> dict[tuple[Any, ...], float]:
+def phrase_scores(sentences: Sentences, min_count: int, scoring: str) -> dict[Ngram, float]:
     words, pairs = Counter(itertools.chain(*sentences)), ngram_counts(sentences, 2, 2)
     total, often = words.total(), [(a, b, count) for (a, b), count in pairs.items() if count >= min_count]
     if scoring == "lexical":

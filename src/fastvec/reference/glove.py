@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from fastvec.reference.counts import Floats
 
-def loss(word: np.ndarray, context: np.ndarray, biases: float, count: float, weight: float) -> float:
+
+def loss(word: Floats, context: Floats, biases: float, count: float, weight: float) -> float:
     return float(weight * (word @ context + biases - np.log(count)) ** 2 / 2)
 
 
-def step(
-    vectors: np.ndarray, biases: np.ndarray, row: int, column: int, count: float, weight: float, rate: float
-) -> float:
+def step(vectors: Floats, biases: Floats, row: int, column: int, count: float, weight: float, rate: float) -> float:
     """Update one cell's two words in place, and return its loss.
 
     Both arrays are indexed by side (word or context), by word, and by 0 for the value or 1 for its summed squares.

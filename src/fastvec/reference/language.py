@@ -1,32 +1,30 @@
 """The n-gram models by their definitions, and the neural language model with its gradients."""
 
 from collections import Counter
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Hashable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fastvec.reference.counts import ngram_counts
+from fastvec.reference.counts import Floats, Ngram, Sentences, ngram_counts
 from fastvec.reference.word2vec import Decisions, sigmoid
-
-Ngram = tuple[Any, ...]
 
 
 class NgramModel:
     """``words`` are all that can be predicted: the known ones, ``</s>`` and ``<unk>``."""
 
     def __init__(
-        self, sentences: Sequence[Sequence[Any]], words: Sequence[Any], order: int, smoothing: str, k: float = 1
+        self, sentences: Sentences, words: Sequence[Hashable], order: int, smoothing: str, k: float = 1
     ) -> None:
         self.words, self.order, self.smoothing, self.k = words, order, smoothing, k
         marked = [["<s>", *(word if word in words else "<unk>" for word in sentence), "</s>"] for sentence in sentences]
         self.counts = ngram_counts(marked, 1, order)
         del self.counts["<s>",]
-        if smoothing == "kneser-ney":  # A shorter n-gram counts the different words that come before it.
+        if smoothing == "kneser-ney":  # The adjusted count of a shorter n-gram: the different words before it.
             before = Counter(ngram[1:] for ngram in self.counts)
-            self.counts = Counter(
-                {g: n if len(g) == order or g[0] == "<s>" else before[g] for g, n in self.counts.items()}
-            )
+            for ngram in self.counts:
+                if len(ngram) < order and ngram[0] != "<s>":
+                    self.counts[ngram] = before[ngram]
 
     def _discounts(self, length: int) -> list[float]:
         n = Counter(count for ngram, count in self.counts.items() if len(ngram) == length)
@@ -36,7 +34,7 @@ class NgramModel:
                 return [0, *discounts]
         return [0, 0.5, 1, 1.5]
 
-    def _given(self, context: Ngram) -> np.ndarray:
+    def _given(self, context: Ngram) -> Floats:
         counts = np.array([self.counts[(*context, word)] for word in self.words], float)
         if self.smoothing == "add-k":
             return (counts + self.k) / (counts + self.k).sum()
@@ -48,18 +46,18 @@ class NgramModel:
         discounts = np.array(self._discounts(len(context) + 1))[np.minimum(counts, 3).astype(int)]
         return (counts - discounts + discounts.sum() * lower) / counts.sum()
 
-    def distribution(self, begun: Sequence[Any]) -> np.ndarray:
+    def distribution(self, begun: Sequence[Hashable]) -> Floats:
         context = ("<s>", *(word if word in self.words else "<unk>" for word in begun))
         return self._given(context[max(len(context) - self.order + 1, 0) :])
 
 
 def nnlm(
-    layers: Sequence[np.ndarray],
-    contexts: np.ndarray,
-    targets: np.ndarray,
+    layers: Sequence[Floats],
+    contexts: NDArray[np.int32],
+    targets: NDArray[np.int32],
     paths: Sequence[Decisions] | None = None,
-    masks: tuple[Any, Any] = (1, 1),
-) -> tuple[np.ndarray, list[np.ndarray]]:
+    masks: tuple[Floats | float, Floats | float] = (1, 1),
+) -> tuple[Floats, list[Floats]]:
     """Each example's loss, and the gradients of their sum.
 
     The layers are the vectors, the hidden weights and biases, and the output weights with their biases as the last

@@ -1,73 +1,136 @@
 """scikit-learn's ``CountVectorizer`` on fastvec's kernels."""
 
-import copy
 import functools
 import itertools
 import operator
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from dataclasses import dataclass
+from inspect import isfunction
+from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import DTypeLike, NDArray
 from sklearn import get_config
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction import text
 
-from fastvec.counts.bag import Pruning, count_terms, learn_terms
+from fastvec.counts.pruning import Pruning
 from fastvec.counts.terms import TermRules, Terms
 from fastvec.counts.units import Units, character_units, token_units, within_words, word_units
-from fastvec.runtime import parallel, row_blocks
+from fastvec.runtime import parallel
 from fastvec.runtime.errors import InputError, InputTypeError
+from fastvec.runtime.row_blocks import Block
+from fastvec.runtime.sparse import Csr
 from fastvec.sklearn import pattern
 from fastvec.sklearn.editions import Editioned
+from fastvec.sklearn.parameters import check_parameters
 from fastvec.text import sources
 from fastvec.text.corpus import Corpus
-from fastvec.text.tokenizer import BOM, Tokenizer
+from fastvec.text.tokenizer import BOM, Tokenizer, TokenizerLike
+from fastvec.text.vocabulary import Word
+
+Document = Any  # A string, bytes, a file, a path, or whatever a caller's own function takes.
+Matrix = Any  # SciPy's csr_matrix or csr_array, as scikit-learn is configured.
 
 SPACES = re.compile(r"\s\s+")
 # A token with one of these could be taken for an n-gram, or would sort otherwise as part of one.
 BELOW_LETTERS = re.compile("[\0- ]")
-# The kernels do the work of these methods, unless a subclass has its own.
-HOOKS = ["build_analyzer", "build_preprocessor", "build_tokenizer", "decode"]
-HOOKS += ["_word_ngrams", "_char_ngrams", "_char_wb_ngrams"]
 # The rules for terms that Python has put together already.
 WHOLE_TERMS = TermRules.create((1, 1), "word", None)
+# The other methods of scikit-learn's class are steps of its analyser. Kernels do their work, unless one is overridden.
+NOT_STEPS = {"fit", "fit_transform", "transform", "inverse_transform", "get_feature_names_out", "get_stop_words"}
+METHODS = {name for base in text.CountVectorizer.__mro__ for name, value in vars(base).items() if isfunction(value)}
+STEPS = METHODS - NOT_STEPS - set(dir(BaseEstimator))
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class CountVectorizer(Editioned, text.CountVectorizer):
-    """scikit-learn's parameters and attributes, and ``workers``.
+    """scikit-learn's `CountVectorizer`, on fastvec's kernels: turns texts into a matrix of term counts.
 
-    The default ``token_pattern`` gives scikit-learn's tokens, but with accents composed and marks inside their word.
-    ``tokenizer`` may name one of fastvec's, such as ``"words"``, which ``token_pattern=None`` selects too. A function,
-    another pattern, or a subclass's own ``build_analyzer`` or the like is used at Python's speed.
+    It has scikit-learn's parameters and attributes, and `workers`. A function as `tokenizer` or `analyzer`, another
+    `token_pattern`, or a subclass that overrides a `build_` method runs in Python, so only the counting is faster.
+    A pickled vectoriser keeps the rules with which it read text, also when a later release has others.
+
+    Parameters
+    ----------
+    input : {"content", "file", "filename"}
+        Whether the documents are strings or bytes, open files, or paths.
+    encoding : str
+        The encoding of bytes and files.
+    decode_error : {"strict", "ignore", "replace"}
+        What to do with bytes that are not valid in that encoding.
+    strip_accents : {"ascii", "unicode"} or callable, optional
+        Remove accents before the text is cut.
+    lowercase : bool
+        Whether to lower-case the text.
+    preprocessor : callable, optional
+        A function from string to string, in place of `strip_accents` and `lowercase`.
+    tokenizer : str or callable, optional
+        A function that cuts a string into tokens, or the name of one of fastvec's, such as `"words"` or `"jieba"`.
+    stop_words : "english" or list of str, optional
+        Words to skip. With `tokenizer="words"`, a contraction is one if the words that it stands for are.
+    token_pattern : str or None
+        The regular expression of a token. The default gives scikit-learn's tokens, but with accents composed and with
+        marks inside their word. `None` selects the tokeniser `"words"`.
+    ngram_range : tuple of two ints
+        The least and the greatest length of a term, up to 32.
+    analyzer : {"word", "char", "char_wb"} or callable
+        Whether terms are made of words, of characters, or of characters within words. A function gives them itself.
+    max_df : int or float
+        Leave out the terms that more documents have. An int is a number of documents, and a float a share of them.
+    min_df : int or float
+        Leave out the terms that fewer documents have, given in the same way.
+    max_features : int, optional
+        Keep only this many of the most frequent terms. A tie goes to the term that sorts first.
+    vocabulary : iterable or mapping, optional
+        The terms to count, or the column of each.
+    binary : bool
+        Whether to store 1 for a term that occurs, in place of its count.
+    dtype : numpy dtype
+        The type of the matrix. A count that it cannot hold is an error.
+    workers : int, optional
+        The number of threads. `None` or -1 uses every core. Use 1 inside a parallel `GridSearchCV`.
+
+    Attributes
+    ----------
+    fixed_vocabulary_ : bool
+        Whether the terms were given as `vocabulary`.
+
+    Examples
+    --------
+    >>> from fastvec.sklearn import CountVectorizer
+    >>> vectorizer = CountVectorizer()
+    >>> vectorizer.fit_transform(["Green tea", "Black tea"]).toarray().tolist()
+    [[0, 1, 1], [1, 0, 1]]
+    >>> vectorizer.get_feature_names_out().tolist()
+    ['black', 'green', 'tea']
     """
 
-    _parameter_constraints = text.CountVectorizer._parameter_constraints | {"tokenizer": [callable, str, None]}
+    __module__ = "fastvec.sklearn"
+    PARTS: ClassVar = {"_terms": Terms}
+    _TWIN = text.CountVectorizer
 
-    def __init__(
-        self,
-        *,
-        input: str = "content",
-        encoding: str = "utf-8",
-        decode_error: str = "strict",
-        strip_accents: Any = None,
-        lowercase: bool = True,
-        preprocessor: Any = None,
-        tokenizer: Any = None,
-        stop_words: Any = None,
-        token_pattern: str | None = pattern.DEFAULT,
-        ngram_range: tuple[int, int] = (1, 1),
-        analyzer: Any = "word",
-        max_df: float = 1.0,
-        min_df: float = 1,
-        max_features: int | None = None,
-        vocabulary: Any = None,
-        binary: bool = False,
-        dtype: Any = np.int64,
-        workers: int | None = None,
-    ) -> None:
-        self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
+    input: str = "content"
+    encoding: str = "utf-8"
+    decode_error: str = "strict"
+    strip_accents: str | Callable[[str], str] | None = None
+    lowercase: bool = True
+    preprocessor: Callable[[Document], str] | None = None
+    tokenizer: TokenizerLike | None = None
+    stop_words: str | list[str] | None = None
+    token_pattern: str | None = pattern.DEFAULT
+    ngram_range: tuple[int, int] = (1, 1)
+    analyzer: str | Callable[[Document], Iterable[object]] = "word"
+    max_df: float = 1.0
+    min_df: float = 1
+    max_features: int | None = None
+    vocabulary: Iterable[Word] | None = None
+    binary: bool = False
+    dtype: DTypeLike = np.int64
+    workers: int | None = None
 
     def _own_tokenizer(self, lowercase: bool) -> Tokenizer | None:
         if isinstance(self.tokenizer, str) or (self.tokenizer is None and self.token_pattern is None):
@@ -76,82 +139,89 @@ class CountVectorizer(Editioned, text.CountVectorizer):
             return pattern.DefaultPattern("sklearn", lowercase, False)
         return None
 
-    def build_tokenizer(self) -> Callable[[str], Any]:
+    def build_tokenizer(self) -> Callable[[str], Iterable[Word]]:
+        """Return the function that cuts a preprocessed string into tokens."""
         return self._own_tokenizer(False) or super().build_tokenizer()
 
     def build_preprocessor(self) -> Callable[[str], str]:
-        """Characters are counted as they stand, so for them the ways in which files differ are evened out first."""
+        """Return the function that prepares a string before it is cut.
+
+        Characters are counted as they stand. So for the two character analysers, unless a `preprocessor` is given, the
+        function first removes a BOM, makes all line ends alike and composes accents.
+        """
         preprocess = super().build_preprocessor()
         is_plain = self.analyzer == "word" or self.preprocessor is not None
         return preprocess if is_plain else functools.partial(_evened_out, preprocess)
 
-    def get_stop_words(self) -> frozenset[Any] | None:
-        """With fastvec's tokenisers, each is also there as they would spell it, and so are their contractions."""
+    def get_stop_words(self) -> frozenset[Word] | None:
+        """Return the stop words, or `None` if there are none.
+
+        With fastvec's tokenisers, the set also holds each word as they would spell it, and the words' contractions.
+        """
         words, tokenizer = super().get_stop_words(), self._own_tokenizer(False)
         return tokenizer.stop_words(words) if words and tokenizer else words
 
     def _has_own_analyzer(self) -> bool:
-        methods = (getattr(getattr(self, name), "__func__", None) for name in HOOKS)
-        return callable(self.analyzer) or list(methods) != [getattr(CountVectorizer, name) for name in HOOKS]
+        methods = [getattr(getattr(self, name), "__func__", None) for name in STEPS]
+        return callable(self.analyzer) or methods != [getattr(CountVectorizer, name) for name in STEPS]
 
     def _rules(self) -> TermRules:
-        return TermRules.create(self.ngram_range, self.analyzer, self.get_stop_words())
+        return TermRules.create(self.ngram_range, str(self.analyzer), self.get_stop_words())
 
-    def _rule_parameters(self) -> tuple[Any, ...]:
+    def _rule_parameters(self) -> tuple[object, ...]:
         return self.analyzer, self.ngram_range, self.stop_words, self.tokenizer, self.token_pattern
 
-    def _decoded(self, documents: Any) -> Iterable[Any]:
-        documents = sources.column(documents)
-        is_plain = type(documents) is list and self.input == "content" and set(map(type, documents)) <= {str}
-        return documents if is_plain else map(self.decode, _present(documents))
-
-    def _preprocessed(self, documents: Iterable[Any]) -> Iterable[Any]:
+    def _preprocessed(self, documents: Iterable[Document]) -> Iterable[str]:
         # A caller's own function may take documents that are not strings, if it is the first to see them.
-        takes_anything = self.preprocessor is not None or (
-            self.analyzer == "word" and callable(self.tokenizer) and not self.lowercase
-        )
+        tokenizer_is_first = self.analyzer == "word" and callable(self.tokenizer) and not self.lowercase
+        takes_anything = self.preprocessor is not None or tokenizer_is_first
         return map(self.build_preprocessor(), documents if takes_anything else sources.checked_texts(documents))
 
-    def _units(self, documents: Any, workers: int, **selection: Any) -> Units:
+    def _units(self, documents: Iterable[Document], workers: int, *, is_fitting: bool) -> Units:
         """The words or characters, from which the kernels make n-grams."""
-        documents = self._decoded(documents)
+        documents = sources.column(documents)
+        if not (type(documents) is list and self.input == "content" and set(map(type, documents)) <= {str}):
+            documents = map(self.decode, _present(documents))
         if self.analyzer == "char":
             return character_units([SPACES.sub(" ", document)] for document in self._preprocessed(documents))
         if self.analyzer == "char_wb":
             texts = self._preprocessed(documents)
-            return within_words(
-                word_units(Corpus.from_texts(texts, tokenizer="whitespace", vocabulary=(), workers=workers))
-            )
+            corpus = Corpus.from_texts(texts, tokenizer="whitespace", vocabulary=(), workers=workers)
+            return within_words(word_units(corpus))
         only_lowers = self.preprocessor is None and not self.strip_accents
         if (tokenizer := self._own_tokenizer(self.lowercase and only_lowers)) is None:
             return token_units(map(self.build_tokenizer(), self._preprocessed(documents)))
         texts = documents if only_lowers else self._preprocessed(documents)
-        if isinstance(tokenizer, pattern.DefaultPattern):
-            return tokenizer.units(texts, workers=workers, **selection)
-        return word_units(Corpus.from_texts(texts, tokenizer=tokenizer, workers=workers, **selection))
+        if is_pattern := isinstance(tokenizer, pattern.DefaultPattern):
+            texts = map(pattern.with_sigmas_lowered, texts) if tokenizer.lowercase else texts
+        order, known = ("first-seen", None) if is_fitting else ("frequency", ())
+        corpus = Corpus.from_texts(texts, tokenizer=tokenizer, order=order, vocabulary=known, workers=workers)
+        # The pattern's single letters are dropped by id, since only composing tells that e and an accent are one.
+        return word_units(corpus)._replace(drops_letters=is_pattern)
 
-    def _whole_terms(self, documents: Any) -> Units:
+    def _whole_terms(self, documents: Iterable[Document]) -> Units:
         return token_units(map(self.build_analyzer(), _present(sources.column(documents))))
 
-    def _read(self, documents: Any, workers: int) -> Units:
+    def _read(self, documents: Iterable[Document], workers: int) -> Units:
         """Documents in the form in which the fitted terms are counted."""
-        return self._whole_terms(documents) if self._is_whole else self._units(documents, workers, vocabulary=())
+        return self._whole_terms(documents) if self._is_whole else self._units(documents, workers, is_fitting=False)
 
-    def _read_to_learn(self, documents: Any, workers: int) -> tuple[Units, TermRules]:
+    def _read_to_learn(self, documents: Iterable[Document], workers: int) -> tuple[Units, TermRules]:
         if self._has_own_analyzer():
             return self._whole_terms(documents), WHOLE_TERMS
-        rules = self._rules()
-        source = self._units(documents, workers, order="first-seen")
-        may_be_odd = rules.longest > 1 and self.analyzer == "word" and not source.drops_letters
-        may_be_odd = may_be_odd and bool(self.tokenizer or self.token_pattern)
-        if may_be_odd and (not all(source.names) or BELOW_LETTERS.search("".join(source.names))):
-            return token_units(self._word_ngrams(tokens, rules.stop_words) for tokens in source.lists()), WHOLE_TERMS
+        rules, source = self._rules(), self._units(documents, workers, is_fitting=True)
+        joins_words = rules.longest > 1 and self.analyzer == "word"
+        may_hold_spaces = not source.drops_letters and bool(self.tokenizer or self.token_pattern)
+        if joins_words and may_hold_spaces and _are_ambiguous(source.names):
+            # The files may not open twice, so scikit-learn makes its n-grams from the tokens that have been read.
+            joiner = text.CountVectorizer(preprocessor=list, tokenizer=list, ngram_range=self.ngram_range)
+            kept = ([token for token in tokens if token not in rules.stop_words] for tokens in source.lists())
+            return token_units(map(joiner.build_analyzer(), kept)), WHOLE_TERMS
         return source, rules
 
-    def _fit_terms(self, documents: Any, workers: int) -> Units:
+    def _fit_terms(self, documents: Iterable[Document], workers: int) -> Units:
         """Settle the terms, and return the documents ready to be counted."""
-        self._validate_params()
-        self._warn_of_unused_parameters()
+        check_parameters(self._TWIN, self)
         pruning = Pruning(self.min_df, self.max_df, self.max_features)
         if self.vocabulary is not None:
             self._use(self.vocabulary, is_fixed=True)
@@ -159,22 +229,15 @@ class CountVectorizer(Editioned, text.CountVectorizer):
         else:
             source, rules = self._read_to_learn(documents, workers)
             source = source.numbered(source.alphabetical(), rules.dropped)
-            self._keep(learn_terms(source, rules, pruning, self.binary, workers, interleaved=True), is_fixed=False)
+            self._keep(pruning.learn_terms(source, rules, self.binary, workers, alphabetical=True), is_fixed=False)
         self._warn_of_unmatchable_words()
         return source
-
-    def _warn_of_unused_parameters(self) -> None:
-        """Whoever gives a tokeniser has not asked for the default pattern, so that needs no warning."""
-        asked = copy.copy(self)
-        if self.token_pattern == pattern.DEFAULT:
-            asked.token_pattern = None
-        asked._warn_for_unused_params()
 
     def _warn_of_unmatchable_words(self) -> None:
         if self._has_own_analyzer():
             return
         if self.analyzer == "word" and self.stop_words is not None and not isinstance(self.stop_words, str):
-            self._check_stop_words_consistency(self.get_stop_words(), self.build_preprocessor(), self.build_tokenizer())
+            self.build_analyzer()  # Here scikit-learn warns of stop words that the tokeniser would change.
         if self.fixed_vocabulary_ and self.preprocessor is None:
             own = self._own_tokenizer(self.lowercase) if self.analyzer == "word" else None
             (own or self._named_tokenizer("whitespace", self.lowercase)).check_spellings(self._terms.names)
@@ -182,13 +245,12 @@ class CountVectorizer(Editioned, text.CountVectorizer):
     def _keep(self, terms: Terms, *, is_fixed: bool) -> None:
         self._terms, self._is_whole, self.fixed_vocabulary_ = terms, terms.rules is WHOLE_TERMS, is_fixed
         self._kept_for = self._rule_parameters()
-        self._columns: dict[Any, int] | None = None
+        self._columns: dict[Word, int] | None = None
 
-    def _use(self, vocabulary: Any, *, is_fixed: bool) -> None:
+    def _use(self, vocabulary: Iterable[Word], *, is_fixed: bool) -> None:
         # Where tokens may hold spaces, a given term cannot be cut back into its words.
-        is_whole = self._has_own_analyzer() or (
-            self.analyzer == "word" and self._own_tokenizer(False) is None and self.ngram_range[1] > 1
-        )
+        may_hold_spaces = self.analyzer == "word" and self._own_tokenizer(False) is None
+        is_whole = self._has_own_analyzer() or (may_hold_spaces and self.ngram_range[1] > 1)
         self._keep(Terms.fixed(vocabulary, WHOLE_TERMS if is_whole else self._rules()), is_fixed=is_fixed)
 
     def _not_fitted(self) -> NotFittedError:
@@ -205,8 +267,12 @@ class CountVectorizer(Editioned, text.CountVectorizer):
         return self._terms
 
     @property
-    def vocabulary_(self) -> dict[Any, int]:
-        """Each term's column. It is built when first used, since that can take longer than fitting."""
+    def vocabulary_(self) -> dict[Word, int]:
+        """The column of each term.
+
+        The dictionary is built when it is first read, since that can take longer than fitting. Changing it has no
+        effect; assign a new one.
+        """
         if "_terms" not in vars(self):
             raise self._not_fitted()
         if self._columns is None:
@@ -214,53 +280,140 @@ class CountVectorizer(Editioned, text.CountVectorizer):
         return self._columns
 
     @vocabulary_.setter
-    def vocabulary_(self, vocabulary: Any) -> None:
+    def vocabulary_(self, vocabulary: Iterable[Word]) -> None:
         self._use(vocabulary, is_fixed=getattr(self, "fixed_vocabulary_", False))
 
-    def _check_vocabulary(self) -> None:
-        self._fitted()
+    def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
+        """List the term of each column.
 
-    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        Parameters
+        ----------
+        input_features : object, optional
+            Ignored. It is there for pipelines.
+
+        Returns
+        -------
+        numpy.ndarray
+            The terms, as objects.
+        """
         return np.fromiter(self._fitted().names, object)
 
-    def _counted(self, source: Units, dtype: Any, workers: int, finish: Any = None) -> Any:
-        if np.dtype(dtype).kind in "iu" and np.dtype(dtype).itemsize < 8:
-            finish = functools.partial(_within, np.dtype(dtype))
-        matrix = count_terms(self._terms, source, self.binary, dtype, workers, finish)
-        return matrix.to_scipy(as_array=get_config().get("sparse_interface") == "sparray")
+    def inverse_transform(self, X: Matrix) -> list[NDArray[np.str_]]:
+        """List the terms that each row of a matrix has.
 
-    def fit(self, raw_documents: Any, y: Any = None) -> "CountVectorizer":
+        Parameters
+        ----------
+        X : sparse matrix or array-like
+            A matrix with this vectoriser's columns.
+
+        Returns
+        -------
+        list of numpy.ndarray
+            For each row, the terms of its cells that are not 0.
+        """
+        self._fitted()
+        return super().inverse_transform(X)
+
+    def _counted(self, source: Units, workers: int) -> Matrix:
+        dtype = np.dtype(self.dtype)
+        check = functools.partial(_within, dtype.name) if dtype.kind in "iu" and dtype.itemsize < 8 else None
+        return as_configured(self._terms.count(source, self.binary, dtype, workers, check))
+
+    def fit(self, raw_documents: Iterable[Document], y: object = None) -> "CountVectorizer":
+        """Learn the terms of some documents.
+
+        Parameters
+        ----------
+        raw_documents : iterable of str
+            The texts, or the files or file names that `input` says. A column of a table will do.
+        y : object, optional
+            Ignored. It is there for pipelines.
+
+        Returns
+        -------
+        CountVectorizer
+            This vectoriser.
+
+        Examples
+        --------
+        >>> from fastvec.sklearn import CountVectorizer
+        >>> CountVectorizer().fit(["Green tea"]).vocabulary_
+        {'green': 0, 'tea': 1}
+        """
         self._fit_terms(raw_documents, parallel.resolve_workers(self.workers))
         return self
 
-    def fit_transform(self, raw_documents: Any, y: Any = None) -> Any:
-        workers = parallel.resolve_workers(self.workers)
-        return self._counted(self._fit_terms(raw_documents, workers), self.dtype, workers)
+    def fit_transform(self, raw_documents: Iterable[Document], y: object = None) -> Matrix:
+        """Learn the terms of some documents, and count them. The documents are read only once.
 
-    def transform(self, raw_documents: Any) -> Any:
+        Parameters
+        ----------
+        raw_documents : iterable of str
+            The texts, or the files or file names that `input` says. A column of a table will do.
+        y : object, optional
+            Ignored. It is there for pipelines.
+
+        Returns
+        -------
+        sparse matrix
+            The counts in CSR format, with a row for each document and a column for each term.
+
+        Examples
+        --------
+        >>> from fastvec.sklearn import CountVectorizer
+        >>> CountVectorizer().fit_transform(["Tea, green tea"]).toarray().tolist()
+        [[1, 2]]
+        """
+        workers = parallel.resolve_workers(self.workers)
+        return self._counted(self._fit_terms(raw_documents, workers), workers)
+
+    def transform(self, raw_documents: Iterable[Document]) -> Matrix:
+        """Count the fitted terms in some documents. Other terms are ignored.
+
+        Parameters
+        ----------
+        raw_documents : iterable of str
+            The texts, or the files or file names that `input` says. A column of a table will do.
+
+        Returns
+        -------
+        sparse matrix
+            The counts in CSR format, with a row for each document and a column for each term.
+
+        Examples
+        --------
+        >>> from fastvec.sklearn import CountVectorizer
+        >>> CountVectorizer().fit(["Green tea"]).transform(["Black tea"]).toarray().tolist()
+        [[0, 1]]
+        """
         self._fitted()
         workers = parallel.resolve_workers(self.workers)
-        return self._counted(self._read(raw_documents, workers), self.dtype, workers)
+        return self._counted(self._read(raw_documents, workers), workers)
 
 
-def _present(documents: Iterable[Any]) -> Iterator[Any]:
+def as_configured(matrix: Csr) -> Matrix:
+    return matrix.to_scipy(as_array=get_config().get("sparse_interface") == "sparray")
+
+
+def _are_ambiguous(tokens: list[Word]) -> bool:
+    """Whether n-grams of these tokens, once joined by spaces, could be equal or sort otherwise than their ids do."""
+    return not all(tokens) or bool(BELOW_LETTERS.search("".join(tokens)))  # type: ignore[arg-type]
+
+
+def _present(documents: Iterable[Document]) -> Iterator[Document]:
     for position, document in enumerate(documents):
-        if (
-            document is None
-            or type(document).__name__ == "NAType"
-            or (isinstance(document, float) and np.isnan(document))
-        ):
+        is_nan = isinstance(document, float) and np.isnan(document)
+        if document is None or is_nan or type(document).__name__ == "NAType":
             raise InputTypeError(f"Text {position} is {document!r}, not a string.")
         yield document
 
 
 def _evened_out(preprocess: Callable[[str], str], document: str) -> str:
-    return preprocess(
-        unicodedata.normalize("NFC", document.removeprefix(BOM).replace("\r\n", "\n").replace("\r", "\n"))
-    )
+    lines = document.removeprefix(BOM).replace("\r\n", "\n").replace("\r", "\n")
+    return preprocess(unicodedata.normalize("NFC", lines))
 
 
-def _within(dtype: np.dtype, block: row_blocks.Block) -> np.ndarray:
+def _within(dtype: str, block: Block) -> Block:
     if (highest := block.values.max(initial=0)) > np.iinfo(dtype).max:
         raise InputError(f"A term occurs {highest:,} times in one document, which dtype={dtype} cannot hold.")
-    return block.values
+    return block

@@ -1,8 +1,11 @@
 """A transformer that averages word vectors."""
 
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass
+from typing import ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -11,39 +14,113 @@ from fastvec.documents.means import mean_vectors
 from fastvec.documents.word_rows import WordRows
 from fastvec.runtime import parallel
 from fastvec.sklearn.editions import Editioned
+from fastvec.text.corpus import Sentences
 from fastvec.text.new_text import read_like
+from fastvec.text.tokenizer import TokenizerLike
 from fastvec.vectors.keyed_vectors import KeyedVectors
 
 
+@dataclass(repr=False, eq=False)
 class MeanVectorizer(Editioned, TransformerMixin, BaseEstimator):
-    """Turns each text or token list into the mean of its known words' vectors, or zeros if it has none.
+    """Turns each text into the mean of its words' vectors, as features for a classifier.
 
-    ``vectors`` is a model, a :class:`KeyedVectors` or a path. Texts are tokenised as that model's were, unless
-    ``tokenizer`` is given. Vectors without a tokeniser are searched for each word as it is written, and then in lower
-    case. With ``normalize``, each mean has length 1.
+    Unknown words are skipped, and a text without any known word gets zeros. Texts are tokenised as the model's own text
+    was. Vectors from a file, a matrix or token lists have no tokeniser, so each word is looked up as it is written, and
+    then in lower case. A word with punctuation inside, such as `SKU-12-34`, stays whole if the vectors have it. Where
+    the vectors' words are integers, `"7"` finds `7`, and the reverse.
+
+    Parameters
+    ----------
+    vectors : KeyedVectors, a model with word vectors, or a path
+        The word vectors. A path names a saved folder or a vector file, which `fit` opens.
+    tokenizer : str or callable, optional
+        One of fastvec's tokenisers by its name, or a function, in place of the model's.
+    normalize : bool
+        Whether to scale each mean to length 1.
+    workers : int, optional
+        The number of threads. `None` or -1 uses every core that the process may use.
+
+    Attributes
+    ----------
+    vectors_ : KeyedVectors
+        The vectors, after `fit`.
+
+    Examples
+    --------
+    >>> from fastvec.sklearn import MeanVectorizer
+    >>> vectors = fastvec.KeyedVectors.from_matrix(["tea", "cars"], [[1, 0], [0, 1]])
+    >>> MeanVectorizer(vectors).fit_transform(["Tea and cars", "Nothing known"]).tolist()
+    [[0.5, 0.5], [0.0, 0.0]]
     """
 
-    _word_rows: WordRows | None = None
+    __module__ = "fastvec.sklearn"
+    PARTS: ClassVar = {"_word_rows": WordRows}
 
-    def __init__(
-        self, vectors: Any, *, tokenizer: Any = None, normalize: bool = False, workers: int | None = None
-    ) -> None:
-        self.vectors, self.tokenizer, self.normalize, self.workers = vectors, tokenizer, normalize, workers
+    vectors: object
+    _: KW_ONLY
+    tokenizer: TokenizerLike | None = None
+    normalize: bool = False
+    workers: int | None = None
 
-    def fit(self, documents: Any = None, y: Any = None) -> "MeanVectorizer":
+    def fit(self, documents: object = None, y: object = None) -> "MeanVectorizer":
+        """Open the vectors. Nothing is learned from the documents.
+
+        Parameters
+        ----------
+        documents : object, optional
+            Ignored.
+        y : object, optional
+            Ignored. It is there for pipelines.
+
+        Returns
+        -------
+        MeanVectorizer
+            This transformer.
+        """
         vectors = getattr(self.vectors, "wv", self.vectors)
-        self.vectors_ = vectors if isinstance(vectors, KeyedVectors) else KeyedVectors.load(vectors)
-        self._word_rows = WordRows(self.vectors_) if self._edition > 1 else None
+        self.vectors_ = vectors if isinstance(vectors, KeyedVectors) else KeyedVectors.load(vectors)  # type: ignore[arg-type]
+        self._word_rows = WordRows(self.vectors_)
         return self
 
-    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+    def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
+        """Name the columns.
+
+        Parameters
+        ----------
+        input_features : object, optional
+            Ignored. It is there for pipelines.
+
+        Returns
+        -------
+        numpy.ndarray
+            `"dimension0"`, `"dimension1"` and so on.
+        """
         check_is_fitted(self)
         return np.array([f"dimension{at}" for at in range(self.vectors_.vector_size)], object)
 
-    def transform(self, documents: Any) -> np.ndarray:
+    def transform(self, documents: Sentences | Iterable[str]) -> NDArray[np.float32]:
+        """Average the word vectors of each document.
+
+        Parameters
+        ----------
+        documents : Corpus, iterable of token lists, or iterable of str
+            The texts. A column of a table will do.
+
+        Returns
+        -------
+        numpy.ndarray
+            A float32 matrix with a row for each document.
+
+        Examples
+        --------
+        >>> from fastvec.sklearn import MeanVectorizer
+        >>> vectors = fastvec.KeyedVectors.from_matrix(["tea", "cars"], [[1, 0], [0, 1]])
+        >>> MeanVectorizer(vectors).fit().transform([["tea", "unknown"]]).tolist()
+        [[1.0, 0.0]]
+        """
         check_is_fitted(self)
         workers = parallel.resolve_workers(self.workers)
-        if self._word_rows is not None:
+        if self._edition > 1:
             source, ids = self._word_rows.read(documents, self.tokenizer, workers)
         else:  # The first edition, on whose means a pipeline's later steps were trained.
             tokenizer = self._named_tokenizer(self.tokenizer or self.vectors_.tokenizer or "words")

@@ -1,16 +1,14 @@
 """scikit-learn's default ``token_pattern``, for the scanner kernel."""
 
 import unicodedata
-from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastvec._kernels.text.scanner import Role
-from fastvec.counts.units import Units, word_units
 from fastvec.text import spelling, unspaced
-from fastvec.text.corpus import Corpus
 from fastvec.text.tokenizer import Tokenizer
+from fastvec.text.vocabulary import Word
 
 DEFAULT = r"(?u)\b\w\w+\b"
 
@@ -29,15 +27,13 @@ class DefaultPattern(Tokenizer):
         # scikit-learn has lowered the text before a tokeniser that keeps case gets it.
         return unicodedata.normalize("NFC", spelling.without_second_dots(token))
 
-    def check_segmented(self, words: list[Any], counts: np.ndarray) -> None:
+    def check_segmented(self, words: list[Word], counts: NDArray[np.int64]) -> None:
         unspaced.check_segmented(words, counts, unspaced.SCRIPTS, refuse=False)
 
-    def __call__(self, text: str) -> list[Any]:
-        return [token for token in super().__call__(text) if len(token) > 1]
+    def __call__(self, text: str) -> list[Word]:
+        return [token for token in super().__call__(text) if len(str(token)) > 1]
 
-    def units(self, texts: Iterable[Any], **options: Any) -> Units:
-        """Single letters are dropped by their ids, since only composing tells that e and an accent are one."""
-        if self.lowercase:
-            # Whether Σ is the final ς depends on what stands beyond its token.
-            texts = (text.lower() if isinstance(text, str) and "Σ" in text else text for text in texts)
-        return word_units(Corpus.from_texts(texts, tokenizer=self, **options))._replace(drops_letters=True)
+
+def with_sigmas_lowered(text: str) -> str:
+    """Whether Σ is the final ς depends on what stands beyond its token, so such a text is lowered as a whole."""
+    return text.lower() if isinstance(text, str) and "Σ" in text else text

@@ -1,31 +1,20 @@
 import numpy as np
+from numpy.typing import NDArray
 
-def add_margins(
-    offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, row_sums: np.ndarray, column_sums: np.ndarray
-) -> None: ...
-def is_canonical(offsets: np.ndarray, columns: np.ndarray, width: int) -> bool: ...
+Offsets = NDArray[np.int64]
+Ids = NDArray[np.int32]
+Counts = NDArray[np.int64 | np.float64]
+Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+
+def is_canonical(offsets: Ids | Offsets, columns: Ids | Offsets, width: int) -> bool: ...
+def add_margins(offsets: Offsets, columns: Ids, values: Counts, row_sums: Doubles, column_sums: Doubles) -> None: ...
 def ratios_above(
-    offsets: np.ndarray,
-    columns: np.ndarray,
-    values: np.ndarray,
-    row_scales: np.ndarray,
-    column_scales: np.ndarray,
-    least: float,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]: ...
-def weigh(offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, weights: np.ndarray, norm: int) -> None: ...
-def largest(
-    offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, most: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]: ...
-def row_lengths(
-    offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, chosen: np.ndarray | None
-) -> np.ndarray: ...
+    offsets: Offsets, columns: Ids, values: Counts, row_scales: Doubles, column_scales: Doubles, least: float
+) -> tuple[Offsets, Ids, Doubles]: ...
+def weigh(offsets: Offsets, columns: Ids, values: Doubles, weights: Doubles, norm: int) -> None: ...
+def largest(offsets: Offsets, columns: Ids, values: Doubles, most: int) -> tuple[Offsets, Ids, Doubles]: ...
+def row_lengths(offsets: Offsets, columns: Ids, values: Floats, chosen: NDArray[np.uint8] | None) -> Doubles: ...
 def transpose(
-    offsets: np.ndarray,
-    columns: np.ndarray,
-    values: np.ndarray,
-    first: int,
-    last: int,
-    cursors: np.ndarray,
-    new_rows: np.ndarray,
-    new_values: np.ndarray,
+    offsets: Offsets, columns: Ids, values: Floats, first: int, last: int, cursors: Offsets, rows: Ids, moved: Floats, /
 ) -> None: ...

@@ -34,6 +34,7 @@ def add_margins(
     const int64_t[::1] offsets, const word_t[::1] columns, const count_t[::1] values, double[::1] row_sums,
     double[::1] column_sums,
 ):
+    """Write each row's sum, and add each cell to its column's sum."""
     cdef int64_t row, at
     cdef double total
     with nogil:
@@ -73,7 +74,7 @@ def weigh(
 ):
     """Multiply each cell by its column's weight, and bring each row to an l1 or l2 norm of 1, unless `norm` is 0."""
     cdef int64_t row, at
-    cdef double total
+    cdef double total, scale
     with nogil:
         for row in range(offsets.shape[0] - 1):
             total = 0
@@ -81,9 +82,9 @@ def weigh(
                 values[at] *= weights[columns[at]]
                 total += fabs(values[at]) if norm == 1 else values[at] * values[at]
             if norm and total > 0:
-                total = 1 / (total if norm == 1 else sqrt(total))
+                scale = 1 / (total if norm == 1 else sqrt(total))
                 for at in range(offsets[row], offsets[row + 1]):
-                    values[at] *= total
+                    values[at] *= scale
 
 
 ctypedef struct Cell:
@@ -136,7 +137,7 @@ def largest(const int64_t[::1] offsets, const word_t[::1] columns, const double[
 def row_lengths(
     const int64_t[::1] offsets, const word_t[::1] columns, const float[::1] values, const uint8_t[::1] chosen
 ):
-    """Of each row, or of its cells in the chosen columns."""
+    """The Euclidean length of each row, or of its cells in the chosen columns."""
     sums_array = np.empty(offsets.shape[0] - 1)
     cdef double[::1] sums = sums_array
     cdef int64_t row, at

@@ -1,15 +1,13 @@
 from enum import IntEnum
 
-import numpy as np
+from fastvec._kernels.counts.cells import Doubles, Ids, Offsets
 
-Rows = tuple[np.ndarray, np.ndarray, np.ndarray]
+Rows = tuple[Offsets, Ids, Doubles]
 
 class Place(IntEnum):
-    LEFT_OUT = -5
+    LEFT_OUT = ...
 
 class RowCounter:
     def __init__(self, width: int) -> None: ...
-    def count(
-        self, text: np.ndarray, positions: np.ndarray, starts: np.ndarray, weights: np.ndarray, symmetric: bool
-    ) -> Rows: ...
-    def sum(self, offsets: np.ndarray, columns: np.ndarray, values: np.ndarray) -> Rows: ...
+    def count(self, text: Ids, positions: Ids, starts: Offsets, weights: Doubles, symmetric: bool) -> Rows: ...
+    def sum(self, offsets: Offsets, columns: Ids, values: Doubles) -> Rows: ...

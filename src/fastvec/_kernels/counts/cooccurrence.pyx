@@ -1,4 +1,8 @@
-"""Counts co-occurrence row by row: one word's windows go into a dense array, whose used cells come out in order."""
+"""Counts co-occurrence row by row: one word's windows go into a dense array, whose used cells come out in order.
+
+A frequent word fills much of its row, so the whole row is scanned (`emit_all`). A rare word notes each column that it
+touches, and three levels of bit sets then sort those columns (`emit_used`).
+"""
 
 import numpy as np
 
@@ -11,7 +15,7 @@ cpdef enum Place:
     LEFT_OUT = -5  # In a flat text, beside layout's marks: a word that is not counted, but keeps its neighbours apart.
 
 cdef enum:
-    AHEAD = 16
+    AHEAD = 16  # A window is fetched so many positions before it is read.
 
 ctypedef struct Row:
     double* sums  # Zero between rows, as the bits are.
@@ -27,6 +31,7 @@ ctypedef struct Cells:
 
 
 cdef inline void add(Row* row, word_t column, double weight, bint TRACK) noexcept nogil:
+    """With TRACK, a column's first weight also lists it as used."""
     cdef double before = row.sums[column]
     if TRACK:
         row.used[row.used_count] = column
@@ -37,6 +42,7 @@ cdef inline void add(Row* row, word_t column, double weight, bint TRACK) noexcep
 cdef inline void add_side(
     Row* row, const word_t* centre, int DIRECTION, const double* weights, int64_t window, bint TRACK
 ) noexcept nogil:
+    """Add the words on one side of `centre`, up to the end of its sentence."""
     cdef int64_t distance
     cdef word_t word
     for distance in range(window):
@@ -71,6 +77,7 @@ cdef inline int64_t list_bits(uint64_t* bits, const word_t* words, int64_t count
 
 
 cdef inline void emit_used(Row* row, Cells* cells) noexcept nogil:
+    """Set each used column's bits, and list the set bits from the coarsest level down, which sorts them."""
     cdef word_t* columns = cells.columns + cells.count
     cdef int64_t at, count = 0
     cdef word_t column

@@ -7,12 +7,13 @@ from libc.string cimport memset
 
 from fastvec._kernels.domain cimport start_of, word_t
 from fastvec._kernels.simd.primitives cimport prefetch
-from fastvec._kernels.counts.trie cimport Level, find_in_level
+from fastvec._kernels.counts.trie cimport AHEAD, MAX_LEVELS, Level, find_in_level
+
+MAX_ORDER = MAX_LEVELS
 
 cdef enum:
-    AHEAD = 32
-    DIGIT_BITS = 11
-    FEW_KEYS = 200
+    DIGIT_BITS = 11  # The most bits that one pass of the radix sort takes.
+    FEW_KEYS = 200  # Fewer do not repay its tables.
 
 ctypedef fused key_t:
     uint32_t
@@ -119,19 +120,19 @@ def pack_terms(
 
 def unpack_terms(const key_t[::1] keys, int64_t documents, int column_bits):
     """From sorted keys: each document's number of terms, and the terms' columns and counts."""
-    cdef int64_t size = keys.shape[0], at, count = 0, document = 0, opening = 0
+    cdef int64_t size = keys.shape[0], at, count = 0, document = 0, first_cell = 0
     arrays = np.zeros(documents, np.int64), np.empty(size + 1, np.int32), np.empty(size + 1, np.int64)
     cdef int64_t[::1] lengths = arrays[0], counts = arrays[2]
     cdef int32_t[::1] columns = arrays[1]
     with nogil:
         for at in range(size):
             if <int64_t>(<uint64_t>keys[at] >> column_bits) != document:
-                lengths[document] = count - opening
-                document, opening = keys[at] >> column_bits, count
+                lengths[document] = count - first_cell
+                document, first_cell = keys[at] >> column_bits, count
             columns[count], counts[count] = keys[at] & ((1ULL << column_bits) - 1), at
             count += at == 0 or keys[at] != keys[at - 1]
         if size:
-            lengths[document] = count - opening
+            lengths[document] = count - first_cell
         counts[count] = size
         for at in range(count):
             counts[at] = counts[at + 1] - counts[at]

@@ -8,8 +8,9 @@ from fastvec._kernels.simd.primitives cimport places_of_eight, prefetch, trailin
 
 
 cdef enum:
-    AHEAD = 32
-    SEARCHES = 256
+    MAX_LEVELS = 32
+    AHEAD = 32  # Memory is fetched so many items before it is read.
+    SEARCHES = 256  # So many binary searches step in turn.
     FEW_WORDS = 8  # So many are compared at once.
 
 ctypedef struct Search:

@@ -1,19 +1,17 @@
-import numpy as np
+from fastvec._kernels.counts.cells import Doubles, Floats, Ids, Offsets
 
 def interpolate(
-    children: np.ndarray,
-    counts: np.ndarray,
-    suffixes: np.ndarray,
-    lower: np.ndarray,
-    discounts: np.ndarray,
+    children: Ids,
+    counts: Ids,
+    discounts: Doubles,
     added: float,
-    chances: np.ndarray,
-    weights: np.ndarray,
+    suffixes: Ids,
+    lower_order: Floats,
+    probabilities: Floats,
+    backoffs: Floats,
 ) -> None: ...
-def sentence_sums(logs: np.ndarray, text: np.ndarray, starts: np.ndarray, opening: int) -> tuple[np.ndarray, int]: ...
+def sentence_sums(logs: Floats, text: Ids, starts: Offsets, start_id: int) -> tuple[Doubles, int]: ...
 
 class Scorer:
-    def __init__(
-        self, words: list[np.ndarray], children: list[np.ndarray], logs: list[np.ndarray], weights: list[np.ndarray]
-    ) -> None: ...
-    def log_probabilities(self, text: np.ndarray) -> np.ndarray: ...
+    def __init__(self, words: list[Ids], children: list[Ids], logs: list[Floats], backoffs: list[Floats]) -> None: ...
+    def log_probabilities(self, text: Ids) -> Floats: ...
