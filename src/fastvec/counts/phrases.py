@@ -5,7 +5,6 @@ from typing import ClassVar
 
 import numpy as np
 
-from fastvec._kernels.text import numbering
 from fastvec.counts.cooccurrence import count_windows
 from fastvec.runtime import checks, parallel, row_blocks, storage
 from fastvec.runtime.errors import InputError, InputTypeError
@@ -90,9 +89,7 @@ class Phrases(Pickled):
         self._joins = Joins(frozenset(self.scores), delimiter)
 
     def _find(self, corpus: Corpus) -> Scores:
-        words, tokens = corpus.all_words, len(corpus.ids)
-        counts = np.zeros(len(words), np.int64)
-        numbering.count(corpus.ids, counts)
+        words, tokens, counts = corpus.all_words, len(corpus.ids), corpus.id_counts()
         # With a window of one word to the left, the row is a pair's second word and the column its first.
         pairs = count_windows(corpus, np.arange(len(words)), len(words), 1, "count", False, self.workers, False)
         different = np.count_nonzero(counts) + pairs.nnz

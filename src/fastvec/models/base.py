@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, Protocol, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, ClassVar, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,15 +28,11 @@ Counts = tuple[Csr, Vocabulary, Tokenizer | None]
 Model = TypeVar("Model", bound="VectorModel")
 
 
-class HasSettings(Protocol):
-    SETTINGS: ClassVar[type[Settings]]
-
-
-def saved_options(model: type[HasSettings], saved: storage.Saved) -> storage.Facts:
+def saved_options(model: type, saved: storage.Saved, settings: type[Settings]) -> storage.Facts:
     """The settings of a class of model. One that was added after the folder was saved has its default."""
     parameters = inspect.signature(model).parameters.values()
     options = {parameter.name: parameter.default for parameter in parameters} | saved.settings["options"]
-    return {name: options[name] for name in model.SETTINGS.names() if name in options}
+    return {name: options[name] for name in settings.names() if name in options}
 
 
 class VectorModel(Pickled):
@@ -44,13 +40,9 @@ class VectorModel(Pickled):
 
     KIND: ClassVar[str]
     SETTINGS: ClassVar[type[Settings]]
+    settings: Settings
     wv: KeyedVectors
     losses: list[float]
-
-    if TYPE_CHECKING:
-
-        @property
-        def settings(self) -> Settings: ...
 
     def __repr__(self) -> str:
         return f"<{self.KIND} of {len(self.wv):,} words and {self.wv.vector_size:,} dimensions>"
@@ -79,7 +71,7 @@ class VectorModel(Pickled):
     @classmethod
     def _empty(cls: type[Model], options: storage.Facts) -> Model:
         model = cls.__new__(cls)
-        vars(model)["settings"] = cls.SETTINGS(**options)
+        model.settings = cls.SETTINGS(**options)
         return model
 
     @classmethod
@@ -99,7 +91,7 @@ class VectorModel(Pickled):
             A model of this class.
         """
         with storage.opened(path, cls.KIND, verify=mmap is None) as saved:
-            model = cls._empty(saved_options(cls, saved))
+            model = cls._empty(saved_options(cls, saved, cls.SETTINGS))
             model.wv, model.losses = KeyedVectors._from_saved(saved), saved.array("losses", np.float64, None).tolist()
             model._restore(saved)
             return model

@@ -210,7 +210,7 @@ class NgramModel(language.LanguageModel):
         """
         with storage.opened(path, "NgramModel") as saved:
             model = cls.__new__(cls)
-            model.settings = cls.SETTINGS(**saved_options(cls, saved))
+            model.settings = cls.SETTINGS(**saved_options(cls, saved, cls.SETTINGS))
             model.vocabulary = language.checked(Vocabulary(saved.words("words"), saved.array("counts", np.int64, None)))
             longer = (checks.integer("ngrams", saved.settings["ngrams"][level], 0) for level in range(1, model.order))
             sizes = [len(model.vocabulary), *longer]

@@ -39,7 +39,7 @@ def multiply(matrix: Csr, dense: NDArray[np.float32], result: NDArray[np.float32
     row_blocks.each_block(matrix, work, workers)
 
 
-def _exact_rotation(gram: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def _exact_rotation(gram: NDArray[np.float64]) -> tuple[NDArray[np.floating], NDArray[np.float64]]:
     """What turns columns with these products into their left singular vectors; and the values, greatest first."""
     variances, directions = (array[..., ::-1] for array in np.linalg.eigh(gram))
     values = np.sqrt(np.where(variances > LEAST_VARIANCE * variances[0], variances, 0))

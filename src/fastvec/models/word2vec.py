@@ -182,7 +182,7 @@ class Word2Vec(VectorModel):
             self._fit(corpus, settings, hooks, saving, protect_old=True)
 
     @property
-    def settings(self) -> Word2VecSettings:
+    def settings(self) -> Word2VecSettings:  # type: ignore[override]
         """The attributes that training depends on, checked anew, since programs change them between calls."""
         return self._settings()
 

@@ -7,7 +7,7 @@ import unicodedata
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, cast
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -249,7 +249,7 @@ class Tokenizer(Pickled):
     def check_segmented(self, words: list[Word], counts: Counts) -> None:
         """Refuse text whose clauses this tokeniser has taken for words. One that was asked to do so only warns."""
         scripts = self._uncut_scripts()  # There are none for a function, so only strings are looked at.
-        unspaced.check_segmented(cast("list[str]", words), counts, scripts, refuse=not self.is_literal)
+        unspaced.check_segmented(words, counts, scripts, refuse=not self.is_literal)
 
     def _uncut_scripts(self) -> Sequence[unspaced.Script]:
         if self.name in ("chars", CALLABLE):

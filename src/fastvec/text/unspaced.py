@@ -4,7 +4,7 @@ import functools
 import re
 import warnings
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -81,9 +81,9 @@ def _clauses(words: Sequence[str], counts: Counts, scripts: Sequence[Script]) ->
     return script, words[found[script][0]][:20]
 
 
-def check_segmented(words: Sequence[str], counts: Counts, scripts: Sequence[Script], *, refuse: bool) -> None:
+def check_segmented(words: Sequence[object], counts: Counts, scripts: Sequence[Script], *, refuse: bool) -> None:
     """Refuse text in which these scripts have not been cut into words, or else warn of it."""
-    if scripts and (found := _clauses(words, counts, scripts)):
+    if scripts and (found := _clauses(cast("list[str]", words), counts, scripts)):
         script, example = found
         message = (
             f"The text looks like {script.name} without spaces: whole clauses such as {example!r} would become words. "

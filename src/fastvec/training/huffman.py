@@ -44,7 +44,7 @@ class HuffmanTree(Pickled):
         HuffmanTree.__init__(self, state["links"])
 
     @classmethod
-    def from_weights(cls, weights: NDArray[np.float64]) -> "HuffmanTree":
+    def from_weights(cls, weights: NDArray[np.floating]) -> "HuffmanTree":
         """The tree with the shortest expected path, for two or more words."""
         weights = np.maximum(weights, LEAST_SHARE * max(weights.sum(), 1e-100), dtype=np.float64)
         return cls(huffman.build(weights, np.argsort(-weights, kind="stable")[::-1].copy()))

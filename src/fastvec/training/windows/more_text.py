@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._kernels.text import numbering
 from fastvec.text.corpus import Corpus
 from fastvec.text.new_text import read_like
 from fastvec.text.vocabulary import Vocabulary, Word
@@ -12,11 +11,7 @@ from fastvec.vectors.keyed_vectors import KeyedVectors
 
 def corpus_like(corpus: Corpus, wv: KeyedVectors, workers: int) -> Corpus:
     """The corpus with numbers as the vocabulary has them, and with the tokeniser's phrases joined."""
-    words = wv.vocabulary.numbers_as_own(corpus.all_words)
-    if words != corpus.all_words:
-        distinct, new_ids = Vocabulary(corpus.all_words).respelled(words)
-        ids = corpus.ids if len(distinct) == len(words) else new_ids[corpus.ids]
-        corpus = Corpus.from_ids(ids, corpus.offsets, words=distinct)
+    corpus = corpus.respelled(wv.vocabulary.numbers_as_own(corpus.all_words), workers)
     return read_like(corpus, wv.tokenizer, workers)
 
 
@@ -40,9 +35,7 @@ def offered_words(given: Corpus, read: Corpus, vocabulary: Vocabulary) -> Vocabu
 
 def counts_by_model_id(corpus: Corpus, model_ids: NDArray[np.int32], words: int) -> NDArray[np.int64]:
     """How often the corpus has each of a model's words. Its id ``i`` is the model's ``model_ids[i]``, or -1."""
-    counts = corpus.vocabulary.counts
-    if corpus.other_words:
-        numbering.count(corpus.ids, counts := np.zeros(len(model_ids), np.int64))
+    counts = corpus.id_counts() if corpus.other_words else corpus.vocabulary.counts
     by_model_id, is_known = np.zeros(words, np.int64), model_ids >= 0
     by_model_id[model_ids[is_known]] = counts[is_known]
     return by_model_id
