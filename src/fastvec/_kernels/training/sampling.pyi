@@ -1,19 +1,15 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from fastvec._kernels.text import Ids
+from fastvec.training.windows.sampling import Text
+from fastvec.training.windows.settings import Word2VecSettings
+
+_Table = NDArray[np.uint32]
+
 def plan_windows(
-    ids: NDArray[np.int32],
-    offsets: NDArray[np.int64],
-    origin: int,
-    start: int,
-    stop: int,
-    entries: NDArray[np.uint32],
-    window: int,
-    shrink: bool,
-    seed: int,
-) -> tuple[NDArray[np.int32], NDArray[np.int32], int, int]: ...
-def alias_table(probabilities: NDArray[np.float64]) -> NDArray[np.uint32]: ...
-def draw_noise(
-    table: NDArray[np.uint32], sets: int, size: int, distance: int, uses: int, seed: int
-) -> NDArray[np.int32]: ...
+    part: Text, start: int, stop: int, entries: _Table, settings: Word2VecSettings, seed: int
+) -> tuple[Ids, Ids, int, int]: ...
+def alias_table(probabilities: NDArray[np.float64]) -> _Table: ...
+def draw_noise(table: _Table, sets: int, size: int, distance: int, uses: int, seed: int) -> Ids: ...
 def shuffled(size: int, start: int, stop: int, seed: int) -> NDArray[np.int64]: ...

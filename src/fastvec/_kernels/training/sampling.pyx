@@ -33,24 +33,16 @@ cdef inline offset_t margin(
     return position
 
 
-def plan_windows(
-    const word_t[::1] ids,
-    const offset_t[::1] offsets,
-    offset_t origin,
-    offset_t start,
-    offset_t stop,
-    const uint32_t[:, ::1] entries,
-    int64_t window,
-    bint shrink,
-    uint64_t seed,
-):
+def plan_windows(part, offset_t start, offset_t stop, const uint32_t[:, ::1] entries, settings, uint64_t seed):
     """Subsample the positions from `start` to `stop`, with as much text on each side as their windows can reach.
-
-    `ids` begins at the position `origin`.
 
     Return the words, how far the window of each reaches left and right, and the range of words that are centres.
     A token's fate depends on the seed and its position alone, so neighbouring ranges agree on their overlap.
     """
+    cdef const word_t[::1] ids = part.ids
+    cdef const offset_t[::1] offsets = part.offsets
+    cdef int64_t origin = part.origin, window = settings.window
+    cdef bint shrink = settings.shrink_windows
     start, stop, seed = start - origin, stop - origin, skip_draws(seed, origin)
     cdef Text text = Text(&ids[0], <const Entry*>&entries[0, 0], entries.shape[0] - 1, seed)
     cdef offset_t sentences = offsets.shape[0] - 1, sentence, position, end, limit

@@ -5,10 +5,11 @@ from numpy.typing import NDArray
 
 from fastvec.training.huffman import Paths
 from fastvec.training.windows.hot_rows import Schedule
+from fastvec.training.windows.sampling import Plan
 from fastvec.training.windows.settings import Word2VecSettings
 
 _Floats = NDArray[np.float32]
-_Ids = NDArray[np.int32]
+_Loss = tuple[float, int, int]
 
 SCRATCH_ROWS: int
 BLOCK_INPUTS: int
@@ -28,17 +29,6 @@ class Trainer:
         settings: Word2VecSettings,
         frozen_outputs: bool,
     ) -> None: ...
-    def train(
-        self,
-        words: _Ids,
-        inputs: _Ids,
-        reach: _Ids,
-        first: int,
-        last: int,
-        noise: _Ids,
-        next_noise: int,
-        first_rate: float,
-        last_rate: float,
-    ) -> tuple[tuple[float, int, int], int]: ...
+    def train(self, plan: Plan, next_noise: int, first_rate: float, last_rate: float) -> tuple[_Loss, int]: ...
     def merge(self) -> None: ...
-    def score(self, words: _Ids, inputs: _Ids, reach: _Ids, bounds: NDArray[np.int64], scores: _Floats) -> None: ...
+    def score(self, plan: Plan, bounds: NDArray[np.int64], scores: _Floats) -> None: ...

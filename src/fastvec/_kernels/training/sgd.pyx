@@ -309,16 +309,15 @@ cdef class Trainer:
         flush_loss(&step.space.loss)
         return predictions
 
-    def train(
-        self, const word_t[::1] words, const word_t[::1] inputs, const int32_t[:, ::1] reach, int64_t first,
-        int64_t last, const word_t[:, ::1] noise, int64_t next_noise, double first_rate, double last_rate,
-    ):
-        """Train on the windows around words[first:last].
+    def train(self, plan, int64_t next_noise, double first_rate, double last_rate):
+        """Train on a plan's windows.
 
         Return the summed loss with its numbers of predictions and of binary decisions, and the next set of noise.
         """
         cdef Step step
-        cdef int64_t predictions
+        cdef const word_t[::1] words = plan.words, inputs = plan.inputs
+        cdef const int32_t[:, ::1] reach = plan.reach, noise = plan.noise
+        cdef int64_t predictions, first = plan.first, last = plan.last
         with nogil:
             self.begin(&step)
             step.noise = Noise(first_row(noise), noise.shape[1], noise.shape[0], next_noise)
@@ -332,12 +331,11 @@ cdef class Trainer:
             merge_rows(&self.outputs.rows, self.outputs.rows.hot)
         self.positions = 0
 
-    def score(
-        self, const word_t[::1] words, const word_t[::1] inputs, const int32_t[:, ::1] reach,
-        const int64_t[::1] bounds, float[::1] scores,
-    ):
+    def score(self, plan, const int64_t[::1] bounds, float[::1] scores):
         """Give the log-likelihood on the tree of each span of words: what training at the rate 0 loses on it."""
         cdef Step step
+        cdef const word_t[::1] words = plan.words, inputs = plan.inputs
+        cdef const int32_t[:, ::1] reach = plan.reach
         cdef int64_t at
         with nogil:
             self.begin(&step)

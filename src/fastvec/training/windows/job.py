@@ -94,12 +94,9 @@ class Trainer:
         ]
         scratch = padded.aligned_zeros(sgd.SCRATCH_ROWS, width)
         self._kernel = sgd.Trainer(self.matrices, tree, lockf, scratch, settings, frozen_outputs)
-        self.merge = self._kernel.merge
+        self.merge, self.score = self._kernel.merge, self._kernel.score
 
     def train(self, plan: Plan, first_rate: float, last_rate: float, next_noise: int = 0) -> tuple[Loss, int]:
         """Return the loss, and the set of noise with which a later part of the same plan goes on."""
-        loss, next_noise = self._kernel.train(*plan, next_noise, first_rate, last_rate)
+        loss, next_noise = self._kernel.train(plan, next_noise, first_rate, last_rate)
         return Loss(*loss), next_noise
-
-    def score(self, plan: Plan, bounds: NDArray[np.int64], scores: NDArray[np.float32]) -> None:
-        self._kernel.score(plan.words, plan.inputs, plan.reach, bounds, scores)

@@ -11,7 +11,11 @@ from fastvec.vectors.keyed_vectors import KeyedVectors
 
 def corpus_like(corpus: Corpus, wv: KeyedVectors, workers: int) -> Corpus:
     """The corpus with numbers as the vocabulary has them, and with the tokeniser's phrases joined."""
-    corpus = corpus.respelled(wv.vocabulary.numbers_as_own(corpus.all_words), workers)
+    words = wv.vocabulary.numbers_as_own(corpus.all_words)
+    if words != corpus.all_words:
+        distinct, new_ids = Vocabulary(corpus.all_words).respelled(words)
+        ids = corpus.ids if len(distinct) == len(words) else new_ids[corpus.ids]
+        corpus = Corpus.from_ids(ids, corpus.offsets, words=distinct)
     return read_like(corpus, wv.tokenizer, workers)
 
 

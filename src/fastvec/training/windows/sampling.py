@@ -107,9 +107,7 @@ class Sampler:
         if start == stop:
             words = np.zeros(0, np.int32)
             return Plan(words, words, words.reshape(0, 2), 0, 0, words.reshape(1, 0))
-        words, reach, first, last = sampling.plan_windows(
-            *text, start, stop, self._entries, settings.window, settings.shrink_windows, seed
-        )
+        words, reach, first, last = sampling.plan_windows(text, start, stop, self._entries, settings, seed)
         blocks = last - first
         if settings.sg and settings.negative:
             context_sizes = reach[first:last, 0] + reach[first:last, 1]
