@@ -41,8 +41,8 @@ from .training.callbacks import CallbackAny2Vec as CallbackAny2Vec
 from .vectors.keyed_vectors import KeyedVectors as KeyedVectors
 from .vectors.plots import plot_losses as plot_losses
 from .vectors.plots import plot_words as plot_words
-from .vectors.search import CosineIndex as CosineIndex
-from .vectors.search import cosine_similarity as cosine_similarity
-from .vectors.search import cosine_topk as cosine_topk
+from .vectors.search.cosine import CosineIndex as CosineIndex
+from .vectors.search.cosine import cosine_similarity as cosine_similarity
+from .vectors.search.cosine import cosine_topk as cosine_topk
 
 __version__: str

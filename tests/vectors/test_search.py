@@ -18,7 +18,8 @@ from fastvec import (
     cosine_topk,
     reference,
 )
-from fastvec.vectors import dense_search, search
+from fastvec.vectors.search import dense_index, plan
+from fastvec.vectors.search.nearest import build_index, top_k
 
 
 def awkward(kind, rng, count, width):
@@ -83,28 +84,76 @@ def test_sparse_results_equal_the_reference(kind, count, width, k, density):
 
 
 @pytest.mark.usefixtures("isa")
-def test_rounding_errors_that_all_point_along_the_query_hide_no_row(rng):
+@pytest.mark.parametrize("metric", ["cosine", "dot"])
+def test_rounding_errors_that_all_point_along_the_query_hide_no_row(rng, metric):
     """The screen's worst case: the best row's codes lose almost half a step in every coordinate."""
     levels = 127 if "vnni" in _kernels.isa else 90
     rows = np.full((4000, 64), 0.51, np.float32) * rng.permuted(np.tile(np.arange(64) < 55, (4000, 1)), axis=1)
     rows[-1], rows[:, 0] = 0.49, levels
     query = np.array([[0] + [1] * 63], np.float32)
-    assert reference.cosine_topk(query, rows, 2)[1].max() == 3999
-    assert_same(CosineIndex(rows).search(query, 2), reference.cosine_topk(query, rows, 2))
+    expected = reference.cosine_topk(query, rows, 2, metric=metric)
+    assert expected[1].max() == 3999
+    assert_same(CosineIndex(rows, metric=metric).search(query, 2), expected)
+
+
+@pytest.mark.usefixtures("isa")
+@pytest.mark.parametrize("kind", KINDS)
+@given(
+    count=st.sampled_from([1, 5, 65, 300, 3000]),
+    width=st.sampled_from([1, 3, 16, 33, 100]),
+    queries=st.integers(1, 20),
+    k=st.sampled_from([1, 3, 10, 50, 4000]),
+    largest_score=st.sampled_from([1e-42, 1e-25, 1e-3, 1, 1e4, 1e36]),
+    seed=st.integers(0, 10**6),
+)
+def test_dot_products_equal_the_reference(kind, count, width, queries, k, largest_score, seed):
+    rng = np.random.default_rng(seed)
+    rows, queries = awkward(kind, rng, count, width), awkward(kind, rng, queries, width).astype(float)
+    reach = np.prod([np.linalg.norm(matrix.astype(float), axis=1).max() for matrix in (rows, queries)])
+    factor = min(largest_score / (reach or 1), 1e38 / (abs(queries).max() or 1))
+    queries = (queries * 2 ** np.floor(np.log2(factor))).astype(np.float32)
+    exclude = [rng.integers(count, size=rng.integers(4)).tolist() for _ in queries] if seed % 2 else None
+    expected = reference.cosine_topk(queries, rows, k, exclude, "dot")
+    assert_same(top_k(build_index(rows, "dot"), queries, k, exclude, None), expected)  # Without the int8 codes.
+    for convert in (np.asarray, sparse.csr_array):
+        assert_same(CosineIndex(convert(rows), metric="dot").search(queries, k, exclude=exclude), expected)
+
+
+@pytest.mark.usefixtures("isa")
+def test_a_dot_product_between_two_floats_is_rounded_as_the_reference_does():
+    for longest in range(2**25, 2**25 + 4000, 100):
+        rows = [[longest, 0], [2**24, 1], [2**24, 3]]
+        expected = reference.cosine_topk([[1, 1]], rows, metric="dot")
+        assert_same(CosineIndex(rows, metric="dot").search([[1, 1]]), expected)
+
+
+@pytest.mark.parametrize("convert", [np.asarray, sparse.csr_array])
+def test_dot_products_are_never_rescaled_and_never_overflow(convert):
+    index = pickle.loads(pickle.dumps(CosineIndex(convert([[1e-35, 0], [0, 1e20]]), metric="dot")))
+    assert index.search([1e10, 0], 1)[0] == pytest.approx([1e-25], abs=0)
+    with pytest.raises(InputError, match="row 1 of queries could overflow"):
+        index.search([[0, 0], [0, 1e20]])
+    with pytest.raises(InputError, match=r"too large|infinity"):
+        CosineIndex(convert([[1e300]]), metric="dot")
+    with pytest.raises(InputError, match="metric must be one of 'cosine', 'dot'"):
+        CosineIndex(convert([[1]]), metric="l2")
+    assert CosineIndex(convert(np.zeros((0, 2))), metric="dot").search([[1, 2]])[1].shape == (1, 0)
 
 
 @pytest.mark.usefixtures("isa")
 @pytest.mark.parametrize("kind", ["plain", "near-identical", "duplicates", "counts"])
 @pytest.mark.parametrize("convert", [np.asarray, sparse.csr_array])
-def test_results_depend_on_neither_the_batch_nor_k_nor_the_threads(rng, monkeypatch, kind, convert):
+@pytest.mark.parametrize("metric", ["cosine", "dot"])
+def test_results_depend_on_neither_the_batch_nor_k_nor_the_threads(rng, monkeypatch, kind, convert, metric):
     rows, queries = awkward(kind, rng, 5000, 24), awkward(kind, rng, 100, 24)
-    index, (scores, ids) = CosineIndex(convert(rows)), reference.cosine_topk(queries, rows, 200)
-    monkeypatch.setattr(search, "THREAD_COST", 1)
+    index = CosineIndex(convert(rows), metric=metric)
+    scores, ids = reference.cosine_topk(queries, rows, 200, metric=metric)
+    monkeypatch.setattr(plan, "THREAD_COST", 1)
     for task_cost, workers, count, k in [(1e9, 1, 100, 200), (1e9, 3, 100, 7), (1e9, 4, 1, 20), (2e3, 2, 9, 64)]:
-        monkeypatch.setattr(search, "TASK_COST", task_cost)
+        monkeypatch.setattr(plan, "TASK_COST", task_cost)
         expected = scores[:count, :k], ids[:count, :k]
         assert_same(index.search(queries[:count], k, workers=workers), expected)
-        assert_same(cosine_topk(queries[:count], convert(rows), k, workers=workers), expected)
+        assert_same(top_k(build_index(convert(rows), metric), queries[:count], k, None, workers), expected)
 
 
 def test_many_threads_can_query_one_index(rng):
@@ -222,22 +271,24 @@ def like_text(rng, count, width, is_signed):
 @pytest.mark.usefixtures("isa")
 @pytest.mark.parametrize("signs", [(False, False), (True, False), (False, True), (True, True)])
 @pytest.mark.parametrize("common_weight", [0.1, 1, 3])
-def test_leaving_out_common_terms_changes_no_bit(rng, monkeypatch, signs, common_weight):
+@pytest.mark.parametrize("metric", ["cosine", "dot"])
+def test_leaving_out_common_terms_changes_no_bit(rng, monkeypatch, signs, common_weight, metric):
     rows, queries = like_text(rng, 6000, 150, signs[0]), like_text(rng, 12, 150, signs[1])
     rows[100:400], queries[0] = rows[5], rows[5]
     rows[:, :30] *= common_weight
     queries[:, :30] *= common_weight
     exclude = [[5, 100]] * len(queries)
-    expected, index = reference.cosine_topk(queries, rows, 9, exclude), CosineIndex(sparse.csr_array(rows))
+    expected = reference.cosine_topk(queries, rows, 9, exclude, metric)
+    index = CosineIndex(sparse.csr_array(rows), metric=metric)
     assert_same(index.search(queries, 9, exclude=exclude), expected)
-    monkeypatch.setattr(search, "THREAD_COST", 1)
+    monkeypatch.setattr(plan, "THREAD_COST", 1)
     assert_same(index.search(queries[:1], 9, exclude=exclude[:1], workers=2), [part[:1] for part in expected])
 
 
 @pytest.mark.usefixtures("isa")
 @pytest.mark.parametrize("kind", ["plain", "near-identical", "one huge coordinate", "extreme magnitudes", "zero rows"])
 def test_cosmul_through_the_screen_finds_the_best_scores(rng, monkeypatch, kind):
-    monkeypatch.setattr(dense_search, "BOUNDED_VALUES", 0)
+    monkeypatch.setattr(dense_index, "MIN_BOUNDED_VALUES", 0)
     rows = awkward(kind, rng, 1000, 21)
     wv = KeyedVectors.from_matrix(range(len(rows)), rows)
     for terms in rng.permutation(900)[:40].reshape(-1, 4).tolist():

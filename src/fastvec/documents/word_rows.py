@@ -1,16 +1,19 @@
 """Finds the words of documents among word vectors, which may come from a tool that read text in another way."""
 
 import re
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastvec._kernels.text import layout, numbering
 from fastvec.counts.units import Units, word_units
+from fastvec.runtime.pickling import Pickled
 from fastvec.text import spelling, unspaced
 from fastvec.text.corpus import Corpus
 from fastvec.text.new_text import peek, read_like
 from fastvec.text.tokenizer import Tokenizer, TokenizerLike
+from fastvec.text.vocabulary import Word
 from fastvec.vectors.keyed_vectors import KeyedVectors
 
 PUNCTUATION = "!\"'(),.:;?[]{}«»‘’“”„…"
@@ -18,12 +21,14 @@ PUNCTUATED = r"\w[^\w'’]|[^\w'’]\w"
 AS_WRITTEN = Tokenizer.create("whitespace")
 CASED_WORDS, LOWER_WORDS = Tokenizer.create("words", lowercase=False), Tokenizer.create("words")
 
+Rows = NDArray[np.int32]
+
 
 def _bare(field: str) -> str:
     return field.strip(PUNCTUATION).lower()
 
 
-def _checked_units(texts: Any, tokenizer: Tokenizer, workers: int) -> Units:
+def _checked_units(texts: Iterable[str], tokenizer: Tokenizer, workers: int) -> Units:
     """With a warning if their words are clauses, since every mean would be zero."""
     source = word_units(Corpus.from_texts(texts, tokenizer=tokenizer, vocabulary=(), workers=workers))
     counts = np.zeros(len(source.names), np.int64)
@@ -32,7 +37,9 @@ def _checked_units(texts: Any, tokenizer: Tokenizer, workers: int) -> Units:
     return source
 
 
-class WordRows:
+class WordRows(Pickled):
+    """Reads documents so that as many of their words as possible are found among some vectors."""
+
     def __init__(self, vectors: KeyedVectors) -> None:
         self._vectors = vectors
         words = list(map(str, vectors.vocabulary))
@@ -42,7 +49,7 @@ class WordRows:
         # What ``words`` would cut up, such as SKU-12-34. Punctuation may have vectors too, but alone it is no word.
         self._punctuated = {_bare(word) for word in words if not word.isalnum() and re.search(PUNCTUATED, word)}
 
-    def read(self, documents: Any, tokenizer: TokenizerLike | None, workers: int) -> tuple[Units, np.ndarray]:
+    def read(self, documents: Iterable[object], tokenizer: TokenizerLike | None, workers: int) -> tuple[Units, Rows]:
         """The documents' words, and the row of each different one, or -1."""
         own, (documents, are_strings) = self._vectors.tokenizer, peek(documents)
         if are_strings and tokenizer is None and own is None:
@@ -58,21 +65,19 @@ class WordRows:
         source = word_units(read_like(documents, rules, workers))
         return source, self._vectors.vocabulary.matching_ids(source.names)
 
-    def _rows(self, words: list[Any], *tokenizers: Tokenizer) -> np.ndarray:
+    def _rows(self, words: Sequence[Word], *tokenizers: Tokenizer) -> Rows:
         """Each word's row as it is written, or else as the first of the tokenisers that finds it spells it."""
-        rows = np.full(len(words), -1, np.int32)
+        rows, vocabulary = np.full(len(words), -1, np.int32), self._vectors.vocabulary
         for tokenizer in (AS_WRITTEN, *tokenizers):
             if len(unknown := np.flatnonzero(rows < 0)):
-                spelled = tokenizer.normalise("\0".join([words[at] for at in unknown.tolist()])).split("\0")
-                found = self._vectors.vocabulary.matching_ids(spelled)
+                spelled = tokenizer.normalise("\0".join([str(words[at]) for at in unknown.tolist()])).split("\0")
+                found = vocabulary.matching_ids(spelled)
                 if self._variants:
-                    found = np.where(
-                        found < 0, self._vectors.vocabulary.ids(map(self._variants.get, spelled, spelled)), found
-                    )
+                    found = np.where(found < 0, vocabulary.ids(map(self._variants.get, spelled, spelled)), found)
                 rows[unknown] = found
         return rows
 
-    def _read_fields(self, texts: Any, workers: int) -> tuple[Units, np.ndarray]:
+    def _read_fields(self, texts: Iterable[str], workers: int) -> tuple[Units, Rows]:
         """What stands between spaces is one word if the vectors have it. The rest is cut up."""
         source = _checked_units(texts, AS_WRITTEN, workers)
         fields = source.names
@@ -93,5 +98,4 @@ class WordRows:
         ids, offsets = layout.gather(ids, offsets, spans)
 
         source = Units(ids, offsets, source.offsets, fields + pieces.all_words, uses=source.ids)
-        rows = np.concatenate([rows, self._rows(pieces.all_words, LOWER_WORDS)])
-        return source, rows
+        return source, np.concatenate([rows, self._rows(pieces.all_words, LOWER_WORDS)])

@@ -1,22 +1,34 @@
-"""Cosine similarity and top-k."""
+"""Cosine similarity, dot products and top-k."""
 
-from typing import Any
+from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 
-def cosine_similarity(x: Any, y: Any) -> np.ndarray:
+def cosine_similarity(x: ArrayLike, y: ArrayLike) -> NDArray[np.float32]:
     """The cosine of each row of ``x`` with each row of ``y``, computed in float64 and rounded to float32."""
     x, y = np.asarray(x, np.float64), np.asarray(y, np.float64)
     lengths = np.outer(np.linalg.norm(x, axis=1), np.linalg.norm(y, axis=1))
     return np.divide(x @ y.T, lengths, out=np.zeros_like(lengths), where=lengths > 0).astype(np.float32)
 
 
-def cosine_topk(queries: Any, vectors: Any, k: int = 10, exclude: Any = None) -> tuple[np.ndarray, np.ndarray]:
-    """Sort all the scores. Ties go to the lower id."""
-    scores = cosine_similarity(queries, vectors)
-    for row, ids in zip(scores, [] if exclude is None else exclude, strict=False):
-        row[list(ids)] = -np.inf
+def dot_products(x: ArrayLike, y: ArrayLike) -> NDArray[np.float32]:
+    """The same for dot products."""
+    return (np.asarray(x, np.float64) @ np.asarray(y, np.float64).T).astype(np.float32)
+
+
+def cosine_topk(
+    queries: ArrayLike,
+    vectors: ArrayLike,
+    k: int = 10,
+    exclude: Iterable[Iterable[int]] | None = None,
+    metric: str = "cosine",
+) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
+    """Sort all the scores, which are cosines or, with ``metric="dot"``, dot products. Ties go to the lower id."""
+    scores = {"cosine": cosine_similarity, "dot": dot_products}[metric](queries, vectors)
+    for row, excluded in zip(scores, [] if exclude is None else exclude, strict=False):
+        row[list(excluded)] = -np.inf
     k = min(k, np.isfinite(scores).sum(axis=1).min(initial=scores.shape[1]))
     ids = np.argsort(-scores, axis=1, kind="stable")[:, :k]
     return np.take_along_axis(scores, ids, axis=1), ids

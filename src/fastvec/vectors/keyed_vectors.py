@@ -1,50 +1,771 @@
-"""Word vectors, with gensim's names for querying, evaluating and storing them."""
+"""Word vectors, with gensim's names for querying, evaluating and storing them.
 
-from collections.abc import Iterable
+``KeyedVectors`` turns words into vectors and rows, and leaves the rest to its parts: ``table`` stores, ``spellings``
+and ``queries`` read what is asked, ``search`` and ``cosmul`` rank, and ``evaluation`` scores.
+"""
+
+import itertools
+import logging
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from fastvec.formats import pair_sets, vector_reading, vector_writing
 from fastvec.runtime import checks, files, storage
-from fastvec.runtime.errors import InputError
+from fastvec.runtime.errors import EmptyListError, InputError, UnknownWordError
 from fastvec.runtime.files import PathLike
-from fastvec.runtime.sparse import is_sparse, well_formed
+from fastvec.runtime.pickling import Pickled, State
 from fastvec.text.tokenizer import Tokenizer, load_tokenizer, saved_tokenizer
-from fastvec.text.vocabulary import Vocabulary, Word
-from fastvec.vectors import evaluation
-from fastvec.vectors.queries import Queries
-from fastvec.vectors.table import checked_matrix
+from fastvec.text.vocabulary import Vocabulary, Word, plain_words
+from fastvec.vectors import cosmul, evaluation, matrices, spellings
+from fastvec.vectors.matrices import Floats, Ids, Matrix, MatrixLike
+from fastvec.vectors.queries import WORD_TYPES, Query, terms_of, weighted_terms
+from fastvec.vectors.search.cosine import cosine_similarity
+from fastvec.vectors.search.nearest import top_k
+from fastvec.vectors.table import VectorTable, checked_matrix, load_matrix, saved_parts
+
+logger = logging.getLogger("fastvec")
+
+Neighbours = list[tuple[Word, float]]
+Ranked = Neighbours | Floats  # Every word's score, where topn is None.
 
 
-class KeyedVectors(Queries):
-    """Words and their vectors.
+class KeyedVectors(Pickled):
+    """Words and their vectors, with the methods of gensim's class of the same name.
 
-    >>> wv = KeyedVectors.from_matrix(["tea", "coffee", "rock"], [[4, 3], [3, 4], [-3, 4]])
+    A trained model has its vectors in `model.wv`. `from_matrix`, `load` and `load_word2vec_format` give vectors from
+    elsewhere, and the constructor gives none yet.
+
+    `wv[word]` is a word's read-only vector, and `wv[words]` is a matrix with a row for each word. `wv[word] = vector`
+    adds a word or replaces its vector, and every later query sees the change. `word in wv`, `len(wv)` and
+    `for word in wv` work on the words. A word is a string or an integer, and an integer is never a position. A word
+    that has no vector raises `UnknownWordError`, which suggests close spellings.
+
+    Searches are exact, as `cosine_topk` describes. Ties go to the earlier word, and a zero vector has cosine 0 with
+    everything.
+
+    Parameters
+    ----------
+    vector_size : int
+        The number of dimensions.
+
+    Attributes
+    ----------
+    tokenizer : Tokenizer or None
+        The rules by which the model's text was read. With them, a word is also found in its other spellings, and a
+        phrase also with spaces between its words.
+    vectors_lockf : ndarray of float32
+        One factor for all the words' updates in later training, or one for each word. 0 holds a vector fixed.
+
+    Examples
+    --------
+    >>> wv = fastvec.KeyedVectors.from_matrix(["tea", "coffee", "rock"], [[4, 3], [3, 4], [-3, 4]])
     >>> [(word, round(score, 2)) for word, score in wv.most_similar("tea")]
     [('coffee', 0.96), ('rock', 0.0)]
+    >>> wv["milk"] = [8, 6]
+    >>> wv.most_similar("tea", topn=1)
+    [('milk', 1.0)]
     """
 
+    __module__ = "fastvec"
+
+    tokenizer: Tokenizer | None = None
+
+    def __init__(self, vector_size: int) -> None:
+        self._restart(Vocabulary([]), np.zeros((0, checks.integer("vector_size", vector_size)), np.float32))
+
+    def _restart(self, vocabulary: Vocabulary, matrix: Matrix) -> None:
+        """As ``_hold``, and forget the words' attributes and ``vectors_lockf``."""
+        self._hold(vocabulary, matrix)
+        self._attributes: dict[str, NDArray[np.number]] = {}
+        self.vectors_lockf = np.ones(1, np.float32)
+
+    def _hold(self, vocabulary: Vocabulary, matrix: Matrix) -> None:
+        """Take over a finite float32 matrix that nobody will write to."""
+        self._table = VectorTable(vocabulary, matrix)
+
     @classmethod
-    def _holding(cls, vocabulary: Vocabulary, matrix: Any, tokenizer: Tokenizer | None = None) -> "KeyedVectors":
+    def _holding(cls, vocabulary: Vocabulary, matrix: Matrix, tokenizer: Tokenizer | None = None) -> "KeyedVectors":
         vectors = cls(matrix.shape[1])
         vectors._hold(vocabulary, matrix)
         vectors.tokenizer = tokenizer
         return vectors
 
     @classmethod
-    def from_matrix(cls, words: Iterable[Word], matrix: Any) -> "KeyedVectors":
-        """From a copy of a matrix with one row for each word. A sparse one stays sparse."""
+    def from_matrix(cls, words: Iterable[Word], matrix: MatrixLike) -> "KeyedVectors":
+        """Make word vectors from a float32 copy of a matrix.
+
+        Parameters
+        ----------
+        words : iterable of str or int, or Vocabulary
+            Distinct words, in the order of the rows. A `Vocabulary` also gives their counts.
+        matrix : array_like or SciPy sparse matrix
+            One row of finite numbers for each word. A sparse matrix stays sparse.
+
+        Returns
+        -------
+        KeyedVectors
+
+        Examples
+        --------
+        >>> fastvec.KeyedVectors.from_matrix(["tea", "coffee"], np.ones((2, 50)))
+        <KeyedVectors of 2 words and 50 dimensions>
+        """
         vocabulary = words if isinstance(words, Vocabulary) else Vocabulary(words)
         return cls._holding(vocabulary, checked_matrix("matrix", matrix, len(vocabulary)))
 
+    def _state(self) -> State:
+        state = {name: value for name, value in vars(self).items() if name != "_table"}
+        state["_attributes"] = {name: values.copy() for name, values in self._attributes.items()}
+        state["vectors_lockf"] = np.array(self.vectors_lockf)
+        return state | {"_vocabulary": self.vocabulary, "_matrix": self.vectors}
+
+    def _set_state(self, state: State) -> None:
+        self._hold(state.pop("_vocabulary"), state.pop("_matrix"))
+        vars(self).update((name, value) for name, value in state.items() if not name.startswith("_owns_"))
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        """The words and their counts, as they are now. Words that are added later do not show in it."""
+        return self._table.shared_vocabulary()
+
+    @property
+    def index_to_key(self) -> list[Word]:
+        """The words in the order of their rows, as a read-only list."""
+        return self._table.vocabulary.words
+
+    @property
+    def key_to_index(self) -> dict[Word, int]:
+        """Each word's row, as a read-only dictionary."""
+        return self._table.vocabulary.index
+
+    @property
+    def vector_size(self) -> int:
+        """The number of dimensions."""
+        return self._table.matrix.shape[1]
+
+    @property
+    def vectors(self) -> Matrix:
+        """The read-only float32 matrix with a row for each word, dense or sparse. To change it, assign a new one."""
+        return self._table.shared_matrix()
+
+    @vectors.setter
+    def vectors(self, matrix: MatrixLike) -> None:
+        self._hold(self._table.vocabulary, checked_matrix("vectors", matrix, len(self)))
+
+    def __len__(self) -> int:
+        return len(self._table.vocabulary.words)
+
+    def __iter__(self) -> Iterator[Word]:
+        return iter(self.index_to_key)
+
+    def __repr__(self) -> str:
+        return f"<KeyedVectors of {len(self):,} words and {self.vector_size:,} dimensions>"
+
+    def _unseen_vectors(self, words: Iterable[Word]) -> Mapping[Word, Floats]:
+        """The vectors of those of these words, which have no row, that can have one all the same.
+
+        A subclass that composes vectors overrides this alone. Whatever takes a word then takes those words too, since
+        it asks through ``__contains__``, ``_row`` or ``_gather``. A search still finds only words that have a row.
+        """
+        return {}
+
+    def __contains__(self, word: Word) -> bool:
+        if word in self._table.vocabulary.index or (self.tokenizer is not None and self.get_index(word, -1) >= 0):
+            return True
+        return word in self._unseen_vectors((word,))
+
+    def _row(self, word: Word) -> Floats:
+        """A word's vector. It may be a view, which a later change would show in."""
+        row, matrix = self.get_index(word, -1), self._table.matrix
+        if row >= 0:
+            return matrix[row] if type(matrix) is np.ndarray else matrices.densified(self._table.take([row]))[0]
+        if (vector := self._unseen_vectors((word,)).get(word)) is None:
+            raise UnknownWordError(word, self.index_to_key)
+        return vector
+
+    def _gather(self, words: Sequence[Word], ids: NDArray[np.integer]) -> tuple[Matrix, Ids]:
+        """From words and their rows or -1, return the vectors of those that have one, and each one's place or -1."""
+        found = ids >= 0
+        if unseen := self._unseen_vectors(itertools.compress(words, ~found)):
+            found |= [word in unseen and word not in self.key_to_index for word in words]
+            stored = iter(matrices.densified(self._table.take(ids[ids >= 0])))
+            rows = [next(stored) if ids[at] >= 0 else unseen[words[at]] for at in np.flatnonzero(found).tolist()]
+            vectors = np.array(rows, np.float32).reshape(-1, self.vector_size)
+        else:
+            vectors = self._table.take(ids[found])
+        return vectors, np.where(found, found.cumsum() - 1, -1)
+
+    def _matrix_of(self, words: Sequence[Word]) -> Matrix:
+        """The vectors of words that must all have one."""
+        ids = list(map(self._table.vocabulary.index.get, words, itertools.repeat(-1)))
+        if -1 not in ids:
+            return self._table.take(ids)
+        vectors, places = self._gather(words, np.array([self.get_index(word, -1) for word in words]))
+        if places.min() < 0:
+            raise UnknownWordError(words[int(places.argmin())], self.index_to_key)
+        return vectors
+
+    def get_index(self, key: Word, default: int | None = None) -> int:
+        """Find the row of a word.
+
+        Parameters
+        ----------
+        key : str or int
+            The word. An integer is a word like any other, never a position.
+        default : int, optional
+            What to return for a word that has no row. Without it, such a word raises `UnknownWordError`.
+
+        Returns
+        -------
+        int
+        """
+        index = self._table.vocabulary.index
+        row = index.get(key)
+        if row is None and self.tokenizer is not None and isinstance(key, str):
+            row = None if (word := spellings.respelled(key, self.tokenizer)) is None else index.get(word)
+        if row is None and (row := default) is None:
+            raise UnknownWordError(key, self.index_to_key)
+        return row
+
+    def has_index_for(self, word: Word) -> bool:
+        """Tell whether a word has a row in `vectors`."""
+        return self.get_index(word, -1) >= 0
+
+    def find_word(self, text: str) -> Word:
+        """Find the word that someone means by typing `text`.
+
+        Parameters
+        ----------
+        text : str
+            It is tried as it stands, without spaces around it, as the tokeniser spells it, in both Unicode forms, and
+            as an integer.
+
+        Returns
+        -------
+        str or int
+            The word as the vocabulary has it.
+
+        Examples
+        --------
+        >>> fastvec.KeyedVectors.from_matrix([7, 8], np.eye(2)).find_word(" 8")
+        8
+        """
+        for word in spellings.readings(text, self.tokenizer):
+            if self.has_index_for(word):
+                return self.index_to_key[self.get_index(word)]
+        if text.strip() not in self:
+            raise UnknownWordError(text.strip(), self.index_to_key)
+        return text.strip()
+
+    def get_vector(self, key: Word, norm: bool = False) -> Floats:
+        """Get a read-only copy of a word's vector.
+
+        Parameters
+        ----------
+        key : str or int
+            The word.
+        norm : bool
+            Whether to bring the vector to length 1. A zero vector stays zero.
+
+        Returns
+        -------
+        ndarray of float32
+
+        Examples
+        --------
+        >>> fastvec.KeyedVectors.from_matrix(["tea"], [[0, 5]]).get_vector("tea", norm=True).tolist()
+        [0.0, 1.0]
+        """
+        vector = matrices.unit_rows("vectors", self._row(key)[None])[0] if norm else self._row(key).copy()
+        vector.setflags(write=False)
+        return vector
+
+    def __getitem__(self, keys: Word | Iterable[Word]) -> Floats:
+        if isinstance(keys, WORD_TYPES):
+            return self.get_vector(keys)
+        return matrices.densified(self._matrix_of(plain_words(keys, "The key")))
+
+    def get_normed_vectors(self) -> Matrix:
+        """Get a new matrix with every vector at length 1. Zero vectors stay zero."""
+        return matrices.unit_rows("vectors", self.vectors)
+
+    def get_mean_vector(
+        self,
+        keys: Query,
+        weights: ArrayLike | None = None,
+        pre_normalize: bool = True,
+        post_normalize: bool = False,
+        ignore_missing: bool = True,
+    ) -> Floats:
+        """Compute the weighted mean of some words and vectors.
+
+        Parameters
+        ----------
+        keys : list of words or vectors
+            What to average.
+        weights : array_like, optional
+            One number for each key, which may be negative. The sum is divided by the sum of their absolute values.
+        pre_normalize : bool
+            Whether to bring the words' vectors to length 1 first. Vectors among the keys are taken as they are.
+        post_normalize : bool
+            Whether to bring the mean to length 1.
+        ignore_missing : bool
+            Whether to leave out unknown words. Otherwise they raise `UnknownWordError`.
+
+        Returns
+        -------
+        ndarray of float32
+
+        Examples
+        --------
+        >>> wv = fastvec.KeyedVectors.from_matrix(["tea", "milk"], [[4, 0], [0, 2]])
+        >>> wv.get_mean_vector(["tea", "milk", "unknown"]).tolist()
+        [0.5, 0.5]
+        """
+        if not (terms := terms_of(keys)):
+            raise InputError("There are no words to average.")
+        weights = np.ones(len(terms)) if weights is None else np.asarray(weights, np.float64)
+        if weights.shape != (len(terms),) or not np.isfinite(weights).all():
+            raise InputError(f"weights must be {len(terms):,} finite numbers: one for each word.")
+        words = {at: term for at, term in enumerate(terms) if isinstance(term, WORD_TYPES)}
+        others = [at for at in range(len(terms)) if at not in words]
+        known = [at for at, word in words.items() if not ignore_missing or word in self]
+        rows = matrices.densified(self._matrix_of([words[at] for at in known]))
+        total = weights[known] @ (matrices.unit_rows("vectors", rows) if pre_normalize else rows)
+        for at in others:
+            total += weights[at] * self._vector_of(terms[at])
+        size = np.sqrt(total @ total) if post_normalize else np.abs(weights[known + others]).sum()
+        return (total / (size or 1)).astype(np.float32)
+
     def vectors_for_all(self, keys: Iterable[Word], copy_vecattrs: bool = False) -> "KeyedVectors":
-        """The vectors of those of these words that are known. ``copy_vecattrs`` keeps their counts."""
-        ids = np.fromiter(dict.fromkeys(self.get_index(word) for word in keys if word in self), np.int64)
-        vocabulary = self.vocabulary.take(ids)
-        return self._holding(
-            vocabulary if copy_vecattrs else Vocabulary(vocabulary.words), self.vectors[ids], self.tokenizer
-        )
+        """Make new word vectors for only some words.
+
+        Parameters
+        ----------
+        keys : iterable of str or int
+            The words, in their new order. Unknown and repeated ones are left out.
+        copy_vecattrs : bool
+            Whether to keep the words' counts.
+
+        Returns
+        -------
+        KeyedVectors
+
+        Examples
+        --------
+        >>> wv = fastvec.KeyedVectors.from_matrix(["tea", "milk", "rock"], np.eye(3))
+        >>> list(wv.vectors_for_all(["rock", "unknown", "tea"]))
+        ['rock', 'tea']
+        """
+        storage.verify(self._table.matrix)
+        stored = self.index_to_key
+        rows = {stored[row] if (row := self.get_index(key, -1)) >= 0 else key: row for key in keys}
+        ids = np.fromiter(rows.values(), np.int64)
+        vectors, places = self._gather(list(rows), ids)
+        counts = np.append(self.expandos["count"], 0)[ids[places >= 0]] if copy_vecattrs else None
+        return KeyedVectors._holding(Vocabulary(itertools.compress(rows, places >= 0), counts), vectors, self.tokenizer)
+
+    def __setitem__(self, keys: Word | Sequence[Word], vectors: MatrixLike) -> None:
+        self.add_vectors(keys, vectors, replace=True)
+
+    def add_vector(self, key: Word, vector: ArrayLike) -> int:
+        """Add a word with its vector, unless the word is there already, and return its row."""
+        self.add_vectors([key], vector)
+        return self.get_index(key)
+
+    def add_vectors(self, keys: Word | Sequence[Word], weights: MatrixLike, *, replace: bool = False) -> None:
+        """Append words with their vectors.
+
+        Parameters
+        ----------
+        keys : list of str or int
+            Distinct words. A new one is spelled as the model's tokeniser would count it.
+        weights : array_like or SciPy sparse matrix
+            One row of finite numbers for each word.
+        replace : bool
+            Whether a word that is there already takes the new vector. By default it keeps its own.
+
+        Examples
+        --------
+        >>> wv = fastvec.KeyedVectors(2)
+        >>> wv.add_vectors(["tea", "milk"], [[1, 0], [0, 1]])
+        >>> wv["milk"].tolist()
+        [0.0, 1.0]
+        """
+        words = Vocabulary([keys] if isinstance(keys, WORD_TYPES) else keys).words
+        if (tokenizer := self.tokenizer) is not None:
+            words = Vocabulary(word if word in self.key_to_index else tokenizer.respell(word) for word in words).words
+        if words or np.shape(weights)[0]:
+            self._table.put(words, checked_matrix("weights", weights, len(words), self.vector_size), replace)
+
+    def unit_normalize_all(self) -> None:
+        """Bring every stored vector to length 1. Zero vectors stay zero."""
+        self.vectors = self.get_normed_vectors()
+
+    @property
+    def expandos(self) -> dict[str, NDArray[np.number]]:
+        """Each attribute's value for every word. `"count"` is always there, and 0 stands for a value that is unset."""
+        for name, values in self._attributes.items():
+            if len(values) < len(self):
+                self._attributes[name] = np.pad(values, (0, len(self) - len(values)))
+        return {"count": self._table.vocabulary.counts, **self._attributes}
+
+    def get_vecattr(self, key: Word, attr: str) -> np.number:
+        """Get a word's `"count"`, or a number that `set_vecattr` has attached to it."""
+        return self.expandos[attr][self.get_index(key)]
+
+    def set_vecattr(self, key: Word, attr: str, val: float) -> None:
+        """Attach a number to a word. It is saved with the vectors.
+
+        Parameters
+        ----------
+        key : str or int
+            The word.
+        attr : str
+            The attribute's name. `"count"` sets how often the word occurs.
+        val : bool, int or float
+            Its value for this word. Other words have 0 until theirs is set.
+
+        Examples
+        --------
+        >>> wv = fastvec.KeyedVectors.from_matrix(["tea", "milk"], np.eye(2))
+        >>> wv.set_vecattr("milk", "price", 1.5)
+        >>> wv.expandos["price"].tolist()
+        [0.0, 1.5]
+        """
+        row = self.get_index(key)
+        if attr == "count":
+            self._table.own_vocabulary().set_count(self.index_to_key[row], checks.integer("count", val, 0))
+        elif np.ndim(val) or np.asarray(val).dtype.kind not in "biuf":
+            raise InputError(f"An attribute of a word must be a number, not {val!r:.40}.")
+        else:
+            values = self.expandos[attr] if attr in self._attributes else np.zeros(len(self), bool)
+            self._attributes[attr] = values.astype(np.result_type(values, np.asarray(val)), copy=False)
+            self._attributes[attr][row] = val
+
+    def _lockf(self) -> Floats | None:
+        """``vectors_lockf`` for every word, or ``None`` if it holds back none. Words added since are free."""
+        factors, count = np.asarray(self.vectors_lockf, np.float32), len(self)
+        if factors.ndim != 1 or not 1 <= len(factors) <= max(count, 1) or not np.isfinite(factors).all():
+            raise InputError(f"vectors_lockf must be one finite number, or one for each of the {count:,} words.")
+        if (factors == 1).all():
+            return None
+        if len(factors) == 1:
+            return factors.repeat(count)
+        return np.pad(factors, (0, count - len(factors)), constant_values=1)
+
+    def _adopt(self, other: "KeyedVectors", lockf: float) -> None:
+        """Take the other's vectors for the words that both have, and set their ``vectors_lockf``."""
+        checks.same_width(("the new vectors", other.vector_size), ("these", self.vector_size))
+        theirs = other._table.vocabulary.ids(self.index_to_key)
+        if not len(shared := np.flatnonzero(theirs >= 0)):
+            raise InputError("The two vocabularies have no word in common.")
+        factors = self._lockf()
+        self[self._table.vocabulary.take(shared).words] = other._table.take(theirs[shared])
+        self.vectors_lockf = np.ones(len(self), np.float32) if factors is None else factors
+        self.vectors_lockf[shared] = lockf
+
+    def _vector_of(self, term: object) -> Floats:
+        if isinstance(term, WORD_TYPES):
+            return self._row(term).copy()
+        return checked_matrix("the query", matrices.dense("the query", term), 1, self.vector_size)[0]
+
+    def _own_rows(self, terms: list[object]) -> set[int]:
+        return {self.get_index(term, -1) for term in terms if isinstance(term, WORD_TYPES)}
+
+    def _limit(self, restrict_vocab: int | None) -> int:
+        return min(checks.integer("restrict_vocab", restrict_vocab), len(self)) if restrict_vocab else len(self)
+
+    def _neighbours(self, scores: NDArray[np.floating], ids: Ids, excluded: Container[int], topn: int) -> Neighbours:
+        words = self._table.vocabulary.words
+        pairs = zip(ids.tolist(), scores.tolist(), strict=True)
+        return [(words[row], score) for row, score in pairs if row not in excluded][:topn]
+
+    def most_similar(
+        self,
+        positive: Query = None,
+        negative: Query = None,
+        topn: int | None = 10,
+        *,
+        restrict_vocab: int | None = None,
+        clip_end: int | None = None,
+    ) -> Ranked:
+        """Find the words nearest to a word, to a vector, or to a sum of them.
+
+        Where there are several terms, each word counts with its vector at length 1. The query's own words are left
+        out of the result. For many queries, `most_similar_batch` is much quicker than a loop.
+
+        Parameters
+        ----------
+        positive : word, vector, or list of them
+            The terms to add. An item of the list can also be a pair of a term and its weight.
+        negative : word, vector, or list of them
+            The terms to subtract.
+        topn : int or None
+            How many words to find. `None` asks for every word's cosine instead.
+        restrict_vocab : int, optional
+            Search only so many of the first words, which are usually the most frequent.
+        clip_end : int, optional
+            Another name for `restrict_vocab`.
+
+        Returns
+        -------
+        list of (word, float), or ndarray of float32
+            Words and their cosines, best first. With `topn=None`, the cosines in the order of the rows.
+
+        Examples
+        --------
+        >>> words, matrix = ["man", "woman", "king", "queen"], [[1, 0, 0], [0, 1, 0], [1, 0, 1], [0, 1, 1]]
+        >>> wv = fastvec.KeyedVectors.from_matrix(words, matrix)
+        >>> [word for word, cosine in wv.most_similar(["king", "woman"], ["man"], topn=1)]
+        ['queen']
+        """
+        terms, weights = weighted_terms(positive, negative)
+        if not terms:
+            raise InputError("The query is empty: give at least one word or vector.")
+        is_plain = weights == [1]  # Its vector as stored keeps ties exact.
+        query = self._vector_of(terms[0]) if is_plain else self.get_mean_vector(terms, weights, ignore_missing=False)
+        limit = self._limit(restrict_vocab or clip_end)
+        if topn is None:
+            return self._table.index().cosines(query[None], slice(limit))[0]
+        if not checks.integer("topn", topn, 0):
+            return []
+        own = self._own_rows(terms)
+        found = top_k(self._table.index(), query, min(topn, limit) + len(own) or 1, None, None, limit)
+        return self._neighbours(*found, own, topn)
+
+    def most_similar_batch(
+        self,
+        words: "Iterable[Word] | Matrix",
+        topn: int = 10,
+        *,
+        restrict_vocab: int | None = None,
+        workers: int | None = None,
+    ) -> list[Neighbours]:
+        """Find the nearest words for many queries in one search. The results are exactly those of `most_similar`.
+
+        Parameters
+        ----------
+        words : list of words, or matrix
+            One query for each word, or for each row of an array or a sparse matrix.
+        topn : int
+            How many words to find for each query.
+        restrict_vocab : int, optional
+            Search only so many of the first words.
+        workers : int, optional
+            The number of threads. By default, every core that the process may use.
+
+        Returns
+        -------
+        list of lists of (word, float)
+            For each query, words and their cosines, best first.
+
+        Examples
+        --------
+        >>> wv = fastvec.KeyedVectors.from_matrix(["tea", "coffee", "rock"], [[4, 3], [3, 4], [-3, 4]])
+        >>> [found[0][0] for found in wv.most_similar_batch(["tea", "coffee"], topn=1)]
+        ['coffee', 'tea']
+        """
+        topn, limit = checks.integer("topn", topn, 0), self._limit(restrict_vocab)
+        if len(shape := getattr(words, "shape", [])) == 2:
+            queries, own = words, [-1] * shape[0]
+        else:
+            asked = plain_words(words)
+            queries, own = self._matrix_of(asked), [self.get_index(word, -1) for word in asked]
+        scores, ids = top_k(self._table.index(), queries, min(topn, limit) + 1, None, workers, limit)
+        return [self._neighbours(scores[at], ids[at], (row,), topn) for at, row in enumerate(own)]
+
+    def most_similar_cosmul(
+        self, positive: Query = None, negative: Query = None, topn: int | None = 10, restrict_vocab: int | None = None
+    ) -> Ranked:
+        """Find the nearest words by Levy and Goldberg's multiplicative score (2014), which suits analogies.
+
+        Each cosine is moved into the range from 0 to 1. A word's score is the product of those with the positive
+        terms, over the product of those with the negative ones. The query's own words are left out of the result.
+
+        Parameters
+        ----------
+        positive : word, vector, or list of them
+            The terms to be near. There must be at least one.
+        negative : word, vector, or list of them
+            The terms to be far from.
+        topn : int or None
+            How many words to find. `None` asks for every word's score instead.
+        restrict_vocab : int, optional
+            Search only so many of the first words.
+
+        Returns
+        -------
+        list of (word, float), or ndarray of float32
+            Words and their scores, best first. With `topn=None`, the scores in the order of the rows.
+
+        Examples
+        --------
+        >>> words, matrix = ["man", "woman", "king", "queen"], [[1, 0, 0], [0, 1, 0], [1, 0, 1], [0, 1, 1]]
+        >>> wv = fastvec.KeyedVectors.from_matrix(words, matrix)
+        >>> wv.most_similar_cosmul(["king", "woman"], ["man"])[0][0]
+        'queen'
+        """
+        if not (positives := terms_of(positive)):
+            raise InputError("The query is empty: give at least one positive word or vector.")
+        terms = positives + terms_of(negative)
+        queries = np.array([self._vector_of(term) for term in terms])
+        index, limit = self._table.index(), self._limit(restrict_vocab)
+        if topn is None:
+            return cosmul.scores(index.cosines(queries, slice(limit)), len(positives))
+        own = self._own_rows(terms)
+        count = checks.integer("topn", topn, 0) + len(own)
+        return self._neighbours(*cosmul.best(index, queries, len(positives), count, limit), own, topn)
+
+    def similar_by_word(self, word: Word, topn: int | None = 10, restrict_vocab: int | None = None) -> Ranked:
+        """Find the words nearest to one word, as `most_similar` does. `similar_by_key` is another name for it."""
+        return self.most_similar([word], topn=topn, restrict_vocab=restrict_vocab)
+
+    similar_by_key = similar_by_word
+
+    def similar_by_vector(self, vector: ArrayLike, topn: int | None = 10, restrict_vocab: int | None = None) -> Ranked:
+        """Find the words nearest to one vector, as `most_similar` does."""
+        return self.most_similar([np.asarray(vector, np.float32)], topn=topn, restrict_vocab=restrict_vocab)
+
+    def similarity(self, w1: Word, w2: Word) -> float:
+        """Compute the cosine of two words.
+
+        Parameters
+        ----------
+        w1 : str or int
+            One word.
+        w2 : str or int
+            The other.
+
+        Returns
+        -------
+        float
+            From -1 to 1. It is 0 if either vector is zero.
+
+        Examples
+        --------
+        >>> wv = fastvec.KeyedVectors.from_matrix(["tea", "coffee"], [[4, 3], [3, 4]])
+        >>> round(wv.similarity("tea", "coffee"), 2)
+        0.96
+        """
+        return matrices.pair_cosine(self._row(w1), self._row(w2))
+
+    def _known(self, words: Iterable[Word]) -> list[Word]:
+        if not (words := plain_words(words)):
+            raise EmptyListError("The list of words is empty.")
+        if not (known := [word for word in words if word in self]):
+            raise UnknownWordError(words[0], self.index_to_key)
+        return known
+
+    def n_similarity(self, ws1: Iterable[Word], ws2: Iterable[Word]) -> float:
+        """Compute the cosine of the mean vectors of two lists of words.
+
+        Parameters
+        ----------
+        ws1 : list of str or int
+            Some words. Unknown ones are left out, but at least one must be known.
+        ws2 : list of str or int
+            The same.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> wv = fastvec.KeyedVectors.from_matrix(["tea", "milk", "chai"], [[2, 0], [0, 2], [1, 1]])
+        >>> wv.n_similarity(["tea", "milk"], ["chai"])
+        1.0
+        """
+        return matrices.pair_cosine(*(self[self._known(words)].mean(axis=0) for words in (ws1, ws2)))
+
+    def doesnt_match(self, words: Iterable[Word]) -> Word:
+        """Find the word that is farthest from the mean of them all.
+
+        Parameters
+        ----------
+        words : list of str or int
+            Unknown words are left out, with a logged warning.
+
+        Returns
+        -------
+        str or int
+
+        Examples
+        --------
+        >>> wv = fastvec.KeyedVectors.from_matrix(["tea", "coffee", "rock"], [[4, 3], [3, 4], [-3, 4]])
+        >>> wv.doesnt_match(["tea", "rock", "coffee"])
+        'rock'
+        """
+        words = plain_words(words)
+        known = self._known(words)
+        if len(known) < len(words):
+            logger.warning("doesnt_match leaves out unknown words: %s", [word for word in words if word not in self])
+        units = matrices.unit_rows("vectors", matrices.densified(self._matrix_of(known)))
+        return known[int((units @ units.mean(axis=0)).argmin())]
+
+    def distance(self, w1: Word, w2: Word) -> float:
+        """Compute the cosine distance of two words, which is 1 minus their cosine."""
+        return 1 - self.similarity(w1, w2)
+
+    def distances(self, word_or_vector: ArrayLike, other_words: Iterable[Word] = ()) -> Floats:
+        """Compute the cosine distance, which is 1 minus the cosine, from a word or a vector to other words.
+
+        Parameters
+        ----------
+        word_or_vector : str, int or array_like
+            Where to measure from.
+        other_words : list of str or int
+            Where to measure to. By default, every word in the order of the rows.
+
+        Returns
+        -------
+        ndarray of float32
+
+        Examples
+        --------
+        >>> wv = fastvec.KeyedVectors.from_matrix(["up", "left", "down"], [[0, 1], [-1, 0], [0, -1]])
+        >>> wv.distances("up").tolist()
+        [0.0, 1.0, 2.0]
+        """
+        query = self._vector_of(word_or_vector)
+        if others := plain_words(other_words):
+            return 1 - self.cosine_similarities(query, self[others])
+        return 1 - self._table.index().cosines(query[None], slice(len(self)))[0]
+
+    @staticmethod
+    def cosine_similarities(vector_1: ArrayLike, vectors_all: MatrixLike) -> Floats:
+        """Compute the cosine of one vector with each row of a matrix."""
+        return np.asarray(cosine_similarity(vector_1, vectors_all))
+
+    def most_similar_to_given(self, key1: Word, keys_list: Iterable[Word]) -> Word:
+        """Find the word of `keys_list` that is nearest to `key1`."""
+        if not (words := plain_words(keys_list)):
+            raise EmptyListError("The list of words is empty.")
+        return words[self.distances(key1, words).argmin()]
+
+    def closer_than(self, key1: Word, key2: Word) -> list[Word]:
+        """List the words that are nearer to `key1` than `key2` is, in the order of their rows and without `key1`."""
+        distances, words = self.distances(key1), self.index_to_key
+        own, other = self.get_index(key1, -1), self.get_index(key2, -1)
+        bound = distances[other] if other >= 0 else self.distance(key1, key2)
+        closer = [] if own == other >= 0 else np.flatnonzero(distances < bound).tolist()
+        return [words[row] for row in closer if row != own]
+
+    def rank(self, key1: Word, key2: Word) -> int:
+        """Find the place of `key2` among the neighbours of `key1`. The nearest neighbour has the place 1."""
+        return len(self.closer_than(key1, key2)) + 1
+
+    def relative_cosine_similarity(self, wa: Word, wb: Word, topn: int = 10) -> float:
+        """Compute the cosine of two words, over the sum of the cosines of `wa` with its `topn` nearest words."""
+        cosine, nearest = self.similarity(wa, wb), self.most_similar([wa], topn=checks.integer("topn", topn))
+        return cosine / sum(score for _, score in nearest)
+
+    def _matcher(self, restrict_vocab: int | None, case_insensitive: bool) -> spellings.WordMatcher:
+        return spellings.WordMatcher(self.index_to_key[: self._limit(restrict_vocab)], case_insensitive, self.tokenizer)
 
     def evaluate_word_analogies(
         self,
@@ -56,12 +777,42 @@ class KeyedVectors(Queries):
         similarity_function: str = "most_similar",
         encoding: str = "utf-8-sig",
     ) -> evaluation.AnalogyResult:
-        """Answer "a is to b as c is to ?" for each line ``a b c d`` of a file, among the first words."""
+        """Answer "a is to b as c is to what?" for each line `a b c d` of a file, and count how often that gives `d`.
+
+        Parameters
+        ----------
+        analogies : str or path
+            A file with four words on each line, under headings of the form `: name`.
+        restrict_vocab : int or None
+            Only so many of the first words are known, and can be answers. `None` stands for all.
+        case_insensitive : bool
+            Whether to compare words in lower case. Of several spellings of a word, the first has the vector.
+        dummy4unknown : bool
+            Whether a question with an unknown word counts as wrong. By default it does not count.
+        similarity_function : str
+            It must be `"most_similar"`, and is here for gensim's sake.
+        encoding : str
+            The file's encoding.
+
+        Returns
+        -------
+        tuple
+            gensim's `(accuracy, sections)`, which also has those two as attributes. Each section is a dictionary with
+            its name under `"section"`, its `"correct"` and `"incorrect"` questions, and the number `"skipped"`. The
+            last one is the total. `.skipped` of all the `.total` questions hold an unknown word.
+
+        Examples
+        --------
+        >>> from pathlib import Path
+        >>> words, matrix = ["man", "woman", "king", "queen"], [[1, 0, 0], [0, 1, 0], [1, 0, 1], [0, 1, 1]]
+        >>> _ = Path("questions.txt").write_text("man king woman queen\\nman boy woman girl\\n")
+        >>> result = fastvec.KeyedVectors.from_matrix(words, matrix).evaluate_word_analogies("questions.txt")
+        >>> result.accuracy, result.skipped, result.total
+        (1.0, 1, 2)
+        """
         checks.choice("similarity_function", similarity_function, ["most_similar"])
-        words = evaluation.Lookup(
-            self._vocabulary.words[: self._limit(restrict_vocab)], case_insensitive, self.tokenizer
-        )
-        return evaluation.analogies(self._search_index(), words, analogies, encoding, dummy4unknown)
+        matcher = self._matcher(restrict_vocab, case_insensitive)
+        return evaluation.analogies(self._table.index(), matcher, self._gather, analogies, encoding, dummy4unknown)
 
     def evaluate_word_pairs(
         self,
@@ -74,61 +825,109 @@ class KeyedVectors(Queries):
         *,
         score_column: str | int | None = None,
     ) -> evaluation.PairResult:
-        """Correlate cosines with the scores that a file gives to pairs of words.
+        """Correlate the cosines of pairs of words with the scores that a file gives them.
 
-        Where a file leaves in doubt which column has the scores, ``score_column`` is its name or its number, from 1.
+        Parameters
+        ----------
+        pairs : str or path
+            A file with two words and a score on each line. It may have a header, comments and more columns.
+        delimiter : str, optional
+            What separates the columns. By default the file shows whether it is a tab, a semicolon, a comma or a space.
+        encoding : str
+            The file's encoding.
+        restrict_vocab : int or None
+            Only so many of the first words are known. `None` stands for all.
+        case_insensitive : bool
+            Whether to compare words in lower case. Of several spellings of a word, the first has the vector.
+        dummy4unknown : bool
+            Whether a pair with an unknown word counts with the cosine 0. By default it does not count.
+        score_column : str or int, optional
+            The name of the column with the scores, or its number from 1, where the file leaves that in doubt.
+
+        Returns
+        -------
+        tuple
+            gensim's `(pearson, spearman, percent skipped)`, which also has the first two as attributes. Each of those
+            is a `(statistic, pvalue)`. `.skipped` of all the `.total` pairs hold an unknown word.
+
+        Examples
+        --------
+        >>> from pathlib import Path
+        >>> wv = fastvec.KeyedVectors.from_matrix(["tea", "coffee", "rock"], [[4, 3], [3, 4], [-3, 4]])
+        >>> _ = Path("pairs.txt").write_text("tea coffee 9\\ncoffee rock 2\\ntea rock 1\\n")
+        >>> round(wv.evaluate_word_pairs("pairs.txt").spearman.statistic, 2)
+        1.0
         """
         rated = pair_sets.read_pairs(pairs, delimiter, encoding, score_column)
-        words = evaluation.Lookup(
-            self._vocabulary.words[: self._limit(restrict_vocab)], case_insensitive, self.tokenizer
-        )
-        return evaluation.word_pairs(self.vectors, words, rated, pairs, dummy4unknown)
+        matcher = self._matcher(restrict_vocab, case_insensitive)
+        storage.verify(self._table.matrix)
+        return evaluation.word_pairs(matcher, self._gather, rated, pairs, dummy4unknown)
 
-    def _saved(self) -> tuple[dict[str, Any], dict[str, Any]]:
+    def _saved(self) -> tuple[State, State]:
         """The settings and parts that every saved object with word vectors has."""
         matrix, vocabulary = self.vectors, self.vocabulary
         settings, parts = saved_tokenizer(self.tokenizer)
-        settings["vector_size"] = self.vector_size
+        settings |= {"vector_size": self.vector_size, "attributes": list(self._attributes)}
         parts |= {"words": vocabulary.words, "counts": vocabulary.counts}
-        settings["attributes"] = list(self._attributes)
         parts |= {f"attribute{at}": self.expandos[name] for at, name in enumerate(self._attributes)}
-        parts["freedom"] = self._lockf()
-        if is_sparse(matrix):
-            return settings, parts | {"values": matrix.data, "columns": matrix.indices, "row_offsets": matrix.indptr}
-        return settings, parts | {"vectors": matrix}
+        return settings, parts | {"freedom": self._lockf()} | saved_parts(matrix)
 
     @classmethod
     def _from_saved(cls, saved: storage.Saved) -> "KeyedVectors":
         storage.require(saved, saved.has("vectors") or saved.has("values"), "word vectors")
         vocabulary = Vocabulary(saved.words("words"), saved.array("counts", np.int64, None))
         shape = len(vocabulary), checks.integer("vector_size", saved.settings["vector_size"])
-        if saved.has("vectors"):
-            matrix = saved.mapped("vectors", np.float32, *shape)
-        else:
-            from scipy.sparse import csr_array
-
-            indices = saved.array("columns", None, None), saved.array("row_offsets", None, None)
-            stored = csr_array((saved.array("values", np.float32, None), *indices), shape)
-            matrix = well_formed("The matrix", stored).to_scipy().astype(np.float32, copy=False)
-        vectors = cls._holding(vocabulary, matrix, load_tokenizer(saved))
+        vectors = cls._holding(vocabulary, load_matrix(saved, shape), load_tokenizer(saved))
         for at, name in enumerate(saved.settings["attributes"]):
             vectors._attributes[name] = saved.array(f"attribute{at}", None, len(vocabulary)).copy()
-        if saved.has("freedom"):
+        if saved.has("freedom"):  # The saved name of vectors_lockf.
             vectors.vectors_lockf = saved.array("freedom", np.float32, len(vocabulary)).copy()
         return vectors
 
     def save(self, path: PathLike, *, sep_limit: int | None = None) -> None:
-        """Save in the native format, a folder."""
+        """Save in the native format: a folder that keeps any word, and opens by memory map.
+
+        Parameters
+        ----------
+        path : str or path
+            The folder. If it exists, it must hold word vectors that were saved in this way, and is replaced.
+        sep_limit : int, optional
+            It has no effect, and is here for gensim's sake.
+
+        Examples
+        --------
+        >>> fastvec.KeyedVectors.from_matrix(["new york", 7], np.eye(2)).save("vectors")
+        >>> list(fastvec.KeyedVectors.load("vectors"))
+        ['new york', 7]
+        """
         storage.save(path, "KeyedVectors", *self._saved())
 
     @classmethod
     def load(
         cls, path: PathLike, mmap: str | None = "r", *, limit: int | None = None, **options: Any
     ) -> "KeyedVectors":
-        """Open the vectors of any saved folder by memory map, or read a file as ``load_word2vec_format`` does.
+        """Open the word vectors of any saved folder, a model's too, or read a file of vectors.
 
-        ``limit`` keeps a folder's most frequent words, or a file's first. With ``mmap=None``, all of a folder is read
-        and checked against its checksums at once.
+        Parameters
+        ----------
+        path : str or path
+            A folder is opened by memory map. A file is read as `load_word2vec_format` does.
+        mmap : str or None
+            With `None`, all of a folder is read and checked against its checksums at once.
+        limit : int, optional
+            Keep only so many of a folder's most frequent words, or of a file's first.
+        **options
+            For a file, the other options of `load_word2vec_format`.
+
+        Returns
+        -------
+        KeyedVectors
+
+        Examples
+        --------
+        >>> fastvec.KeyedVectors.from_matrix(["tea", "milk"], np.eye(2)).save("vectors")
+        >>> list(fastvec.KeyedVectors.load("vectors", limit=1))
+        ['tea']
         """
         if not storage.is_folder(path):
             return cls.load_word2vec_format(path, limit=limit, **options)
@@ -140,16 +939,36 @@ class KeyedVectors(Queries):
         rows = slice(limit) if np.array_equal(kept, np.arange(limit)) else kept  # A slice stays mapped.
         return cls._holding(whole.vocabulary.take(kept), whole.vectors[rows], whole.tokenizer)
 
-    def _by_frequency(self) -> np.ndarray:
-        return self._vocabulary.by_falling_count(np.arange(len(self)))
+    def _by_frequency(self) -> Ids:
+        return self._table.vocabulary.by_falling_count(np.arange(len(self)))
 
     def save_word2vec_format(
         self, fname: PathLike, fvocab: PathLike | None = None, binary: bool = False, *, write_header: bool = True
     ) -> None:
-        """Write word2vec's text (also fastText's ``.vec``) or binary format. Text without the header is GloVe's.
+        """Write word2vec's text or binary format. The text is also fastText's `.vec`.
 
-        The most frequent words come first, as readers with ``limit`` expect. ``fvocab`` gets a line with each word
-        and its count.
+        The most frequent words come first, as readers with `limit` expect.
+
+        Parameters
+        ----------
+        fname : str or path
+            The file. The suffix `.gz`, `.bz2` or `.xz` compresses it.
+        fvocab : str or path, optional
+            A second file, which gets a line with each word and its count.
+        binary : bool
+            Whether to write the binary format.
+        write_header : bool
+            Whether the first line gives the numbers of words and dimensions. Text without it is GloVe's format.
+
+        Raises
+        ------
+        InputError
+            If a word is empty or holds a space or a line break. Nothing is written then.
+
+        Examples
+        --------
+        >>> wv = fastvec.KeyedVectors.from_matrix(["tea", "milk"], np.eye(2))
+        >>> wv.save_word2vec_format("vectors.bin", binary=True)
         """
         vocabulary = self.vocabulary.take(order := self._by_frequency())
         vector_writing.write_vectors(fname, vocabulary.words, self.vectors, order, binary=binary, header=write_header)
@@ -158,13 +977,25 @@ class KeyedVectors(Queries):
                 stream.write(vocabulary.count_lines())
 
     def save_projector(self, folder: PathLike) -> None:
-        """Write a folder that TensorBoard's embedding projector opens: ``tensorboard --logdir FOLDER``."""
+        """Write a folder that TensorBoard's embedding projector opens, with `tensorboard --logdir FOLDER`."""
         vector_writing.write_projector(folder, self.vocabulary, self.vectors)
 
     def intersect_word2vec_format(
         self, fname: PathLike, lockf: float = 0.0, binary: bool | None = None, **options: Any
     ) -> None:
-        """Take a file's vectors for the words that both have. Training leaves those alone unless ``lockf`` is 1."""
+        """Take a file's vectors for the words that both have. No word is added.
+
+        Parameters
+        ----------
+        fname : str or path
+            Any file or folder that `load` opens.
+        lockf : float
+            The factor, from 0 to 1, for those words' updates in later training. 0 holds them fixed.
+        binary : bool, optional
+            Whether the file is binary. By default its content tells.
+        **options
+            The other options of `load_word2vec_format`.
+        """
         self._adopt(self.load(fname, binary=binary, **options), checks.number("lockf", lockf, 0, 1))
 
     @classmethod
@@ -178,11 +1009,46 @@ class KeyedVectors(Queries):
         unicode_errors: str = "strict",
         limit: int | None = None,
         no_header: bool = False,
-        datatype: Any = np.float32,
+        datatype: DTypeLike = np.float32,
     ) -> "KeyedVectors":
-        """Read word2vec text or binary, GloVe text or fastText ``.vec``, plain or compressed.
+        """Read word2vec's text or binary format, GloVe's text or fastText's `.vec`, plain or compressed.
 
-        The content tells which it is, unless ``binary`` or ``no_header`` does. ``limit`` reads only the first rows.
+        The file's content tells which format it has. Of a word that stands twice, the first row counts.
+
+        Parameters
+        ----------
+        fname : str or path
+            The file.
+        fvocab : str or path, optional
+            A second file, with a word and its count on each line.
+        binary : bool, optional
+            Whether the file is binary, if its content should not decide.
+        encoding : str
+            The encoding of the words.
+        unicode_errors : {"strict", "replace", "ignore", "backslashreplace"}
+            What to do with a word that is not valid in that encoding.
+        limit : int, optional
+            Read only so many of the first rows.
+        no_header : bool
+            Whether to take the first line for a vector, even if it looks like a header.
+        datatype : dtype
+            It must be float32, and is here for gensim's sake.
+
+        Returns
+        -------
+        KeyedVectors
+
+        Raises
+        ------
+        InputError
+            If the file is cut short, a row has the wrong width, or a value is not finite. The message has the line.
+
+        Examples
+        --------
+        >>> from pathlib import Path
+        >>> _ = Path("vectors.txt").write_text("tea 4 3\\ncoffee 3 4\\n")
+        >>> fastvec.KeyedVectors.load_word2vec_format("vectors.txt")["tea"].tolist()
+        [4.0, 3.0]
         """
         if np.dtype(datatype) != np.float32:
             raise InputError(f"datatype={np.dtype(datatype)} is not supported: vectors are always float32.")

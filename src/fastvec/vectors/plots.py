@@ -5,13 +5,20 @@ import io
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from fastvec.runtime import checks, files
 from fastvec.runtime.errors import InputError, import_extra
 from fastvec.text.vocabulary import Word, plain_words
+from fastvec.vectors.keyed_vectors import KeyedVectors
+from fastvec.vectors.matrices import Doubles
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+    from matplotlib.text import Annotation
 
 MAX_WORDS = 2000
 LABEL_LENGTH = 40
@@ -29,16 +36,15 @@ def _fonts_for(labels: list[str]) -> list[str]:
     """Font families that together have every character."""
     from matplotlib import font_manager
 
-    def installed() -> Iterable[Any]:
+    def installed() -> Iterable[font_manager.FontEntry]:
         manager = font_manager.fontManager
-        yield from sorted(
-            manager.ttflist, key=lambda font: [not font.name.startswith(name) for name in PREFERRED_FONTS]
-        )
-        known = len(manager.ttflist)  # Matplotlib's list does not have fonts that were installed after its first run.
-        for path in sorted(set(font_manager.findSystemFonts()) - {font.fname for font in manager.ttflist}):
+        listed = list(manager.ttflist)
+        yield from sorted(listed, key=lambda font: [not font.name.startswith(name) for name in PREFERRED_FONTS])
+        # Matplotlib's list does not have fonts that were installed after its first run.
+        for path in sorted(set(font_manager.findSystemFonts()) - {font.fname for font in listed}):
             with contextlib.suppress(OSError, RuntimeError, ValueError, NotImplementedError):
                 manager.addfont(path)
-        yield from manager.ttflist[known:]
+        yield from manager.ttflist[len(listed) :]
 
     missing, families = set(map(ord, "".join(labels) + " ")), []
     for font in installed():
@@ -56,7 +62,7 @@ def _fonts_for(labels: list[str]) -> list[str]:
     )
 
 
-def _figure(size: tuple[float, float]) -> tuple[Any, Any]:
+def _figure(size: tuple[float, float]) -> tuple["Figure", "Axes"]:
     import_extra("matplotlib", "plot")
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
@@ -65,7 +71,7 @@ def _figure(size: tuple[float, float]) -> tuple[Any, Any]:
     return figure, figure.add_subplot()
 
 
-def _save(figure: Any, path: files.PathLike | None) -> Any:
+def _save(figure: "Figure", path: files.PathLike | None) -> "Figure":
     if path is not None:
         kind = checks.choice("The plot's suffix", Path(files.path_name(path)).suffix.lower(), (".png", ".svg", ".pdf"))
         figure.savefig(picture := io.BytesIO(), format=kind[1:], bbox_inches="tight")
@@ -74,10 +80,10 @@ def _save(figure: Any, path: files.PathLike | None) -> Any:
     return figure
 
 
-def _place(label: Any, taken: list[np.ndarray]) -> None:
+def _place(label: "Annotation", axes: "Axes", taken: list[Doubles]) -> None:
     """Move a label to the first spot where it covers no other."""
-    box, scale = label.get_window_extent(), label.figure.dpi / 72
-    (x, y), others = label.axes.transData.transform(label.xy), np.array(taken).reshape(-1, 4)
+    box, scale = label.get_window_extent(), axes.figure.dpi / 72
+    (x, y), others = axes.transData.transform(label.xy), np.array(taken).reshape(-1, 4)
     choices = []
     for across, up in OFFSETS:
         left, bottom = x + across * scale - box.width * (across < 0), y + up * scale - box.height / 2
@@ -87,16 +93,39 @@ def _place(label: Any, taken: list[np.ndarray]) -> None:
             break
     _, across, up, spot = min(choices, key=lambda choice: choice[0])
     label.set(position=(across, up), horizontalalignment="left" if across > 0 else "right")
-    label.arrow_patch.set_visible(abs(across) + abs(up) > 14)
+    if label.arrow_patch:
+        label.arrow_patch.set_visible(abs(across) + abs(up) > 14)
     taken.append(spot)
 
 
-def plot_words(model: Any, words: Iterable[Word], path: files.PathLike | None = None, *, neighbours: int = 5) -> Any:
+def plot_words(
+    model: object, words: Iterable[Word], path: files.PathLike | None = None, *, neighbours: int = 5
+) -> "Figure":
     """Draw some words and their nearest ones on the first two principal components of their unit vectors.
 
-    Return the Matplotlib figure, after saving it to ``path`` (PNG, SVG or PDF) if that is given.
+    This needs the extra `plot`, and an installed font that has the words' characters.
+
+    Parameters
+    ----------
+    model : KeyedVectors, or a model that has them as `wv`
+        The word vectors.
+    words : list of str or int
+        The words to draw. With their neighbours there can be at most 2,000.
+    path : str or path, optional
+        Where to save the picture. The suffix must be `.png`, `.svg` or `.pdf`.
+    neighbours : int
+        How many nearest words to draw with each word, in its colour.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> wv = fastvec.KeyedVectors.from_matrix(["tea", "coffee", "rock"], [[4, 3], [3, 4], [-3, 4]])
+    >>> figure = fastvec.plot_words(wv, ["tea"], "tea.png", neighbours=2)
     """
-    vectors, chosen = getattr(model, "wv", model), list(dict.fromkeys(plain_words(words)))
+    vectors, chosen = cast(KeyedVectors, getattr(model, "wv", model)), list(dict.fromkeys(plain_words(words)))
     checks.integer("The number of words", len(chosen), 1, MAX_WORDS)
     groups = {word: group for group, word in enumerate(chosen)}
     for group, found in enumerate(vectors.most_similar_batch(chosen, checks.integer("neighbours", neighbours, 0))):
@@ -110,19 +139,39 @@ def plot_words(model: Any, words: Iterable[Word], path: files.PathLike | None = 
     figure, axes = _figure((10, 7.5))
     colours, labels = [f"C{group}" for group in groups.values()], list(map(_label, groups))
     style = {"family": _fonts_for(labels), "parse_math": False, "usetex": False, "verticalalignment": "center"}
-    axes.scatter(*points.T, c=colours, s=np.where(np.arange(len(points)) < len(chosen), 45, 14))
+    axes.scatter(points[:, 0], points[:, 1], c=colours, s=np.where(np.arange(len(points)) < len(chosen), 45, 14))
     axes.margins(0.1)
     axes.set(xticks=[], yticks=[], xlim=axes.get_xlim(), ylim=axes.get_ylim())
     taken = [np.concatenate([dot - 5, dot + 5]) for dot in axes.transData.transform(points)]
     for at, (text, point, colour) in enumerate(zip(labels, points, colours, strict=True)):
-        look = {"size": 13 if at < len(chosen) else 9, "color": "black" if at < len(chosen) else colour}
         line = {"arrowstyle": "-", "color": colour, "linewidth": 0.4, "shrinkA": 0}
-        _place(axes.annotate(text, point, (0, 0), textcoords="offset points", arrowprops=line, **look, **style), taken)
+        label = axes.annotate(text, point, (0, 0), textcoords="offset points", arrowprops=line)
+        label.set(size=13 if at < len(chosen) else 9, color="black" if at < len(chosen) else colour, **style)
+        _place(label, axes, taken)
     return _save(figure, path)
 
 
-def plot_losses(model: Any, path: files.PathLike | None = None) -> Any:
-    """Draw a model's mean loss in each epoch. Return the figure, after saving it to ``path`` if that is given."""
+def plot_losses(model: object, path: files.PathLike | None = None) -> "Figure":
+    """Draw a model's mean loss in each epoch.
+
+    This needs the extra `plot`.
+
+    Parameters
+    ----------
+    model : Word2Vec, GloVe or NNLM
+        A trained model. If an NNLM had validation text, the loss on that is drawn too.
+    path : str or path, optional
+        Where to save the picture. The suffix must be `.png`, `.svg` or `.pdf`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> model = fastvec.Word2Vec([["we", "drink", "tea"]] * 50, vector_size=8, epochs=3, sample=0)
+    >>> figure = fastvec.plot_losses(model, "losses.png")
+    """
     if not (losses := getattr(model, "losses", None)):
         raise InputError("There are no losses to draw: only word2vec, GloVe and the NNLM train in epochs.")
     figure, axes = _figure((7, 4.5))
@@ -131,5 +180,5 @@ def plot_losses(model: Any, path: files.PathLike | None = None) -> Any:
         axes.plot(range(1, len(perplexities) + 1), np.log(perplexities), marker="o", label="validation")
         axes.legend()
     axes.set(xlabel="epoch", ylabel="mean loss")
-    axes.xaxis.get_major_locator().set_params(integer=True, min_n_ticks=1)
+    axes.locator_params("x", integer=True, min_n_ticks=1)
     return _save(figure, path)

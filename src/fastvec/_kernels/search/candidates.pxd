@@ -4,7 +4,7 @@ from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.string cimport memcpy, memset
 
 cdef enum:
-    SHORT_LIST = 40
+    SHORT_LIST = 40  # Up to this length, comparing all pairs is quicker than a radix sort.
 
 ctypedef struct Candidates:
     float* lower
@@ -12,6 +12,7 @@ ctypedef struct Candidates:
     int32_t* ids
     int64_t count
     float threshold  # At least k of the rows so far score this much.
+    float max_score  # No score is above this or below its negative. It is 1 for cosines.
     const int64_t* excluded  # In rising order.
     int64_t excluded_count
 
@@ -30,9 +31,9 @@ cdef inline void add_candidate(Candidates* found, int64_t row, float lower, floa
     found.count += not is_excluded(found, row)
 
 
-cdef inline float kth_largest_or_less(const float* values, int64_t count, int64_t k) noexcept nogil:
+cdef inline float kth_largest_or_less(const float* values, int64_t count, int64_t k, float max_score) noexcept nogil:
     """A value that k of the values reach and few more do. Counting vectorises, where selecting would not."""
-    cdef float low = -2, high = 2, middle
+    cdef float low = -2 * max_score, high = 2 * max_score, middle
     cdef int32_t reaching
     cdef int64_t at
     cdef int _
@@ -58,7 +59,7 @@ cdef inline void prune(Candidates* found, int64_t k) noexcept nogil:
     cdef float threshold, bound
     if found.count <= k:
         return
-    threshold = kth_largest_or_less(lower, found.count, k)
+    threshold = kth_largest_or_less(lower, found.count, k, found.max_score)
     for at in range(found.count):
         bound = upper[at]
         lower[kept], upper[kept], ids[kept] = lower[at], bound, ids[at]
@@ -67,6 +68,7 @@ cdef inline void prune(Candidates* found, int64_t k) noexcept nogil:
 
 
 cdef inline uint32_t falling_key(const float* score) noexcept nogil:
+    """An integer that rises as the score falls."""
     cdef uint32_t bits
     memcpy(&bits, score, 4)
     return bits ^ (((bits >> 31) - 1) >> 1)
@@ -85,7 +87,7 @@ cdef inline void sort_by_rank(Candidates* found, int32_t* spare_ids) noexcept no
     memcpy(found.ids, spare_ids, 4 * count)
 
 
-cdef inline void sort_by_digits(Candidates* found, int32_t* spare_ids) noexcept nogil:
+cdef inline void radix_sort(Candidates* found, int32_t* spare_ids) noexcept nogil:
     cdef uint32_t places[4][256]
     cdef uint32_t total, key
     cdef float* scores = found.upper
@@ -115,6 +117,6 @@ cdef inline void keep_best(Candidates* found, int64_t k, int32_t* spare_ids) noe
     if found.count <= SHORT_LIST:
         sort_by_rank(found, spare_ids)
     else:
-        sort_by_digits(found, spare_ids)
+        radix_sort(found, spare_ids)
     if found.count >= k:
         found.count, found.threshold = k, max(found.upper[k - 1], found.threshold)

@@ -2,14 +2,16 @@
 from libc.math cimport sqrt
 from libc.stdint cimport int32_t, int64_t
 
-from fastvec._kernels.simd.primitives cimport LANES, REGISTERS, dload, dsum, dvec, dzero, prefetch, vload, vsplat, vstore
+from fastvec._kernels.simd.primitives cimport (
+    LANES, REGISTERS, dload, dsum, dvec, dzero, prefetch, vload, vsplat, vstore
+)
 
 cdef enum:
-    GROUP = 4
+    GROUP = 4  # So many rows are scored together.
     MAX_EXACT_QUERIES = 3
 
 # A sparse matrix, by row or by column.
-ctypedef struct Cells:
+ctypedef struct SparseMatrix:
     const int64_t* offsets
     const int32_t* indices
     const float* values
@@ -67,18 +69,18 @@ cdef inline void exact_sums(
 
 
 cdef inline void sparse_sums(
-    const float* query, const Cells* cells, const int64_t* rows, int count, double* dots
+    const float* query, const SparseMatrix* matrix, const int64_t* rows, int count, double* dots
 ) noexcept nogil:
     """The dot products of sparse rows with a dense query. Their terms are added in the order of the columns."""
     cdef int64_t row, at
     cdef double total
     for row in range(count):
-        prefetch(cells.indices + cells.offsets[rows[row]])
-        prefetch(cells.values + cells.offsets[rows[row]])
+        prefetch(matrix.indices + matrix.offsets[rows[row]])
+        prefetch(matrix.values + matrix.offsets[rows[row]])
     for row in range(count):
         total = 0
-        for at in range(cells.offsets[rows[row]], cells.offsets[rows[row] + 1]):
-            total += <double>query[cells.indices[at]] * cells.values[at]
+        for at in range(matrix.offsets[rows[row]], matrix.offsets[rows[row] + 1]):
+            total += <double>query[matrix.indices[at]] * matrix.values[at]
         dots[row] = total
 
 
@@ -113,15 +115,15 @@ cdef inline int64_t find_inverse_norms(
     return -1
 
 
-cdef inline void scale_to_unit(const float* vector, double inverse_norm, int64_t width, float* unit) noexcept nogil:
+cdef inline void write_scaled(const float* vector, double scale, int64_t width, float* scaled) noexcept nogil:
     """Within two roundings."""
     cdef int64_t at = 0
-    while at + LANES <= width and 1e-30 < inverse_norm < 1e30:
-        vstore(unit + at, vload(vector + at) * vsplat(<float>inverse_norm))
+    while at + LANES <= width and 1e-30 < scale < 1e30:
+        vstore(scaled + at, vload(vector + at) * vsplat(<float>scale))
         at += LANES
     for at in range(at, width):
-        unit[at] = <float>(vector[at] * inverse_norm)
+        scaled[at] = <float>(vector[at] * scale)
 
 
-cdef inline float cosine(double dot, double inverse_norm, double other_inverse_norm) noexcept nogil:
-    return <float>(dot * (inverse_norm * other_inverse_norm)) + <float>0  # The sum turns -0 into 0.
+cdef inline float exact_score(double dot, double query_factor, double row_scale) noexcept nogil:
+    return <float>(dot * (query_factor * row_scale)) + <float>0  # The sum turns -0 into 0.

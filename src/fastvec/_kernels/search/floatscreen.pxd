@@ -4,11 +4,13 @@ from libc.math cimport NAN
 from libc.stdint cimport int64_t
 from libc.string cimport memmove, memset
 
-from fastvec._kernels.simd.primitives cimport LANES, prefetch, vec, vkeep, vload, vrsqrt, vsplat, vsum_within_quads, vwhere_less
+from fastvec._kernels.simd.primitives cimport (
+    LANES, prefetch, vec, vkeep, vload, vrsqrt, vsplat, vsum_within_quads, vwhere_less
+)
 
 cdef enum:
     MAX_QUERIES = 16
-    AT_ONCE = 4
+    AT_ONCE = 4  # So many queries' sums with four rows are kept together.
 
 
 cdef inline int64_t laid_out_width(int64_t width) noexcept nogil:

@@ -1,29 +1,32 @@
 # Sparse search: a query's terms add their columns into one sum for each row, and only touched rows are looked at.
 #
 # The columns of common terms hold most of the cells and little of the weight, so a query may leave them out. What
-# they would add to a score is at most the length of its common part times that of the row's, at unit length. Rows
-# that this could lift among the best are then scored from their own cells, which gives the same bits.
+# they would add to a score is at most the length of its common part times that of the row's, once both are scaled.
+# Rows that this could lift among the best are then scored from their own cells, which gives the same bits.
 
-from libc.math cimport sqrt
+from libc.math cimport INFINITY, sqrt
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from fastvec._kernels.search.candidates cimport add_candidate
-from fastvec._kernels.search.exact cimport Cells, cosine, inverse_root
+from fastvec._kernels.search.exact cimport SparseMatrix, exact_score
 from fastvec._kernels.search.ranking cimport Query, Ranking, settle, thin_out
 from fastvec._kernels.simd.primitives cimport prefetch, trailing_zeros
 
 
 cdef enum:
-    SPARSE_GROUP = 32
-    LISTED = 512
-    AHEAD = 16
+    SPARSE_GROUP = 32  # So many rows' sums are compared with the threshold together.
+    LISTED = 512  # So many touched rows are listed before they are scored.
+    AHEAD = 16  # How many cells ahead memory is prefetched.
     RESCORING_COST = 4  # Of one cell of a row, against one of a column.
+    MIN_RESCORED_PER_RESULT = 4  # Leaving out common terms must save enough to rescore so many rows for each result.
+    MAX_COMMON_PERCENT = 70  # If they have more of a query's squared length, their bound prunes too little.
+    MIN_ROWS_PER_VISIT = 4  # With fewer visits than this allows, noting the touched rows beats looking at all.
 
 ctypedef struct Postings:
-    Cells columns
+    SparseMatrix columns
     int64_t all_rows, first_row, row_count
-    const double* inverse_norms  # From `first_row` on, and padded to whole groups.
+    const double* scales  # From `first_row` on, and padded to whole groups.
     const float* common_lengths  # The same.
     int64_t common  # A term is common if more rows than this have it.
     bint is_signed  # Whether any cell is negative.
@@ -88,15 +91,15 @@ cdef inline void offer_group(
 ) noexcept nogil:
     """With BOUNDS, the sums may be too low by `above` times a row's common length, or too high by `below` times."""
     cdef double* sums = postings.sums + first
-    cdef const double* inverse_norms = postings.inverse_norms + first
+    cdef const double* scales = postings.scales + first
     cdef const float* lengths = postings.common_lengths + first
     cdef float scores[SPARSE_GROUP]
     cdef float upper[SPARSE_GROUP]
-    cdef float lower, slack = 1e-6
+    cdef float lower, slack = <float>1e-6 * query.found.max_score
     cdef int32_t passing = 0
     cdef int64_t row
     for row in range(SPARSE_GROUP):
-        scores[row] = cosine(sums[row], query.inverse_norm, inverse_norms[row])
+        scores[row] = exact_score(sums[row], query.factor, scales[row])
         upper[row] = scores[row] + above * lengths[row] + slack if BOUNDS else scores[row]
         passing += upper[row] > query.found.threshold
     memset(sums, 0, SPARSE_GROUP * sizeof(double))
@@ -107,12 +110,6 @@ cdef inline void offer_group(
                 add_candidate(&query.found, postings.first_row + first + row, lower, upper[row])
         if query.found.count >= ranking.capacity:
             thin_out(ranking, query)
-
-
-cdef inline void offer_all(Ranking* ranking, Query* query, Postings* postings) noexcept nogil:
-    cdef int64_t group
-    for group in range((postings.row_count + SPARSE_GROUP - 1) // SPARSE_GROUP):
-        offer_group(ranking, query, postings, group * SPARSE_GROUP, False, 0, 0)
 
 
 cdef inline void offer_touched(Ranking* ranking, Query* query, Postings* postings) noexcept nogil:
@@ -139,9 +136,9 @@ cdef inline void offer_touched(Ranking* ranking, Query* query, Postings* posting
         for at in range(count):
             row = listed[min(at + AHEAD, count - 1)]
             prefetch(postings.sums + row)
-            prefetch(postings.inverse_norms + row)
+            prefetch(postings.scales + row)
             row = listed[at]
-            score, postings.sums[row] = cosine(postings.sums[row], query.inverse_norm, postings.inverse_norms[row]), 0
+            score, postings.sums[row] = exact_score(postings.sums[row], query.factor, postings.scales[row]), 0
             if score > query.found.threshold:
                 add_candidate(&query.found, postings.first_row + row, score, score)
                 if query.found.count >= ranking.capacity:
@@ -149,47 +146,51 @@ cdef inline void offer_touched(Ranking* ranking, Query* query, Postings* posting
 
 
 cdef inline bint offer_by_rare_terms(
-    Ranking* ranking, Query* query, Postings* postings, Terms terms, float common_length, double most_rescored
+    Ranking* ranking, Query* query, Postings* postings, Terms terms, float common_bound, double most_rescored
 ) noexcept nogil:
     """Return False, with nothing offered, if the bounds prune too few rows."""
     cdef int64_t first = 0, before = ranking.rescored, at
-    cdef float below = common_length if postings.is_signed else 0
+    cdef float below = common_bound if postings.is_signed else 0
     for at in range(terms.count):
         postings.query[terms.ids[at]] = terms.weights[at]
-        below = common_length if terms.weights[at] < 0 else below
+        below = common_bound if terms.weights[at] < 0 else below
     query.vector = postings.query
     add_columns(postings, terms, postings.common, False)
     while first < postings.row_count:
-        offer_group(ranking, query, postings, first, True, common_length, below)
+        offer_group(ranking, query, postings, first, True, common_bound, below)
         first += SPARSE_GROUP
         if ranking.rescored - before > most_rescored * (0.25 + <double>first / postings.row_count):
             break
     if first >= postings.row_count:
-        settle(ranking, query, 1, 1LL << 31)
+        settle(ranking, query, 1)
     else:
         memset(postings.sums, 0, postings.row_count * sizeof(double))
-        query.found.count, query.found.threshold = 0, -2
+        query.found.count, query.found.threshold = 0, -INFINITY
     for at in range(terms.count):
         postings.query[terms.ids[at]] = 0
     return first >= postings.row_count
 
 
 cdef inline void offer_sparse(Ranking* ranking, Query* query, Postings* postings, Terms terms) noexcept nogil:
+    """Choose among the three ways: by the rare terms alone, by the touched rows, or by all the rows."""
     cdef int64_t visits = 0, common_visits = 0, length, at
-    cdef double squares = 0, common_squares = 0, square, most_rescored
+    cdef double common_share = 0, most_rescored
     for at in range(terms.count):
-        square, length = <double>terms.weights[at] * terms.weights[at], column_length(postings, terms.ids[at])
-        squares, visits = squares + square, visits + length
+        length = column_length(postings, terms.ids[at])
+        visits += length
         if length > postings.common:
-            common_squares, common_visits = common_squares + square, common_visits + length
-    query.inverse_norm = inverse_root(squares)
+            common_visits += length
+            common_share += (terms.weights[at] * query.scale) ** 2
     most_rescored = <double>common_visits * postings.row_count / postings.all_rows / RESCORING_COST / postings.row_cells
-    if most_rescored > 4 * ranking.k and common_squares < 0.7 * squares:
-        if offer_by_rare_terms(ranking, query, postings, terms, sqrt(common_squares / squares), most_rescored):
+    if most_rescored > MIN_RESCORED_PER_RESULT * ranking.k and 100 * common_share < MAX_COMMON_PERCENT:
+        if offer_by_rare_terms(
+            ranking, query, postings, terms, sqrt(common_share) * query.found.max_score, most_rescored
+        ):
             return
-    if 4 * visits < postings.all_rows:
+    if MIN_ROWS_PER_VISIT * visits < postings.all_rows:
         add_columns(postings, terms, visits, True)
         offer_touched(ranking, query, postings)
     else:
         add_columns(postings, terms, visits, False)
-        offer_all(ranking, query, postings)
+        for at in range((postings.row_count + SPARSE_GROUP - 1) // SPARSE_GROUP):
+            offer_group(ranking, query, postings, at * SPARSE_GROUP, False, 0, 0)

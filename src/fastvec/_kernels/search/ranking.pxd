@@ -1,9 +1,10 @@
 # A block of queries on its way through the rows. Scores stay bounds for as long as they can:
 # most candidates are overtaken by later rows, and are dropped without ever being scored exactly.
+from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t
 
 from fastvec._kernels.search.candidates cimport Candidates, keep_best, kth_largest_or_less, prune
-from fastvec._kernels.search.exact cimport GROUP, Cells, cosine, exact_sums, inverse_root, sparse_sums
+from fastvec._kernels.search.exact cimport GROUP, SparseMatrix, exact_score, exact_sums, inverse_root, sparse_sums
 
 cdef enum:
     SWEEP_FLOATS = 65536  # Rows of this size together stay in the second-level cache.
@@ -11,10 +12,11 @@ cdef enum:
 ctypedef struct Query:
     Candidates found
     const float* vector
-    double inverse_norm
-    float scale, error  # Of its int8 codes.
-    float gain, limit  # A row passes the screen if product * scale + error * gain, with its own values, reaches limit.
-    float cut
+    double scale  # Brings it to a length of 1 or less, for the screens.
+    double factor  # Its exact score with a row is their dot product times this and the row's scale.
+    float code_scale, code_error
+    float gain, limit  # A row passes the int8 screen if product * its code scale + its error * gain reaches limit.
+    float cut  # Rescoring passes over the candidates below this, and has come as far as the cursor.
     int64_t cursor
 
 ctypedef struct Ranking:
@@ -24,9 +26,9 @@ ctypedef struct Ranking:
     int64_t capacity  # A query's list is thinned out when it gets this long.
     int32_t* spare_ids
     const float* rows  # Or NULL, and then they are sparse.
-    Cells cells
-    const double* inverse_norms  # Or NULL, and then a row is measured whenever it is scored.
-    int64_t width
+    SparseMatrix sparse_rows
+    const double* row_scales  # Or NULL, and then a row's inverse norm is found whenever it is scored.
+    int64_t width, stop  # The search ends before the row `stop`.
     int64_t rescored
 
 
@@ -35,21 +37,20 @@ cdef inline void rescore_group(Ranking* ranking, Query* query, const int64_t* pl
     cdef const float* rows[GROUP]
     cdef double sums[2][GROUP]
     cdef int64_t ids[GROUP]
-    cdef double inverse
+    cdef double scale
     cdef int at
     for at in range(GROUP):
         ids[at] = found.ids[places[min(at, count - 1)]]
         rows[at] = ranking.rows + ids[at] * ranking.width if ranking.rows else NULL
     if not ranking.rows:
-        sparse_sums(query.vector, &ranking.cells, ids, count, sums[0])
-    elif ranking.inverse_norms:
+        sparse_sums(query.vector, &ranking.sparse_rows, ids, count, sums[0])
+    elif ranking.row_scales:
         exact_sums(query.vector, 1, rows, ranking.width, False, sums)
     else:
         exact_sums(query.vector, 1, rows, ranking.width, True, sums)
     for at in range(count):
-        inverse = ranking.inverse_norms[ids[at]] if ranking.inverse_norms else inverse_root(sums[1][at])
-        found.lower[places[at]] = cosine(sums[0][at], query.inverse_norm, inverse)
-        found.upper[places[at]] = found.lower[places[at]]
+        scale = ranking.row_scales[ids[at]] if ranking.row_scales else inverse_root(sums[1][at])
+        found.lower[places[at]] = found.upper[places[at]] = exact_score(sums[0][at], query.factor, scale)
     ranking.rescored += count
 
 
@@ -71,20 +72,20 @@ cdef inline void rescore(Ranking* ranking, Query* query, int64_t stop) noexcept 
     query.cursor = at
 
 
-cdef inline void refine(Ranking* ranking, Query* queries, int64_t count, bint best_only, int64_t rows) noexcept nogil:
+cdef inline void refine(Ranking* ranking, Query* queries, int64_t count, bint best_only) noexcept nogil:
     """Rescore the k most promising candidates of some queries, or all of them, and prune.
 
     Where the queries share many rows, they sweep over them together, so that each row comes from memory once.
     """
-    cdef int64_t sweep = max(SWEEP_FLOATS // max(ranking.width, 1), 16), stop = 0, at
+    cdef int64_t sweep = max(SWEEP_FLOATS // max(ranking.width, 1), 16), rows = ranking.stop, stop = 0, at
     cdef Candidates* found
     if count == 1 or count * ranking.k < rows or sweep * ranking.k < rows:
         sweep = rows
     for at in range(count):
         found = &queries[at].found
-        queries[at].cursor, queries[at].cut = 0, -2
+        queries[at].cursor, queries[at].cut = 0, -INFINITY
         if best_only and found.count > ranking.k:
-            queries[at].cut = kth_largest_or_less(found.upper, found.count, ranking.k)
+            queries[at].cut = kth_largest_or_less(found.upper, found.count, ranking.k, found.max_score)
     while stop < rows:
         stop += sweep
         for at in range(count):
@@ -94,7 +95,7 @@ cdef inline void refine(Ranking* ranking, Query* queries, int64_t count, bint be
 
 
 cdef inline void set_limit(Query* query) noexcept nogil:
-    query.limit = (query.found.threshold - query.error) / query.scale
+    query.limit = (query.found.threshold / query.found.max_score - query.code_error) / query.code_scale
 
 
 cdef inline void thin_out(Ranking* ranking, Query* query) noexcept nogil:
@@ -102,29 +103,20 @@ cdef inline void thin_out(Ranking* ranking, Query* query) noexcept nogil:
     cdef Candidates* found = &query.found
     prune(found, ranking.k)
     if 3 * found.count > 2 * ranking.capacity:
-        refine(ranking, query, 1, True, 1LL << 31)
+        refine(ranking, query, 1, True)
     if 3 * found.count > 2 * ranking.capacity:
-        refine(ranking, query, 1, False, 1LL << 31)
+        refine(ranking, query, 1, False)
     if 3 * found.count > 2 * ranking.capacity:
         keep_best(found, ranking.k, ranking.spare_ids)
-    if query.inverse_norm == 0:
-        found.threshold = 2  # A zero query ties with every row, and later rows lose ties.
+    if query.scale == 0:
+        found.threshold = INFINITY  # A zero query ties with every row, and later rows lose ties.
     set_limit(query)
 
 
-cdef inline void settle(Ranking* ranking, Query* queries, int64_t count, int64_t rows) noexcept nogil:
+cdef inline void settle(Ranking* ranking, Query* queries, int64_t count) noexcept nogil:
     """Leave these queries with exact scores alone."""
     cdef int64_t at
     for at in range(count):
         prune(&queries[at].found, ranking.k)
-    refine(ranking, queries, count, True, rows)
-    refine(ranking, queries, count, False, rows)
-
-
-cdef inline void conclude(Ranking* ranking, int64_t rows) noexcept nogil:
-    """Leave each query with its best rows, in order."""
-    cdef int64_t at
-    if ranking.rows:
-        settle(ranking, ranking.queries, ranking.count, rows)
-    for at in range(ranking.count):
-        keep_best(&ranking.queries[at].found, ranking.k, ranking.spare_ids)
+    refine(ranking, queries, count, True)
+    refine(ranking, queries, count, False)

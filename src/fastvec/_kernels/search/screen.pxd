@@ -1,5 +1,5 @@
-# The int8 screen. A unit vector is scale * codes plus a remainder of length `error`. For a row x and a query q,
-#     |cosine - scale_x * scale_q * (codes_x . codes_q)| <= error_x * (1 + error_q) + error_q
+# The int8 screen. A vector of length 1 or less is scale * codes plus a remainder of length `error`. So for two of them
+#     |x . q - scale_x * scale_q * (codes_x . codes_q)| <= error_x * (1 + error_q) + error_q
 # by the Cauchy-Schwarz inequality.
 #
 # Rows are stored in tiles: for each four coordinates, the four bytes of each row of the tile, offset to be unsigned.
@@ -15,14 +15,10 @@ from fastvec._kernels.simd.primitives cimport (
 )
 
 cdef enum:
-    TILE_QUERIES = 6
+    TILE_QUERIES = 6  # So many queries' sums with a tile fit in the registers.
     MAX_PANELS = 4
     SEGMENT = 64
     MAX_WIDTH = 65536  # Sums stay within 32 bits, and rounding within the slack below.
-
-ctypedef struct Coded:
-    float scale
-    float error
 
 
 cdef inline int panels() noexcept nogil:
@@ -74,7 +70,7 @@ cdef inline float code_scale(const float* unit, int64_t width) noexcept nogil:
         scale = vlargest(largest) * <float>(1.0 / 127)
     else:
         scale = max(vlargest(largest) * <float>(1.0 / 90), longest_half_segment(unit, width) * <float>(1.0 / 178))
-    return scale if scale else 1
+    return scale if scale > 1e-20 else 1  # The inverse of a tinier scale could overflow.
 
 
 cdef inline float quantise(const float* unit, int64_t width, float scale, int offset, uint8_t* codes) noexcept nogil:

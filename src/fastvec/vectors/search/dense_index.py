@@ -1,0 +1,134 @@
+"""Dense rows, and the choice among four ways through them. All four give the same bits.
+
+A screen estimates every score cheaply, with a bound on its error, so that only rows that may be among the best k are
+scored exactly. The ways differ in what they must prepare, and in how tight their bound is:
+
+- The int8 screen is the quickest, but the rows must first be encoded. That pays for many queries, or for an index
+  that is used again. It gives up on rows that 8 bits cannot tell apart, and the ways below take the rest.
+- The scan screens in float32 and finds the norms as it goes, so it needs nothing prepared. It serves a few queries.
+- The BLAS screen is in float32 too, for any number of queries. It also serves CPUs that have no int8 product.
+- Scoring every row is best where k is so large that a screen would pass most of them.
+"""
+
+import functools
+import threading
+
+import numpy as np
+
+from fastvec._kernels.search import topk
+from fastvec.runtime import machine, parallel
+from fastvec.vectors import matrices
+from fastvec.vectors.matrices import Floats, Ids
+from fastvec.vectors.search import metrics, plan
+from fastvec.vectors.search.request import Request
+
+MAX_SCREENED_SHARE = 0.3  # Where k is more than this share of the rows, most of them would be rescored anyway.
+MIN_BLAS_QUERIES = 4  # With fewer, calling BLAS costs more than it saves.
+MIN_BOUNDED_VALUES = 1 << 19  # In a smaller matrix, cosines are quicker than bounds on them.
+BLAS_ROWS = 1024
+TASK_VALUES = 1 << 20
+CACHE_BYTES = 1 << 23  # More than this comes from memory.
+INT8_PRODUCTS_PER_NS, FLOAT_PRODUCTS_PER_NS, MEMORY_BYTES_PER_NS = 400, 48, 10
+
+
+def _screening_pays(k: int, rows: int) -> bool:
+    return k <= MAX_SCREENED_SHARE * rows
+
+
+class DenseIndex:
+    """Rows that nobody changes, with their scales and int8 codes once a search has needed them."""
+
+    def __init__(self, vectors: Floats, metric: str) -> None:
+        self.vectors, self.shape, self.metric = vectors, vectors.shape, metric
+        self.is_reused = False  # Set by an owner that expects more searches, which would repay the encoding.
+        self._has_scales = metric != "cosine"  # An inverse norm can wait, since it depends on no other row.
+        self._scales, self.max_norm = (
+            metrics.row_scales(vectors, metric) if self._has_scales else (np.empty(len(vectors)), 0.0)
+        )
+        self._codes: topk.Int8Codes | None = None
+        self._lock = threading.Lock()
+
+    def prepare(self, workers: int, *, encode: bool = True) -> None:
+        """Find the rows' scales and, if asked and possible, their codes."""
+        count, width = self.shape
+        encode = encode and width <= topk.SCREEN_WIDTH
+        with self._lock:
+            if self._codes if encode else self._has_scales:
+                return
+            codes = topk.Int8Codes(count, width) if encode else None
+            measure = functools.partial(codes.encode, has_scales=self._has_scales) if codes else topk.measure
+
+            def work(_: int, span: tuple[int, int]) -> None:
+                if (bad := measure(self.vectors, *span, self._scales)) >= 0:
+                    raise matrices.not_finite("vectors", bad)
+
+            task_rows = plan.round_up(TASK_VALUES // (width + 64) + 1, topk.ROW_ALIGNMENT)
+            parallel.run(work, parallel.spans(count, task_rows), workers)
+            self._has_scales, self._codes = True, codes
+
+    def _can_scan(self, queries: int) -> bool:
+        return queries <= topk.SCAN_QUERIES and self.shape[1] >= topk.SCAN_WIDTH
+
+    def prepare_for(self, request: Request, workers: int) -> float:
+        """Prepare as much as this request repays. Return roughly the nanoseconds that it will then take."""
+        count, width, is_screened = len(request.scales), self.shape[1], _screening_pays(request.k, request.rows)
+        if not self._codes:
+            scan_is_enough = self._can_scan(count) and (is_screened or count < MIN_BLAS_QUERIES)
+            if self.is_reused or not scan_is_enough:
+                self.prepare(workers, encode=is_screened)
+        # The small terms are fitted overheads: of a row in columns, of reading it in queries, and of a result.
+        per_column = (count + 6) / INT8_PRODUCTS_PER_NS if self._codes else (count + 4) / FLOAT_PRODUCTS_PER_NS
+        per_result = 60 + width / 4 if is_screened else 15 + width / 16
+        is_from_memory = not self._codes and self.vectors.nbytes > CACHE_BYTES
+        reading = self.vectors.nbytes / MEMORY_BYTES_PER_NS if is_from_memory else 0
+        return request.rows * (width + 16) * per_column + reading + count * (request.k + 10) * per_result
+
+    def offer(self, search: "topk.Search", request: Request, start: int, stop: int) -> None:
+        """Offer the rows from ``start`` to ``stop`` to a search, by the quickest way that is prepared."""
+        queries, is_screened = request.queries, _screening_pays(request.k, stop - start)
+        assert isinstance(queries, np.ndarray)
+        codes, scales = self._codes, self._scales if self._has_scales else None  # Another thread may be preparing.
+        search.use_dense(queries, self.vectors, scales)
+        if scales is None or (is_screened and not codes and self._can_scan(len(queries))):
+            if (bad := search.scan(start)) >= 0:
+                raise matrices.not_finite("vectors", bad)
+            return
+        if is_screened and codes and (start := search.screen(codes, start)) == stop:
+            return
+        if is_screened and len(queries) >= MIN_BLAS_QUERIES:
+            self._screen_with_blas(search, matrices.scaled_rows(queries, request.scales), start, stop)
+        else:
+            search.score_all(start)
+
+    @functools.cached_property
+    def _float32_scales(self) -> Floats:
+        """NaN for a row of such extreme length that its products may overflow or vanish."""
+        scales = self._scales
+        return np.where((scales == 0) | ((scales > 1e-30) & (scales < 1e25)), scales, np.nan).astype(np.float32)
+
+    def _screen_with_blas(self, search: "topk.Search", queries: Floats, start: int, stop: int) -> None:
+        products, scales = np.zeros((len(queries), BLAS_ROWS), np.float32), np.zeros(BLAS_ROWS, np.float32)
+        for first in range(start, stop, BLAS_ROWS):
+            count = min(BLAS_ROWS, stop - first)
+            scales[:count] = self._float32_scales[first : first + count]
+            with np.errstate(all="ignore"):
+                np.matmul(queries, self.vectors[first : first + count].T, out=products[:, :count])
+            search.filter(products, scales, first)
+
+    def cosines(self, queries: Floats, rows: slice | Ids) -> Floats:
+        """The cosine of each finite query with each of these rows. The metric must be the cosine, here and below."""
+        if not self._has_scales:
+            self.prepare(machine.cores(), encode=False)
+        vectors, scales = self.vectors[rows], self._scales[rows]
+        cosines = np.empty((len(queries), len(vectors)), np.float32)
+        tasks = parallel.spans(len(vectors), TASK_VALUES // self.shape[1] + 1)
+        workers = machine.cores() if vectors.size > 2 * TASK_VALUES else 1
+        parallel.run(lambda _, span: topk.exact_cosines(queries, vectors, scales, *span, cosines), tasks, workers)
+        return cosines
+
+    def cosine_bounds(self, queries: Floats, uppers: int, rows: int) -> Floats | None:
+        """The most that the first queries' cosines can be and the least that the others' can, if that pays."""
+        if not self.is_reused or rows * self.shape[1] < MIN_BOUNDED_VALUES:
+            return None
+        self.prepare(machine.cores())
+        return self._codes.bound_cosines(queries, uppers, rows) if self._codes else None

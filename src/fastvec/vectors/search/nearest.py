@@ -1,0 +1,96 @@
+"""The one path of every top-k search: check the request, plan its tasks, run them, and merge what they find."""
+
+import itertools
+from typing import cast
+
+import numpy as np
+
+from fastvec._kernels.search import topk
+from fastvec.runtime import checks, machine, parallel
+from fastvec.runtime.errors import InputError
+from fastvec.runtime.sparse import Csr, is_sparse
+from fastvec.vectors import matrices
+from fastvec.vectors.matrices import Floats, Ids, Matrix, MatrixLike
+from fastvec.vectors.search import metrics, plan
+from fastvec.vectors.search.dense_index import DenseIndex
+from fastvec.vectors.search.request import Exclusions, IdLists, Request
+from fastvec.vectors.search.sparse_index import SparseIndex
+
+Index = DenseIndex | SparseIndex
+Results = tuple[Floats, Ids]
+
+
+def build_index(vectors: MatrixLike, metric: str = "cosine", *, copy: bool = False) -> Index:
+    """Without ``copy``, the vectors must not change while the index is in use."""
+    if is_sparse(vectors):
+        return SparseIndex(matrices.csr("vectors", vectors, copy=copy, rescale=metric == "cosine"), metric)
+    rows = matrices.dense("vectors", vectors, copy=copy, rescale=metric == "cosine")
+    if rows.ndim != 2:
+        raise InputError(f"vectors must be a matrix with one vector a row, not of shape {rows.shape}.")
+    return DenseIndex(rows, metric)
+
+
+def _converted(index: Index, given: MatrixLike) -> tuple[Floats | Csr, bool]:
+    """Return the queries as a matrix of the index's kind, and whether they were one plain vector."""
+    width, rescale = index.shape[1], index.metric == "cosine"
+    given = np.empty((0, width)) if type(given) in (list, tuple) and not given else given
+    is_dense = isinstance(given, np.ndarray) or not (isinstance(given, Csr) or is_sparse(given))
+    queries = matrices.dense("queries", given, rescale=rescale) if is_dense else cast("Matrix", given)
+    checks.same_width(("the queries", queries.shape[-1]), ("the vectors", width))
+    is_single = len(queries.shape) == 1
+    if isinstance(index, SparseIndex):
+        return index.on_stored_columns(matrices.csr("queries", queries, rescale=rescale)), is_single
+    array = queries if is_dense else matrices.dense("queries", queries, rescale=rescale)
+    return array[None] if array.ndim == 1 else array, is_single
+
+
+def top_k(
+    index: Index, queries: MatrixLike, k: int, exclude: IdLists | None, workers: int | None, limit: int | None = None
+) -> Results:
+    """Search the index, or its first ``limit`` rows."""
+    k, workers = checks.integer("k", k), parallel.resolve_workers(workers)
+    matrix, is_single = _converted(index, queries)
+    count, rows = matrix.shape[0], index.shape[0] if limit is None else min(limit, index.shape[0])
+    exclusions = None if exclude is None else Exclusions.create(exclude, count, index.shape[0], is_single)
+    k = min(k, rows - exclusions.most_among(rows) if exclusions else rows)
+    machine.require_memory(12 * count * k, "The result", "Lower k, or search for fewer queries at a time.")
+    request = Request(matrix, metrics.query_scales(matrix, index.max_norm), exclusions, k, rows)
+
+    scores, ids = np.empty((count, k), np.float32), np.empty((count, k), np.int64)
+    if count and k:
+        cost = index.prepare_for(request, workers)
+        if plan.is_one_task(count, cost):
+            _search_range(index, request, 0, rows, scores, ids)
+        else:
+            _search_in_tasks(index, request, plan.split(count, rows, k, cost, workers), scores, ids)
+    return (scores[0], ids[0]) if is_single else (scores, ids)
+
+
+def _search_range(index: Index, request: Request, start: int, stop: int, scores: Floats, ids: Ids) -> None:
+    search = topk.Search(request.scales, index.max_norm, request.k, request.exclusions, index.shape[1], start, stop)
+    index.offer(search, request, start, stop)
+    search.results(scores, ids)
+
+
+def _search_in_tasks(index: Index, request: Request, sizes: tuple[int, int, int], scores: Floats, ids: Ids) -> None:
+    """A block's first range of rows writes into the results. Later ranges are merged into them, in order."""
+
+    def work(_: int, task: tuple[tuple[int, int], tuple[int, int]]) -> tuple[slice, Floats, Ids] | None:
+        (first, last), (start, stop) = task
+        found = scores[first:last], ids[first:last]
+        if start:
+            found = np.empty_like(found[0]), np.empty_like(found[1])
+        _search_range(index, request.block(first, last), start, stop, *found)
+        return (slice(first, last), *found) if start else None
+
+    def merge(later: tuple[slice, Floats, Ids] | None) -> None:
+        if later:
+            block, later_scores, later_ids = later
+            both = np.hstack([scores[block], later_scores])
+            best = np.argsort(-both, axis=1, kind="stable")[:, : request.k]
+            ids[block] = np.take_along_axis(np.hstack([ids[block], later_ids]), best, axis=1)
+            scores[block] = np.take_along_axis(both, best, axis=1)
+
+    workers, task_queries, task_rows = sizes
+    tasks = itertools.product(parallel.spans(len(ids), task_queries), parallel.spans(request.rows, task_rows))
+    parallel.run(work, tasks, workers, merge)
