@@ -80,7 +80,7 @@ class WordRows(Pickled):
     def _read_fields(self, texts: Iterable[str], workers: int) -> tuple[Units, Rows]:
         """What stands between spaces is one word if the vectors have it. The rest is cut up."""
         source = _checked_units(texts, AS_WRITTEN, workers)
-        fields = source.names
+        fields = list(map(str, source.names))
         rows = np.full(len(fields), -1, np.int32)
         whole = [at for at, field in enumerate(fields) if _bare(field) in self._punctuated]
         as_written = self._rows([fields[at] for at in whole], LOWER_WORDS)

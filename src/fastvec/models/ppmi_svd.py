@@ -59,8 +59,8 @@ def _gram(dense: NDArray[np.float32], workers: int) -> NDArray[np.float64]:
     gram = np.zeros((dense.shape[1],) * 2)
 
     def square(_: int, block: NDArray[np.float32]) -> NDArray[np.float64]:
-        block = block.astype(np.float64)
-        return block.T @ block
+        wide = block.astype(np.float64)
+        return wide.T @ wide
 
     parallel.run(square, _blocks(dense), workers, gram.__iadd__)
     return gram

@@ -398,7 +398,7 @@ class Word2Vec(VectorModel):
         if not (known := [word for word in context if word in self.wv]):
             logger.warning("No word of the context is in the vocabulary.")
             return None
-        hidden = functools.reduce(np.add, map(self.wv._row, known)) / (len(known) if self.cbow_mean else 1)
+        hidden = functools.reduce(np.add, map(self.wv._row, known)) / np.float32(len(known) if self.cbow_mean else 1)
         weights, total = self._layer.softmax(hidden)
         best, ids = highest(weights, checks.integer("topn", topn, 0))
         return self.wv._neighbours(best / total, ids, (), topn)
