@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 import fastvec
-from fastvec.formats import evaluation_sets
+from fastvec.formats import analogy_files
 from fastvec.runtime import files
 
 TOPICS = 100
@@ -45,7 +45,7 @@ class Inputs:
         return replace(self, **paths)
 
     def pair_sets(self):
-        return [path for path in self.sets if evaluation_sets.holds_pairs(path, "utf-8")]
+        return [path for path in self.sets if analogy_files.holds_pairs(path, "utf-8")]
 
     def quality(self, words, vectors):
         wv = fastvec.KeyedVectors.from_matrix(words, vectors)
@@ -59,7 +59,7 @@ class Inputs:
 
     @staticmethod
     def _score(wv, path):
-        if evaluation_sets.holds_pairs(path, "utf-8"):
+        if analogy_files.holds_pairs(path, "utf-8"):
             return f"{Path(path).stem} {wv.evaluate_word_pairs(path).spearman[0]:.3f}"
         return f"{Path(path).stem} {wv.evaluate_word_analogies(path, ANALOGY_WORDS).accuracy:.1%}"
 

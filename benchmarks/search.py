@@ -13,7 +13,7 @@ import fastvec
 import fastvec.reference
 from benchmarks.harness import Result, best_time, duration, heading, installed, report
 from fastvec import _kernels
-from fastvec.formats import evaluation_sets
+from fastvec.formats import analogy_files
 
 # Idle BLAS and OpenMP threads spin for a while, and would take a core from the next contender.
 SPIN_SECONDS = 0.15
@@ -187,7 +187,7 @@ def keyed_vectors(inputs):
         "save text": lambda kv: kv.save_word2vec_format(scratch) or "",
         "save binary": lambda kv: kv.save_word2vec_format(scratch, binary=True) or "",
     }
-    for path in (path for path in inputs.sets if not evaluation_sets.holds_pairs(path, "utf-8")):
+    for path in (path for path in inputs.sets if not analogy_files.holds_pairs(path, "utf-8")):
         jobs["analogies"] = lambda kv, path=path: f"{kv.evaluate_word_analogies(path)[0]:.2%}"
     for job in filter(inputs.wants, jobs):
         times = {tool: _time(functools.partial(jobs[job], kv), 2) for tool, kv in tools.items()}

@@ -21,7 +21,7 @@ EXPECTED = (["café", "b\xa0c"], [[1.5, -2], [np.float32(0.3), 0.5]])
 
 @pytest.fixture(autouse=True, params=sorted({"fastvec._kernels.formats.vectorfile", vectorfile.__name__}))
 def parser(request, monkeypatch):
-    for module in ("vector_reading", "vector_writing"):
+    for module in ("word2vec_reader", "word2vec_writer"):
         monkeypatch.setattr(f"fastvec.formats.{module}.vectorfile", build(request.param))
 
 

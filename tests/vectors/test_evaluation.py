@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse, stats
 
 from fastvec import InputError, KeyedVectors
-from fastvec.formats import evaluation_sets
+from fastvec.formats import analogy_files
 
 VECTORS = {
     "man": [1, 0, 0, 0],
@@ -54,7 +54,7 @@ def test_analogies_pass_over_other_spellings_of_their_own_words(wv, write):
 )
 def test_forms_of_analogy_files(wv, write, text):
     result = wv.evaluate_word_analogies(write(text))
-    assert (result.accuracy, result.total, evaluation_sets.holds_pairs(write(text), "utf-8")) == (0.5, 3, False)
+    assert (result.accuracy, result.total, analogy_files.holds_pairs(write(text), "utf-8")) == (0.5, 3, False)
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_forms_of_pair_files(wv, write, text):
     cosines = [wv.similarity(*pair) for pair in [("man", "king"), ("man", "café"), ("woman", "queen")]]
     assert result.pearson[0] == pytest.approx(stats.pearsonr([9.5, 2, 8], cosines)[0], abs=1e-6)
     assert (result.spearman[0], result[2], result.skipped, result.total) == (pytest.approx(1), 25, 1, 4)
-    assert evaluation_sets.holds_pairs(write(text), "utf-8")
+    assert analogy_files.holds_pairs(write(text), "utf-8")
 
 
 @pytest.mark.parametrize(

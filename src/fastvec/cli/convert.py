@@ -4,7 +4,7 @@ import click
 
 from fastvec.cli import options
 from fastvec.cli.model_input import ModelInput, model_command
-from fastvec.formats.vector_writing import PROJECTOR_FILES
+from fastvec.formats.projector import PROJECTOR_FILES
 from fastvec.runtime import files, storage
 from fastvec.runtime.errors import InputError
 

@@ -5,7 +5,7 @@ import click
 from fastvec.cli import options, output
 from fastvec.cli.text_input import TextInput, text_command
 from fastvec.counts.cooccurrence import MAX_WINDOW, WEIGHTINGS, count_windows
-from fastvec.formats.count_writing import GLOVE_FILES, save_glove, save_npz
+from fastvec.formats.cooccurrence_files import GLOVE_FILES, save_glove, save_npz
 from fastvec.runtime import checks
 from fastvec.runtime.parallel import resolve_workers
 

@@ -5,7 +5,7 @@ import click
 from fastvec.cli import options, output
 from fastvec.cli.model_input import ModelInput, model_command
 from fastvec.cli.options import AT_LEAST_1, Value
-from fastvec.formats import evaluation_sets
+from fastvec.formats import analogy_files
 from fastvec.vectors.evaluation import AnalogyResult, PairResult
 
 
@@ -17,7 +17,7 @@ from fastvec.vectors.evaluation import AnalogyResult, PairResult
 @options.as_json
 def evaluate(model: ModelInput, sets: Sequence[str], keep_case: bool, score_column: str | None, as_json: bool) -> None:
     """Score vectors on analogies and word pairs. The scores are accuracy, and Spearman's correlation."""
-    kinds = [evaluation_sets.holds_pairs(path, model.encoding) for path in sets]
+    kinds = [analogy_files.holds_pairs(path, model.encoding) for path in sets]
     vectors = model.vectors()
     shared: dict[str, Value] = {"restrict_vocab": None, "case_insensitive": not keep_case, "encoding": model.encoding}
     rows = []

@@ -5,7 +5,7 @@ import click
 from fastvec import loading
 from fastvec.cli import options, output
 from fastvec.cli.model_input import ModelInput, model_command
-from fastvec.formats import count_reading
+from fastvec.formats import cooccurrence_files
 from fastvec.runtime import storage
 from fastvec.training import checkpoint
 
@@ -17,7 +17,7 @@ SHOWN_WORDS = 10
 @options.as_json
 def info(model: ModelInput, check: bool, as_json: bool) -> None:
     """Describe a saved folder, a vector file, or the counts from cooccur."""
-    if not storage.is_saved_folder(model.path) and (counts := count_reading.describe(model.path, check=check)):
+    if not storage.is_saved_folder(model.path) and (counts := cooccurrence_files.describe(model.path, check=check)):
         facts = {"kind": "co-occurrence counts", **_word_facts(counts.words), "cells": counts.cells}
     elif state := checkpoint.latest_state(model.path):
         with storage.opened(state, "Checkpoint", verify=check) as saved:

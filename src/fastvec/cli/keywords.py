@@ -7,7 +7,7 @@ import click
 from fastvec.cli import options, output
 from fastvec.cli.text_input import TextInput, text_command
 from fastvec.documents.search import DocumentIndex
-from fastvec.formats.vector_writing import spreadsheet_text
+from fastvec.formats.delimited import spreadsheet_text
 from fastvec.runtime.errors import InputError
 
 

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._kernels.formats import vectorfile
+from fastvec.formats.vocab_files import writable_words
 from fastvec.runtime import files, machine, parallel
 from fastvec.runtime.errors import InputError
-from fastvec.text.vocabulary import Word, writable_words
+from fastvec.text.vocabulary import Word
 
 TASK_NGRAMS = 1 << 15
 LOG_ZERO = -99  # The format's logarithm of 0.

@@ -17,7 +17,6 @@ from fastvec.text.word_views import WordIndex, WordList
 
 Word = str | int | np.integer
 
-UNWRITABLE = re.compile("[ \n\r\0\ud800-\udfff]")
 INTEGER = re.compile("0|-?[1-9][0-9]{0,39}")
 BYTES_PER_WORD = 200  # Its string, its count, and its places in lists and tables.
 
@@ -38,20 +37,6 @@ def plain_words(words: object, what: str = "words") -> list[Word]:
 def _is_numeral(word: Word) -> bool:
     """Whether this is what ``str`` makes of an integer. ``"007"`` is another item than 7."""
     return isinstance(word, str) and INTEGER.fullmatch(word) is not None
-
-
-def writable_words(words: list[Word]) -> list[str]:
-    """The words as text, or an error if a file of space-separated fields could not give them back."""
-    texts = list(map(str, words))
-    if not all(texts) or UNWRITABLE.search("".join(texts)):
-        word = next(text for text in texts if not text or UNWRITABLE.search(text))
-        raise InputError(
-            f"The word {word!r:.60} cannot be written: words in this format cannot be empty or hold a space or a line "
-            "break. The native format (save) keeps any word."
-        )
-    if int in set(map(type, words)) and len(set(texts)) < len(texts):
-        raise InputError(f"{Counter(texts).most_common(1)[0][0]} is both an integer and a string among the words.")
-    return texts
 
 
 class Vocabulary(Pickled):
@@ -215,10 +200,6 @@ class Vocabulary(Pickled):
         new_ids = np.full(len(self), -1, np.int32)
         new_ids[ids] = np.arange(len(ids))
         return self.take(ids), new_ids
-
-    def count_lines(self) -> bytes:
-        """A line with each word and its count, as word2vec and GloVe write a vocabulary."""
-        return "".join(map("{} {}\n".format, writable_words(self.words), self.counts.tolist())).encode()
 
     def extended(self, other: "Vocabulary", new_ids: NDArray[np.integer]) -> "Vocabulary":
         """With the other's counts added to the words that both have, and its words ``new_ids`` appended."""

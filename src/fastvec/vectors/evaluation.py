@@ -8,8 +8,8 @@ from typing import NamedTuple, TypedDict
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec.formats import evaluation_sets
-from fastvec.formats.pair_sets import Pair
+from fastvec.formats import analogy_files
+from fastvec.formats.word_pair_files import Pair
 from fastvec.runtime.errors import InputError
 from fastvec.runtime.files import PathLike
 from fastvec.vectors.matrices import Doubles, Ids, Matrix, unit_rows
@@ -87,7 +87,7 @@ def _answers(index: Index, queries: Matrix, questions: Ids, first_ids: Ids) -> I
 def analogies(
     index: Index, matcher: WordMatcher, gather: Gather, path: PathLike, encoding: str, count_unknown: bool
 ) -> AnalogyResult:
-    sections = evaluation_sets.read_analogies(path, encoding)
+    sections = analogy_files.read_analogies(path, encoding)
     if not (words := [word for _, questions in sections for question in questions for word in question]):
         raise InputError(f"{path} holds no analogies.")
     units, rows, ids = _look_up(words, 4, matcher, gather)

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from fastvec.formats import pair_sets, vector_reading, vector_writing
+from fastvec.formats import projector, vocab_files, word2vec_reader, word2vec_writer, word_pair_files
+from fastvec.formats.vocab_files import vocab_lines
 from fastvec.runtime import checks, files, storage
 from fastvec.runtime.errors import EmptyListError, InputError, UnknownWordError
 from fastvec.runtime.files import PathLike
@@ -858,7 +859,7 @@ class KeyedVectors(Pickled):
         >>> round(wv.evaluate_word_pairs("pairs.txt").spearman.statistic, 2)
         1.0
         """
-        rated = pair_sets.read_pairs(pairs, delimiter, encoding, score_column)
+        rated = word_pair_files.read_pairs(pairs, delimiter, encoding, score_column)
         matcher = self._matcher(restrict_vocab, case_insensitive)
         storage.verify(self._table.matrix)
         return evaluation.word_pairs(matcher, self._gather, rated, pairs, dummy4unknown)
@@ -971,14 +972,14 @@ class KeyedVectors(Pickled):
         >>> wv.save_word2vec_format("vectors.bin", binary=True)
         """
         vocabulary = self.vocabulary.take(order := self._by_frequency())
-        vector_writing.write_vectors(fname, vocabulary.words, self.vectors, order, binary=binary, header=write_header)
+        word2vec_writer.write_vectors(fname, vocabulary.words, self.vectors, order, binary=binary, header=write_header)
         if fvocab is not None:
             with files.replacing(fvocab) as stream:
-                stream.write(vocabulary.count_lines())
+                stream.write(vocab_lines(vocabulary))
 
     def save_projector(self, folder: PathLike) -> None:
         """Write a folder that TensorBoard's embedding projector opens, with `tensorboard --logdir FOLDER`."""
-        vector_writing.write_projector(folder, self.vocabulary, self.vectors)
+        projector.write_projector(folder, self.vocabulary, self.vectors)
 
     def intersect_word2vec_format(
         self, fname: PathLike, lockf: float = 0.0, binary: bool | None = None, **options: Any
@@ -1052,7 +1053,7 @@ class KeyedVectors(Pickled):
         """
         if np.dtype(datatype) != np.float32:
             raise InputError(f"datatype={np.dtype(datatype)} is not supported: vectors are always float32.")
-        vocabulary, matrix = vector_reading.read_vectors(fname, binary, no_header, encoding, unicode_errors, limit)
+        vocabulary, matrix = word2vec_reader.read_vectors(fname, binary, no_header, encoding, unicode_errors, limit)
         if fvocab is not None:
-            vocabulary = vector_reading.with_counts(vocabulary, fvocab, encoding, unicode_errors)
+            vocabulary = vocab_files.with_counts(vocabulary, fvocab, encoding, unicode_errors)
         return cls._holding(vocabulary, matrix)

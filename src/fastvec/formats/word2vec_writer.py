@@ -4,13 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._kernels.formats import vectorfile
-from fastvec.formats.delimited import spreadsheet_text as spreadsheet_text
-from fastvec.formats.projector import PROJECTOR_FILES as PROJECTOR_FILES
-from fastvec.formats.projector import write_projector as write_projector
+from fastvec.formats.vocab_files import writable_words
 from fastvec.runtime import files, machine, parallel
 from fastvec.runtime.errors import InputError
 from fastvec.runtime.sparse import SciPyMatrix, dense_float32
-from fastvec.text.vocabulary import Word, writable_words
+from fastvec.text.vocabulary import Word
 
 BLOCK_VALUES = 1 << 17
 

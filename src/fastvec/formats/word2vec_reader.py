@@ -232,14 +232,3 @@ def read_vectors(
         else:
             reader.read_text(itertools.chain([start], blocks), no_header)
     return reader.finish()
-
-
-def with_counts(vocabulary: Vocabulary, path: files.PathLike, encoding: str, unicode_errors: str) -> Vocabulary:
-    """The vocabulary with the counts in a file of ``word count`` lines."""
-    counts = np.zeros(len(vocabulary), np.int64)
-    for number, line in enumerate(files.text_lines(path, encoding, unicode_errors), 1):
-        if not (match := re.fullmatch(r"(.+)[ \t]([0-9]{1,18})\s*", line)) and line.strip():
-            raise InputError(f"{files.path_name(path)}, line {number}: expected a word and its count.")
-        if match and match[1] in vocabulary:
-            counts[vocabulary[match[1]]] = int(match[2])
-    return Vocabulary.unchecked(vocabulary.words, counts)

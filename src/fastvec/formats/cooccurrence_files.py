@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fastvec.formats.vocab_files import vocab_lines, writable_words
 from fastvec.runtime import files, row_blocks
 from fastvec.runtime.errors import InputError
 from fastvec.runtime.sparse import Csr
-from fastvec.text.vocabulary import Vocabulary, writable_words
+from fastvec.text.vocabulary import Vocabulary
 
 NPZ_MEMBERS = {"words.npy", "counts.npy", "indptr.npy", "indices.npy", "data.npy"}
 GLOVE_FILES = ("vocab.txt", "cooccurrence.bin")
@@ -41,7 +42,7 @@ def _for_glove(vocabulary: Vocabulary) -> Vocabulary:
 
 def save_glove(folder: files.PathLike, matrix: Csr, vocabulary: Vocabulary) -> None:
     """``vocab.txt`` and ``cooccurrence.bin``. As in GloVe's ``cooccur``, a record has the context word first."""
-    lines = _for_glove(vocabulary).count_lines()
+    lines = vocab_lines(_for_glove(vocabulary))
 
     def records(_: int, span: tuple[int, int]) -> memoryview:
         offsets, columns, values = row_blocks.read(matrix, span)

@@ -1,1 +1,0 @@
-from fastvec.formats.count_writing import describe as describe
