@@ -38,13 +38,10 @@ def convert(model: ModelInput, target: str, to: str | None, force: bool) -> None
     if to == "native":
         storage.check_target(target, "KeyedVectors")
         options.refuse_to_replace(target, storage.is_saved_folder(target), force)
-    else:
-        paths = [f"{target}/{name}" for name in PROJECTOR_FILES] if to == "projector" else [target]
-        options.check_new_files(paths, force)
-    vectors = model.vectors()
-    if to == "native":
-        vectors.save(target)
+        model.vectors().save(target)
     elif to == "projector":
-        vectors.save_projector(target)
+        options.check_new_files([f"{target}/{name}" for name in PROJECTOR_FILES], force)
+        model.vectors().save_projector(target)
     else:
-        vectors.save_word2vec_format(target, binary=to == "binary", write_header=to != "glove")
+        options.check_new_files([target], force)
+        model.vectors().save_word2vec_format(target, binary=to == "binary", write_header=to != "glove")

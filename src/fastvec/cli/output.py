@@ -1,7 +1,6 @@
 """Prints results to stdout, for people or as JSON, and complaints to stderr."""
 
 import json
-import math
 import re
 import sys
 import unicodedata
@@ -21,20 +20,12 @@ def complain(message: str) -> int:
     return 1
 
 
-def _finite(value: object) -> object:
-    if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_finite(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
 def print_json(value: object) -> None:
     """One line of strict JSON, in which NaN is null."""
     try:
         print(json.dumps(value, ensure_ascii=False, allow_nan=False))
     except ValueError:
-        print_json(_finite(value))
+        print_json(json.loads(json.dumps(value), parse_constant=lambda _: None))
 
 
 def _columns(text: str) -> int:

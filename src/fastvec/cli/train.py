@@ -52,14 +52,6 @@ def _model_options(method: str, loss: str | None, text: TextInput, given: dict[s
     return given
 
 
-def _checkpointing(model: Path, checkpoint: str | None, interval: float) -> Checkpointing:
-    if checkpoint is not None:
-        folder = Path(path_name(checkpoint)).resolve()
-        if folder.is_relative_to(model) or model.is_relative_to(folder):
-            raise InputError("The model and the checkpoint need folders of their own, and neither inside the other.")
-    return Checkpointing.create(checkpoint, interval)
-
-
 @text_command
 @options.output("MODEL", "The folder to save the model as.")
 @click.option("--method", type=click.Choice(list(MODELS)), default="skipgram", help="The model.")
@@ -97,7 +89,11 @@ def train(text: TextInput, target: str, method: str, loss: str | None, as_json: 
     given = {name: value for name, value in arguments.items() if value is not None}
     given = _model_options(method, loss, text, given)
     folder = storage.check_target(target, MODELS[method])
-    saving = _checkpointing(folder, given.get("checkpoint"), given.get("checkpoint_interval", INTERVAL))
+    if "checkpoint" in given:
+        checkpoint = Path(path_name(given["checkpoint"])).resolve()
+        if checkpoint.is_relative_to(folder) or folder.is_relative_to(checkpoint):
+            raise InputError("The model and the checkpoint need folders of their own, and neither inside the other.")
+    saving = Checkpointing.create(given.get("checkpoint"), given.get("checkpoint_interval", INTERVAL))
     if given.get("backend") == "ray":  # Its workers are no threads of this machine.
         text = dataclasses.replace(text, workers=None)
 

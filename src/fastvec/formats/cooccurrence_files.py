@@ -78,17 +78,15 @@ def _describe_npz(name: str, check: bool) -> CountFile | None:
         raise InputError(f"{name} is truncated or damaged: {error}.") from error
 
 
-def _describe_glove(vocabulary: str, records: str) -> CountFile:
-    cells, rest = divmod(os.path.getsize(records), GLOVE_RECORD.itemsize)
-    if rest:
-        raise InputError(f"{records} is truncated: it ends inside a record.")
-    return CountFile([line.partition(" ")[0] for line in files.text_lines(vocabulary)], cells)
-
-
 def describe(path: files.PathLike, *, check: bool) -> CountFile | None:
     """``None`` if the path holds something else. With ``check``, all of an ``.npz`` must match its checksums."""
     name = files.path_name(path)
     if name.lower().endswith(".npz") and os.path.isfile(name):
         return _describe_npz(name, check)
     vocabulary, records = (os.path.join(name, file) for file in GLOVE_FILES)
-    return _describe_glove(vocabulary, records) if os.path.isfile(vocabulary) and os.path.isfile(records) else None
+    if not (os.path.isfile(vocabulary) and os.path.isfile(records)):
+        return None
+    cells, rest = divmod(os.path.getsize(records), GLOVE_RECORD.itemsize)
+    if rest:
+        raise InputError(f"{records} is truncated: it ends inside a record.")
+    return CountFile([line.partition(" ")[0] for line in files.text_lines(vocabulary)], cells)

@@ -73,10 +73,6 @@ class _Table:
         names = self.header.names() if self.header else []
         return [column for column, name in enumerate(names) if pattern.fullmatch(name)]
 
-    def take_comment_as_header(self, comment: Row) -> None:
-        if len(comment.cells) == self.width and any(map(SCORE_NAME.fullmatch, comment.names())):
-            self.header = comment
-
     def _starts_with_row_numbers(self) -> bool:
         """A spreadsheet or a data frame may put row numbers before the words."""
         if self.width < 4 or not all(row.cell(0).isdigit() for row in self.rows[1:] or self.rows):
@@ -96,8 +92,13 @@ class _Table:
         firsts, seconds = map(self._named, WORD_NAMES)
         filled = [column for column in others if any(row.cell(column) for row in self.rows)]
         words = firsts + seconds if len(firsts) == len(seconds) == 1 else (filled if filled[1:] else others)[:2]
-        rest = [column for column in others if column not in words]
-        return words[0], words[1], self._only(scores or self._unnamed_scores(rest))
+        scores = scores or self._unnamed_scores([column for column in others if column not in words])
+        if len(scores) > 1:
+            raise InputError(
+                f"{self.path}: the score could be in any of the columns {self._described(scores)}. "
+                "Choose one with score_column=."
+            )
+        return words[0], words[1], scores[0]
 
     def _unnamed_scores(self, rest: list[int]) -> list[int]:
         if self.header:
@@ -112,14 +113,6 @@ class _Table:
     def _described(self, columns: list[int]) -> str:
         names = (self.header.cell(column) if self.header else "" for column in columns)
         return ", ".join(repr(name[:40]) if name else str(at + 1) for at, name in zip(columns, names, strict=True))
-
-    def _only(self, columns: list[int]) -> int:
-        if len(columns) > 1:
-            raise InputError(
-                f"{self.path}: the score could be in any of the columns {self._described(columns)}. "
-                "Choose one with score_column=."
-            )
-        return columns[0]
 
     def _chosen(self, chosen: str | int) -> int:
         """A string is a name in the header. Only if none matches can it be a number, as the command passes one."""
@@ -171,5 +164,7 @@ def read_pairs(
     above = [(number, line) for number, line in comments if number < table.rows[0].number]
     if above and not table.header and not table.is_spaced:
         number, line = above[-1]
-        table.take_comment_as_header(Row(number, line, [cell.strip(' #"') for cell in line.split(delimiter)]))
+        comment = Row(number, line, [cell.strip(' #"') for cell in line.split(delimiter)])
+        if len(comment.cells) == table.width and any(map(SCORE_NAME.fullmatch, comment.names())):
+            table.header = comment
     return _pairs(table, delimiter, score_column)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._kernels.language import backoff
-from fastvec._kernels.text import layout
+from fastvec._kernels.text import Ids, Offsets, layout
 from fastvec.runtime import checks, parallel
 from fastvec.runtime.errors import InputError, ShapeError
 from fastvec.runtime.pickling import Pickled, State
@@ -27,11 +27,8 @@ TASK_TOKENS = 1 << 15
 TASK_BYTES = 1 << 17
 MAX_EXPONENT = 700  # A little above it, math.exp overflows.
 
-Ids = NDArray[np.int32]
-Offsets = NDArray[np.int64]
-Scored = tuple[
-    NDArray[np.float64], int
-]  # The log-probability of each sentence or document, and the predictions in all.
+# The log-probability of each sentence or document, and the predictions in all.
+Scored = tuple[NDArray[np.float64], int]
 
 
 def language_vocabulary(corpus: Corpus, min_count: int, edition: int = EDITION) -> Vocabulary:

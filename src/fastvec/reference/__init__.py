@@ -3,23 +3,9 @@
 Every kernel is tested against it, so it imports nothing else of fastvec.
 """
 
-from fastvec.reference import counts, glove, language, search, text, word2vec
+from fastvec.reference import counts, glove, language, search, text, word2vec  # noqa: F401
 from fastvec.reference.counts import bag_of_words, cooccurrence, ppmi, tfidf
 from fastvec.reference.search import cosine_similarity, cosine_topk
 from fastvec.reference.text import tokenize
 
-__all__ = [
-    "bag_of_words",
-    "cooccurrence",
-    "cosine_similarity",
-    "cosine_topk",
-    "counts",
-    "glove",
-    "language",
-    "ppmi",
-    "search",
-    "text",
-    "tfidf",
-    "tokenize",
-    "word2vec",
-]
+__all__ = ["bag_of_words", "cooccurrence", "cosine_similarity", "cosine_topk", "ppmi", "tfidf", "tokenize"]

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+Work = Callable[[int, Task], Result]
+Collect = Callable[[Result], object]
 
 MAX_WORKERS = 4096
 TASKS_AHEAD = 4  # For each thread. More would only hold more input and results in memory.
@@ -65,7 +67,7 @@ class _Pool(Generic[Task, Result]):
     ``concurrent.futures`` leaves the caller's thread idle, and makes short jobs 11 to 73 % slower.
     """
 
-    def __init__(self, work: Callable[[int, Task], Result], size: int) -> None:
+    def __init__(self, work: Work[Task, Result], size: int) -> None:
         self.calls: deque[_Call[Task, Result]] = deque()
         self._work, self._size = work, size
         self._waiting: queue.SimpleQueue[_Call[Task, Result] | None] = queue.SimpleQueue()  # None ends the threads.
@@ -126,10 +128,7 @@ class _Pool(Generic[Task, Result]):
 
 
 def run(
-    work: Callable[[int, Task], Result],
-    tasks: Iterable[Task],
-    workers: int,
-    collect: Callable[[Result], object] = lambda result: None,
+    work: Work[Task, Result], tasks: Iterable[Task], workers: int, collect: Collect[Result] = lambda result: None
 ) -> None:
     """Call ``work(worker, task)`` for every task, and ``collect`` on the results in the tasks' order.
 

@@ -26,8 +26,8 @@ class Pickled:
     def _set_state(self, state: State) -> None:
         vars(self).update(state)
 
-    def __getstate__(self) -> tuple[int, State]:
-        return STATE_VERSION, _plain_state(self)
+    def __getstate__(self) -> tuple[int, object]:
+        return STATE_VERSION, _plain(self)
 
     def __setstate__(self, stored: tuple[int, State] | State) -> None:
         version, state = (0, stored) if isinstance(stored, dict) else stored
@@ -36,15 +36,11 @@ class Pickled:
         self._set_state(state | {name: _built(kind, state[name]) for name, kind in self.PARTS.items() if name in state})
 
 
-def _plain_state(owner: Pickled) -> State:
-    return {name: _plain(value) if name in owner.PARTS else value for name, value in owner._state().items()}
-
-
 def _plain(part: Any) -> object:
     if type(part) is tuple:
         return tuple(map(_plain, part))
     if isinstance(part, Pickled):
-        return _plain_state(part)
+        return {name: _plain(value) if name in part.PARTS else value for name, value in part._state().items()}
     return None if part is None else part._asdict()
 
 

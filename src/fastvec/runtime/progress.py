@@ -26,13 +26,10 @@ def progress_bar(label: str, total: int | None, unit: str, show: bool | None) ->
     console = Console(stderr=True)
     # Results must stay on stdout, so Rich may not reroute it.
     with Progress(*columns, console=console, transient=show is None, redirect_stdout=False) as bar:
-        task = bar.add_task(label, total=total, rate="")
-        started, done = time.perf_counter(), 0
+        task, started = bar.add_task(label, total=total, rate=""), time.perf_counter()
 
         def advance(amount: int, label: str | None = None) -> None:
-            nonlocal done
-            done += amount
-            rate = done / (time.perf_counter() - started)
-            bar.update(task, completed=done, description=label, rate=f"{rate:,.0f} {unit}/s")
+            rate = (bar.tasks[0].completed + amount) / (time.perf_counter() - started)
+            bar.update(task, advance=amount, description=label, rate=f"{rate:,.0f} {unit}/s")
 
         yield advance

@@ -1,6 +1,5 @@
 """Sparse matrices, checked, read and written in blocks of rows."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +8,7 @@ from numpy.typing import DTypeLike, NDArray
 from fastvec._kernels.text import Ids, Offsets
 from fastvec.runtime import parallel, spool
 from fastvec.runtime.errors import InputError, InputTypeError
-from fastvec.runtime.parallel import Result
+from fastvec.runtime.parallel import Collect, Result, Work
 from fastvec.runtime.sparse import MAX_INDEX, Csr, SciPyArray, SciPyMatrix, is_sparse, well_formed
 
 TASK_CELLS = 1 << 18
@@ -62,10 +61,7 @@ def read(matrix: SciPyMatrix, span: tuple[int, int], dtype: DTypeLike = np.float
 
 
 def each_block(
-    matrix: SciPyMatrix,
-    work: Callable[[int, tuple[int, int]], Result],
-    workers: int,
-    collect: Callable[[Result], object] = lambda result: None,
+    matrix: SciPyMatrix, work: Work[tuple[int, int], Result], workers: int, collect: Collect[Result] = lambda _: None
 ) -> None:
     parallel.run(work, parallel.balanced(matrix.indptr, TASK_CELLS), workers, collect)
 

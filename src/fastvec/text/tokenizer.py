@@ -248,15 +248,10 @@ class Tokenizer(Pickled):
 
     def check_segmented(self, words: list[Word], counts: Counts) -> None:
         """Refuse text whose clauses this tokeniser has taken for words. One that was asked to do so only warns."""
-        scripts = self._uncut_scripts()  # There are none for a function, so only strings are looked at.
-        unspaced.check_segmented(words, counts, scripts, refuse=not self.is_literal)
-
-    def _uncut_scripts(self) -> Sequence[unspaced.Script]:
-        if self.name in ("chars", CALLABLE):
-            return ()
-        if self.edition == 1:
-            return () if self.segments else (unspaced.CHINESE_OR_JAPANESE,)
-        return {"jieba": unspaced.NOT_CUT_BY_JIEBA, "icu": unspaced.WITHOUT_DICTIONARY}.get(self.name, unspaced.SCRIPTS)
+        if self.name in ("chars", CALLABLE) or (self.edition == 1 and self.segments):
+            return  # So the check sees only strings: integers come from a function alone.
+        uncut = unspaced.UNCUT.get(self.name, unspaced.SCRIPTS) if self.edition > 1 else [unspaced.CHINESE_OR_JAPANESE]
+        unspaced.check_segmented(words, counts, uncut, refuse=not self.is_literal)
 
     def check_spellings(self, vocabulary: Iterable[Word]) -> None:
         """Warn of a given word that no token can equal, since its counts would be zero without a sign."""

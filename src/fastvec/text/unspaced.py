@@ -36,10 +36,6 @@ class Script(NamedTuple):
     clause_length: int
     advice: str
 
-    @property
-    def clause(self) -> str:
-        return f"(?:[{self.characters}][^{self.characters}]*){{{self.clause_length}}}"
-
 
 BY_ICU, BY_CHARACTER = 'tokenizer="icu" or tokenizer="chars"', 'tokenizer="chars"'
 # Japanese writes long loan words in katakana, so those do not count.
@@ -57,41 +53,36 @@ SOUTHEAST_ASIAN = (
 )
 SCRIPTS = (CHINESE_OR_JAPANESE, *SOUTHEAST_ASIAN, *WITHOUT_DICTIONARY)
 NOT_CUT_BY_JIEBA = (Script("Japanese", HIRAGANA, 1, BY_ICU), *SOUTHEAST_ASIAN, *WITHOUT_DICTIONARY)
+UNCUT = {"jieba": NOT_CUT_BY_JIEBA, "icu": WITHOUT_DICTIONARY}
 
 
-def _clauses(words: Sequence[str], counts: Counts, scripts: Sequence[Script]) -> tuple[Script, str] | None:
-    """The script and an example, if a good share of the text's characters are in "words" that are really clauses."""
+def check_segmented(tokens: Sequence[object], counts: Counts, scripts: Sequence[Script], *, refuse: bool) -> None:
+    """Refuse a text, or else warn of it, if a good share of its characters are in "words" that are really clauses."""
+    words = cast("list[str]", tokens)
     lengths = np.fromiter(map(len, words), np.int64, len(words))
     characters = lengths * counts
     long_ids = np.flatnonzero(lengths >= min(script.clause_length for script in scripts)).tolist()
     candidates = [at for at in long_ids if not words[at].isascii()]
     least = CLAUSE_SHARE * characters.sum()
     if characters[candidates].sum() <= least:
-        return None
-    letters = "".join(words[at] for at in candidates)
-    found = {
-        script: [at for at in candidates if re.search(clause, words[at])]
-        for script, clause in ((script, script.clause) for script in scripts)
-        if re.search(f"[{script.characters}]", letters)
-    }
+        return
+    letters, found = "".join(words[at] for at in candidates), {}
+    for script in scripts:
+        if re.search(f"[{script.characters}]", letters):
+            clause = re.compile(f"(?:[{script.characters}][^{script.characters}]*){{{script.clause_length}}}")
+            found[script] = [at for at in candidates if clause.search(words[at])]
     shares = {script: characters[clauses].sum() for script, clauses in found.items()}
     if sum(shares.values()) <= least:
-        return None
+        return
     script = max(shares, key=shares.__getitem__)
-    return script, words[found[script][0]][:20]
-
-
-def check_segmented(words: Sequence[object], counts: Counts, scripts: Sequence[Script], *, refuse: bool) -> None:
-    """Refuse text in which these scripts have not been cut into words, or else warn of it."""
-    if scripts and (found := _clauses(cast("list[str]", words), counts, scripts)):
-        script, example = found
-        message = (
-            f"The text looks like {script.name} without spaces: whole clauses such as {example!r} would become words. "
-            f"Use {script.advice}."
-        )
-        if refuse:
-            raise InputError(f'{message} If it is already cut into words, use tokenizer="whitespace".')
-        warnings.warn(message, stacklevel=5)
+    example = words[found[script][0]][:20]
+    message = (
+        f"The text looks like {script.name} without spaces: whole clauses such as {example!r} would become words. "
+        f"Use {script.advice}."
+    )
+    if refuse:
+        raise InputError(f'{message} If it is already cut into words, use tokenizer="whitespace".')
+    warnings.warn(message, stacklevel=5)
 
 
 @functools.cache

@@ -85,87 +85,6 @@ def as_lines(list texts):
         free(lines.data)
 
 
-cdef class Scanner:
-    """One thread's tokeniser. Its numbers for words hold from one block of text to the next."""
-
-    cdef object role_of, shared_roles
-    cdef bint lowercase, split_sentences, keep_markers
-    cdef byte_ranges plain  # ASCII whose role is WORD, to be skipped 16 bytes at a time.
-    cdef uint8_t* roles
-    cdef WordTable table
-    cdef const WordTable* first_table  # The trunk's, if there is one.
-    cdef Scanner trunk
-    cdef bint numbers_others
-    cdef Buffer text, ids, breaks
-    cdef Token batch[BATCH]
-    cdef int waiting
-
-    def __cinit__(self):
-        resize_table(&self.table, FIRST_SLOT_BITS)
-        self.first_table = &self.table
-
-    def __init__(self, role_of, uint8_t[::1] roles, bint lowercase, bint split_sentences, bint keep_markers):
-        """`roles` holds the answers of `role_of` for ROLE_COUNT characters, and scanners may share it."""
-        self.role_of, self.shared_roles, self.roles = role_of, roles, &roles[0]
-        self.lowercase, self.split_sentences, self.keep_markers = lowercase, split_sentences, keep_markers
-        self.roles[INVALID] = GAP
-        if role_of("!") == WORD:
-            set_byte_range(&self.plain, 0, c"!", c"~")
-        elif role_of("a") == WORD:
-            set_byte_range(&self.plain, 0, c"0", c"9")
-            set_byte_range(&self.plain, 1, c"A", c"Z")
-            set_byte_range(&self.plain, 2, c"a", c"z")
-
-    def branch(self, bint numbers_others):
-        """A scanner that starts from this one's words, which must not change any more.
-
-        Its own words' numbers follow those. Without `numbers_others`, they all get the first such number.
-        """
-        cdef Scanner branch = Scanner.__new__(Scanner)
-        branch.role_of, branch.shared_roles, branch.roles = self.role_of, self.shared_roles, self.roles
-        branch.lowercase, branch.split_sentences = self.lowercase, self.split_sentences
-        branch.keep_markers, branch.plain = self.keep_markers, self.plain
-        branch.trunk, branch.first_table, branch.numbers_others = self, &self.table, numbers_others
-        return branch
-
-    def __dealloc__(self):
-        free(self.text.data)
-        free(self.ids.data)
-        free(self.breaks.data)
-        free_table(&self.table)
-
-    def __len__(self):
-        return self.table.count
-
-    def scan(self, bytes block not None):
-        """Return the block's ids, its breaks, the words that are new, and where its first bad byte is, or -1.
-
-        A break is twice the number of tokens before it, plus one if it ends a line and not just a sentence.
-        The new words are in UTF-8, each with a NUL after it.
-        """
-        cdef int64_t size = len(block), known = self.table.count, stopped, word, length
-        cdef const uint8_t* source = block
-        cdef const char* spelling
-        with nogil:
-            reserve(&self.text, size + PADDING)
-            if self.lowercase:
-                copy_lowering_ascii(<uint8_t*>self.text.data, source, size)
-            else:
-                memcpy(self.text.data, source, size)
-            memset(self.text.data + size, 0, PADDING)
-            self.ids.size = self.breaks.size = 0
-            stopped = cut(self, <uint8_t*>self.text.data) - <uint8_t*>self.text.data
-            number_batch(self)
-            self.text.size = 0
-            for word in range(known, self.table.count):
-                spelling = word_at(&self.table, word, &length)
-                memcpy(append(&self.text, length + 1), spelling, length)
-                self.text.data[self.text.size - 1] = 0
-        new_words = self.text.data[:self.text.size]
-        ids, breaks = to_array(&self.ids, np.int32), to_array(&self.breaks, np.int64)
-        return ids, breaks, new_words, stopped if stopped < size else -1
-
-
 cdef bytes respelled(bytes words, respell):
     """The words outside ASCII go through `respell` in one call, since a call for each would cost more than its work."""
     cdef list listed = words.split(b"\0")
@@ -177,7 +96,7 @@ cdef bytes respelled(bytes words, respell):
 
 
 cdef class Lexicon:
-    """The words of all the scanners, numbered once."""
+    """Words, numbered by first appearance: those of one scanner, or of all of them together."""
 
     cdef WordTable table
 
@@ -220,6 +139,81 @@ cdef class Lexicon:
             text = word_at(&self.table, word, &length)
             words.append(text[:length].decode("utf-8"))
         return words
+
+
+cdef class Scanner(Lexicon):
+    """One thread's tokeniser. Its numbers for words hold from one block of text to the next."""
+
+    cdef object role_of, shared_roles
+    cdef bint lowercase, split_sentences, keep_markers
+    cdef byte_ranges plain  # ASCII whose role is WORD, to be skipped 16 bytes at a time.
+    cdef uint8_t* roles
+    cdef const WordTable* first_table  # The trunk's, if there is one.
+    cdef Scanner trunk
+    cdef bint numbers_others
+    cdef Buffer text, ids, breaks
+    cdef Token batch[BATCH]
+    cdef int waiting
+
+    def __cinit__(self):
+        self.first_table = &self.table
+
+    def __init__(self, role_of, uint8_t[::1] roles, bint lowercase, bint split_sentences, bint keep_markers):
+        """`roles` holds the answers of `role_of` for ROLE_COUNT characters, and scanners may share it."""
+        self.role_of, self.shared_roles, self.roles = role_of, roles, &roles[0]
+        self.lowercase, self.split_sentences, self.keep_markers = lowercase, split_sentences, keep_markers
+        self.roles[INVALID] = GAP
+        if role_of("!") == WORD:
+            set_byte_range(&self.plain, 0, c"!", c"~")
+        elif role_of("a") == WORD:
+            set_byte_range(&self.plain, 0, c"0", c"9")
+            set_byte_range(&self.plain, 1, c"A", c"Z")
+            set_byte_range(&self.plain, 2, c"a", c"z")
+
+    def branch(self, bint numbers_others):
+        """A scanner that starts from this one's words, which must not change any more.
+
+        Its own words' numbers follow those. Without `numbers_others`, they all get the first such number.
+        """
+        cdef Scanner branch = Scanner.__new__(Scanner)
+        branch.role_of, branch.shared_roles, branch.roles = self.role_of, self.shared_roles, self.roles
+        branch.lowercase, branch.split_sentences = self.lowercase, self.split_sentences
+        branch.keep_markers, branch.plain = self.keep_markers, self.plain
+        branch.trunk, branch.first_table, branch.numbers_others = self, &self.table, numbers_others
+        return branch
+
+    def __dealloc__(self):
+        free(self.text.data)
+        free(self.ids.data)
+        free(self.breaks.data)
+
+    def scan(self, bytes block not None):
+        """Return the block's ids, its breaks, the words that are new, and where its first bad byte is, or -1.
+
+        A break is twice the number of tokens before it, plus one if it ends a line and not just a sentence.
+        The new words are in UTF-8, each with a NUL after it.
+        """
+        cdef int64_t size = len(block), known = self.table.count, stopped, word, length
+        cdef const uint8_t* source = block
+        cdef const char* spelling
+        with nogil:
+            reserve(&self.text, size + PADDING)
+            if self.lowercase:
+                copy_lowering_ascii(<uint8_t*>self.text.data, source, size)
+            else:
+                memcpy(self.text.data, source, size)
+            memset(self.text.data + size, 0, PADDING)
+            self.ids.size = self.breaks.size = 0
+            stopped = cut(self, <uint8_t*>self.text.data) - <uint8_t*>self.text.data
+            number_batch(self)
+            self.text.size = 0
+            for word in range(known, self.table.count):
+                spelling = word_at(&self.table, word, &length)
+                memcpy(append(&self.text, length + 1), spelling, length)
+                self.text.data[self.text.size - 1] = 0
+        new_words = self.text.data[:self.text.size]
+        ids, breaks = to_array(&self.ids, np.int32), to_array(&self.breaks, np.int64)
+        return ids, breaks, new_words, stopped if stopped < size else -1
 
 
 cdef inline int role(Scanner self, int32_t code) except -1 nogil:
