@@ -130,7 +130,8 @@ def parameters(function):
 
 
 def assert_describes_its_call(function):
-    assert documented_parameters(function) == parameters(function)
+    inherited = set().union(*map(documented_parameters, getattr(function, "__bases__", ())))
+    assert parameters(function) - inherited <= documented_parameters(function) <= parameters(function)
     if inspect.isroutine(function) and inspect.signature(function).return_annotation not in (None, "None"):
         assert sections(function).keys() & {"Returns", "Yields"}
 

@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from fastvec.runtime.errors import InputError
 
-STATE_VERSION = 1  # A bare dict is version 0, which fastvec 0.1.0 wrote.
+VERSION_KEY, STATE_VERSION = "_state_version", 1  # fastvec 0.1.0 wrote none, which counts as 0.
 
 State = dict[str, Any]
 
@@ -26,13 +26,14 @@ class Pickled:
     def _set_state(self, state: State) -> None:
         vars(self).update(state)
 
-    def __getstate__(self) -> tuple[int, object]:
-        return STATE_VERSION, _plain(self)
+    def __getstate__(self) -> State:
+        state = {name: _plain(value) if name in self.PARTS else value for name, value in self._state().items()}
+        return state | {VERSION_KEY: STATE_VERSION}
 
-    def __setstate__(self, stored: tuple[int, State] | State) -> None:
-        version, state = (0, stored) if isinstance(stored, dict) else stored
-        if version > STATE_VERSION:
+    def __setstate__(self, state: State) -> None:
+        if state.get(VERSION_KEY, 0) > STATE_VERSION:
             raise InputError(f"A later fastvec pickled this {type(self).__name__}. Upgrade fastvec to open it.")
+        state = {name: value for name, value in state.items() if name != VERSION_KEY}
         self._set_state(state | {name: _built(kind, state[name]) for name, kind in self.PARTS.items() if name in state})
 
 
@@ -40,7 +41,7 @@ def _plain(part: Any) -> object:
     if type(part) is tuple:
         return tuple(map(_plain, part))
     if isinstance(part, Pickled):
-        return {name: _plain(value) if name in part.PARTS else value for name, value in part._state().items()}
+        return part.__getstate__()
     return None if part is None else part._asdict()
 
 

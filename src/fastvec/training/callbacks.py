@@ -29,16 +29,40 @@ class CallbackAny2Vec:
     __module__ = "fastvec"
 
     def on_train_begin(self, model: AnyModel) -> None:
-        """Called once, before the first epoch and before a checkpoint is read."""
+        """Called once, before the first epoch and before a checkpoint is read.
+
+        Parameters
+        ----------
+        model : Word2Vec, GloVe or NNLM
+            The model that is being trained.
+        """
 
     def on_epoch_begin(self, model: AnyModel) -> None:
-        """Called before each epoch."""
+        """Called before each epoch.
+
+        Parameters
+        ----------
+        model : Word2Vec, GloVe or NNLM
+            The model that is being trained.
+        """
 
     def on_epoch_end(self, model: AnyModel) -> None:
-        """Called after each epoch, when ``model.wv`` and ``model.losses`` are up to date."""
+        """Called after each epoch, when ``model.wv`` and ``model.losses`` are up to date.
+
+        Parameters
+        ----------
+        model : Word2Vec, GloVe or NNLM
+            The model that is being trained.
+        """
 
     def on_train_end(self, model: AnyModel) -> None:
-        """Called once, after the last epoch."""
+        """Called once, after the last epoch.
+
+        Parameters
+        ----------
+        model : Word2Vec, GloVe or NNLM
+            The model that is being trained.
+        """
 
 
 class Callbacks:

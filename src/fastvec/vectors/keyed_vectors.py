@@ -290,7 +290,13 @@ class KeyedVectors(Pickled):
         return matrices.densified(self._matrix_of(plain_words(keys, "The key")))
 
     def get_normed_vectors(self) -> Matrix:
-        """Get a new matrix with every vector at length 1. Zero vectors stay zero."""
+        """Get a new matrix with every vector at length 1. Zero vectors stay zero.
+
+        Returns
+        -------
+        numpy.ndarray or scipy.sparse.csr_array
+            A row for each word.
+        """
         return matrices.unit_rows("vectors", self.vectors)
 
     def get_mean_vector(
@@ -373,7 +379,20 @@ class KeyedVectors(Pickled):
         self.add_vectors(keys, vectors, replace=True)
 
     def add_vector(self, key: Word, vector: ArrayLike) -> int:
-        """Add a word with its vector, unless the word is there already, and return its row."""
+        """Add a word with its vector, unless the word is there already, and return its row.
+
+        Parameters
+        ----------
+        key : str or int
+            The word.
+        vector : array_like
+            Its vector.
+
+        Returns
+        -------
+        int
+            The row of the word.
+        """
         self.add_vectors([key], vector)
         return self.get_index(key)
 
@@ -415,7 +434,20 @@ class KeyedVectors(Pickled):
         return {"count": self._table.vocabulary.counts, **self._attributes}
 
     def get_vecattr(self, key: Word, attr: str) -> np.number:
-        """Get a word's `"count"`, or a number that `set_vecattr` has attached to it."""
+        """Get a word's `"count"`, or a number that `set_vecattr` has attached to it.
+
+        Parameters
+        ----------
+        key : str or int
+            The word.
+        attr : str
+            `"count"`, or a name that was given to `set_vecattr`.
+
+        Returns
+        -------
+        number
+            The value, or 0 where none was set for this word.
+        """
         return self.expandos[attr][self.get_index(key)]
 
     def set_vecattr(self, key: Word, attr: str, val: float) -> None:
@@ -622,13 +654,43 @@ class KeyedVectors(Pickled):
         return self._neighbours(*cosmul.best(index, queries, len(positives), count, limit), own, topn)
 
     def similar_by_word(self, word: Word, topn: int | None = 10, restrict_vocab: int | None = None) -> Ranked:
-        """Find the words nearest to one word, as `most_similar` does. `similar_by_key` is another name for it."""
+        """Find the words nearest to one word, as `most_similar` does. `similar_by_key` is another name for it.
+
+        Parameters
+        ----------
+        word : str or int
+            The query.
+        topn : int or None
+            How many words to give. `None` gives every word's cosine instead.
+        restrict_vocab : int, optional
+            Search only so many of the first words.
+
+        Returns
+        -------
+        list of (word, float)
+            The nearest words with their cosines, best first.
+        """
         return self.most_similar([word], topn=topn, restrict_vocab=restrict_vocab)
 
     similar_by_key = similar_by_word
 
     def similar_by_vector(self, vector: ArrayLike, topn: int | None = 10, restrict_vocab: int | None = None) -> Ranked:
-        """Find the words nearest to one vector, as `most_similar` does."""
+        """Find the words nearest to one vector, as `most_similar` does.
+
+        Parameters
+        ----------
+        vector : array_like
+            The query.
+        topn : int or None
+            How many words to give. `None` gives every word's cosine instead.
+        restrict_vocab : int, optional
+            Search only so many of the first words.
+
+        Returns
+        -------
+        list of (word, float)
+            The nearest words with their cosines, best first.
+        """
         return self.most_similar([np.asarray(vector, np.float32)], topn=topn, restrict_vocab=restrict_vocab)
 
     def similarity(self, w1: Word, w2: Word) -> float:
@@ -709,7 +771,18 @@ class KeyedVectors(Pickled):
         return known[int((units @ units.mean(axis=0)).argmin())]
 
     def distance(self, w1: Word, w2: Word) -> float:
-        """Compute the cosine distance of two words, which is 1 minus their cosine."""
+        """Compute the cosine distance of two words, which is 1 minus their cosine.
+
+        Parameters
+        ----------
+        w1, w2 : str or int
+            The two words.
+
+        Returns
+        -------
+        float
+            A number from 0 to 2.
+        """
         return 1 - self.similarity(w1, w2)
 
     def distances(self, word_or_vector: ArrayLike, other_words: Iterable[Word] = ()) -> Floats:
@@ -739,17 +812,56 @@ class KeyedVectors(Pickled):
 
     @staticmethod
     def cosine_similarities(vector_1: ArrayLike, vectors_all: MatrixLike) -> Floats:
-        """Compute the cosine of one vector with each row of a matrix."""
+        """Compute the cosine of one vector with each row of a matrix.
+
+        Parameters
+        ----------
+        vector_1 : array_like
+            One vector.
+        vectors_all : array_like
+            A matrix with one vector a row.
+
+        Returns
+        -------
+        numpy.ndarray
+            The cosine with each row.
+        """
         return np.asarray(cosine_similarity(vector_1, vectors_all))
 
     def most_similar_to_given(self, key1: Word, keys_list: Iterable[Word]) -> Word:
-        """Find the word of `keys_list` that is nearest to `key1`."""
+        """Find the word of `keys_list` that is nearest to `key1`.
+
+        Parameters
+        ----------
+        key1 : str or int
+            The query.
+        keys_list : iterable of words
+            The words to choose from.
+
+        Returns
+        -------
+        str or int
+            The one with the highest cosine.
+        """
         if not (words := plain_words(keys_list)):
             raise EmptyListError("The list of words is empty.")
         return words[self.distances(key1, words).argmin()]
 
     def closer_than(self, key1: Word, key2: Word) -> list[Word]:
-        """List the words that are nearer to `key1` than `key2` is, in the order of their rows and without `key1`."""
+        """List the words that are nearer to `key1` than `key2` is, in the order of their rows and without `key1`.
+
+        Parameters
+        ----------
+        key1 : str or int
+            The word whose neighbours are ranked.
+        key2 : str or int
+            The word to compare them with.
+
+        Returns
+        -------
+        list of words
+            In the order of their rows.
+        """
         distances, words = self.distances(key1), self.index_to_key
         own, other = self.get_index(key1, -1), self.get_index(key2, -1)
         bound = distances[other] if other >= 0 else self.distance(key1, key2)
@@ -757,11 +869,37 @@ class KeyedVectors(Pickled):
         return [words[row] for row in closer if row != own]
 
     def rank(self, key1: Word, key2: Word) -> int:
-        """Find the place of `key2` among the neighbours of `key1`. The nearest neighbour has the place 1."""
+        """Find the place of `key2` among the neighbours of `key1`. The nearest neighbour has the place 1.
+
+        Parameters
+        ----------
+        key1 : str or int
+            The word whose neighbours are ranked.
+        key2 : str or int
+            The word to compare them with.
+
+        Returns
+        -------
+        int
+            1 for the nearest word.
+        """
         return len(self.closer_than(key1, key2)) + 1
 
     def relative_cosine_similarity(self, wa: Word, wb: Word, topn: int = 10) -> float:
-        """Compute the cosine of two words, over the sum of the cosines of `wa` with its `topn` nearest words."""
+        """Compute the cosine of two words, over the sum of the cosines of `wa` with its `topn` nearest words.
+
+        Parameters
+        ----------
+        wa, wb : str or int
+            The two words.
+        topn : int
+            How many of the first word's neighbours to add up.
+
+        Returns
+        -------
+        float
+            The ratio.
+        """
         cosine, nearest = self.similarity(wa, wb), self.most_similar([wa], topn=checks.integer("topn", topn))
         return cosine / sum(score for _, score in nearest)
 
@@ -978,7 +1116,13 @@ class KeyedVectors(Pickled):
                 stream.write(vocab_lines(vocabulary))
 
     def save_projector(self, folder: PathLike) -> None:
-        """Write a folder that TensorBoard's embedding projector opens, with `tensorboard --logdir FOLDER`."""
+        """Write a folder that TensorBoard's embedding projector opens, with `tensorboard --logdir FOLDER`.
+
+        Parameters
+        ----------
+        folder : path
+            Where to write. It is made if it is missing.
+        """
         projector.write_projector(folder, self.vocabulary, self.vectors)
 
     def intersect_word2vec_format(
