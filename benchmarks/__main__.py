@@ -14,6 +14,7 @@ from benchmarks import (
     harness,
     inputs,
     language,
+    plumbing,
     scale,
     search,
     sweep,
@@ -50,6 +51,7 @@ LONG_SUITES = {
     "growth": scale.growth,
     "huge": scale.huge,
     "kills": scale.kills,
+    "plumbing": plumbing.libraries,
 }
 
 
