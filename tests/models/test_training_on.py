@@ -276,3 +276,30 @@ def test_a_model_pickled_without_a_history_trains_on(drinks):
     for each in (model, old):
         each.train(drinks[:300])
     np.testing.assert_array_equal(old.wv.vectors, model.wv.vectors)
+
+
+@pytest.mark.parametrize("error", [KeyboardInterrupt, fastvec.DivergenceError])
+def test_a_failed_call_keeps_the_freeze_that_came_with_its_start(drinks, error):
+    class Starter(fastvec.CallbackAny2Vec):
+        def on_train_begin(self, model):
+            model.start_from(fastvec.KeyedVectors.from_matrix(["tea"], np.ones((1, model.vector_size))), freeze=True)
+
+        def on_epoch_begin(self, model):
+            raise error
+
+    model = small(drinks)
+    with pytest.raises(error):
+        model.train(drinks, callbacks=[Starter()])
+    model.train(drinks)
+    assert (model.wv["tea"] == 1).all()
+
+
+def test_a_finished_call_keeps_its_settings_if_the_last_callback_fails(drinks):
+    class Failing(fastvec.CallbackAny2Vec):
+        def on_train_end(self, model):
+            raise ZeroDivisionError
+
+    model = small(drinks)
+    with pytest.raises(ZeroDivisionError):
+        model.train(drinks, epochs=7, start_alpha=0.01, callbacks=[Failing()])
+    assert (model.alpha, model.epochs) == (0.01, 7)

@@ -1,6 +1,7 @@
 """word2vec under gensim's names. The work is done in ``training/windows``."""
 
 import copy
+import dataclasses
 import functools
 import logging
 import warnings
@@ -425,9 +426,9 @@ class Word2Vec(VectorModel):
         check_gensim_options(gensim_options)
         if not self.hs:
             raise NotReadyError("score needs a model that was trained with hs=1.")
-        snapshot = self._snapshot()
+        self._check_ready()
         corpus = sentences if isinstance(sentences, Corpus) else Corpus.from_tokens(sentences, vocabulary=())
-        return scoring.sentence_scores(snapshot, self._like_own(corpus, EDITION), self._threads())
+        return scoring.sentence_scores(self._snapshot(), self._like_own(corpus, EDITION), self._threads())
 
     # Reading text.
 
@@ -482,12 +483,14 @@ class Word2Vec(VectorModel):
 
     # State out, and state in.
 
-    def _snapshot(self, *, needs_layer: bool = True) -> Snapshot:
-        if needs_layer:
-            self._check_ready()
-        wv, lockf = self.wv, self.wv._lockf()
-        parts = wv.vocabulary, wv._borrowed(), self._layer, self._history, None if lockf is None else lockf.copy()
-        return Snapshot(self._check_shapes(), *parts, len(self.losses), self.corpus_total_words)
+    def _snapshot(self) -> Snapshot:
+        parts = self._check_shapes(), self.wv.vocabulary, self.wv._borrowed(), self._layer, self._history
+        return Snapshot(*parts, past_epochs=len(self.losses), counted_tokens=self.corpus_total_words)
+
+    def _snapshot_for_training(self) -> Snapshot:
+        self._check_ready()
+        lockf, as_given = copy.copy(self.wv._lockf()), np.array(self.wv.vectors_lockf)
+        return dataclasses.replace(self._snapshot(), lockf=lockf, vectors_lockf=as_given)
 
     def _keep_layer(self, snapshot: Snapshot) -> None:
         # The layer's rows stand for these words, whatever becomes of wv.
@@ -505,7 +508,10 @@ class Word2Vec(VectorModel):
             self._layer = self._layer.with_rows(rows[1:], (nodes, outputs))
         if self._layer.words == base.layer.words:  # Or else a callback has counted more text.
             self._history = result.history
-        self.running_training_loss += result.new_loss  # Callbacks written for gensim set it to 0 after each epoch.
+        if result.new_loss is not None:
+            self.running_training_loss += result.new_loss  # Callbacks written for gensim set it to 0 after each epoch.
+        elif base.vectors_lockf is not None:
+            self.running_training_loss, self.wv.vectors_lockf = 0.0, base.vectors_lockf
 
     def _count_words(
         self, corpus: Corpus, update: bool, rule: TrimRule | None, settings: Word2VecSettings, edition: int
@@ -519,7 +525,7 @@ class Word2Vec(VectorModel):
         self.corpus_count, self.corpus_total_words = len(corpus), len(corpus.ids)
 
     def _add_words(self, seen: Vocabulary, update: bool, rule: TrimRule | None, settings: Word2VecSettings) -> None:
-        old = self._snapshot(needs_layer=False) if update else Snapshot.empty(settings)
+        old = self._snapshot() if update else Snapshot.empty(settings)
         self.effective_min_count = word_choice.least_count(seen, settings.min_count, self.max_final_vocab)
         ids = word_choice.chosen_ids(seen, self.effective_min_count, rule, may_be_empty=len(old.vocabulary) > 1)
         self._keep_layer(new := old.with_words(seen, ids))
@@ -533,18 +539,19 @@ class Word2Vec(VectorModel):
         self, corpus: Corpus, settings: Word2VecSettings, hooks: Callbacks, saving: Checkpointing, protect_old: bool
     ) -> WindowLearner:
         choice = BackendChoice.create(self.backend, self.deterministic, self.workers)
-        learner = WindowLearner(self._snapshot, corpus, choice, protect_old=protect_old, whole=saving.edition == 1)
+        learner = WindowLearner(
+            self._snapshot_for_training, corpus, choice, protect_old=protect_old, whole=saving.edition == 1
+        )
         if settings.min_alpha > settings.alpha:
             logger.warning("min_alpha is above alpha=%g, so the rate stays at %g.", settings.alpha, settings.min_alpha)
-        settings_before, lockf_before, epochs_before = self.settings, np.array(self.wv.vectors_lockf), len(self.losses)
+        settings_before, epochs_before = self.settings, len(self.losses)
         self.alpha, self.min_alpha, self.epochs = settings.alpha, settings.min_alpha, settings.epochs
         self.running_training_loss = 0.0
         try:
             losses = fit(self, learner, hooks, saving, self.progress)
         except BaseException:
-            vars(self).update(settings_before.as_dict())  # A rate that diverged must not stay.
-            if len(self.losses) == epochs_before:  # No epoch was kept.
-                self.running_training_loss, self.wv.vectors_lockf = 0.0, lockf_before
+            if len(self.losses) < epochs_before + settings.epochs:  # A rate that diverged must not stay.
+                vars(self).update(settings_before.as_dict())
             raise
         if losses:
             self._saving = Checkpointing(None, saving.interval)

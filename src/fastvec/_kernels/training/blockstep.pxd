@@ -14,12 +14,13 @@
 #     3. update          w += the sum of g * x over the inputs, and target += the sum of g * w over the outputs
 #
 # So all scores see the rows as they were before the block, and x takes its change from each w before that w is updated.
-# An input's target is where its change is added: the row itself in skip-gram, and in CBOW the error of a pooled window.
+# An input's target is where its change is added. In skip-gram the inputs are the words of a window, and are their own
+# targets. In CBOW an input is a pooled window, and its target a row that gathers its error.
 # reference/word2vec.py has the same step in NumPy, as block_step.
 #
 # A `vec` is LANES floats, and rows are padded with zeros to whole vecs. A column here is one vec of a row, and a tile
 # is the part of a product whose sums fit in the registers. Arguments in capitals are constants at every call, so their
-# loops unroll and their arrays become registers.
+# loops unroll and their arrays become registers. `vkeep` and `anchor` only steer the compiler.
 from libc.math cimport log
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
@@ -37,7 +38,7 @@ cdef enum:
     MAX_FACTORS = 60  # Of Loss.product. Each is at most 2, so all the lanes' product fits a double.
 
 ctypedef struct Outputs:
-    float* rows[MAX_OUTPUTS + 4]
+    float* rows[MAX_OUTPUTS + 1]  # A row that stands twice takes both its updates, one after the other.
     uint64_t labels  # Bit i is the label of row i.
     int count
 
@@ -60,7 +61,7 @@ ctypedef struct Workspace:
 
 
 cdef inline void flush_loss(Loss* loss) noexcept nogil:
-    """Add what the lanes have gathered to the total, and start them anew."""
+    """Add what the lanes have gathered to the total, and start them anew. Call it before the first step too."""
     cdef double product = 1
     cdef int lane
     if loss.factors:

@@ -43,7 +43,7 @@ class Trained(NamedTuple):
     rows: UsedRows | None
     weights: Weights
     history: History
-    new_loss: float = 0.0  # Summed over the epochs since the run's last result.
+    new_loss: float | None = None  # Summed over the epochs since the run's last result. Its start has none.
 
 
 class WindowLearner(Learner[Trained]):

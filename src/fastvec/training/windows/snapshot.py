@@ -24,6 +24,7 @@ class Snapshot:
     layer: OutputLayer
     history: History
     lockf: NDArray[np.float32] | None = None  # The share of its updates that each word takes, unless all take all.
+    vectors_lockf: NDArray[np.float32] | None = None  # The same as the user gave it.
     past_epochs: int = 0
     counted_tokens: int = 0  # In the text that the words were last counted in.
 
