@@ -39,6 +39,7 @@ SUITES = {
 LONG_SUITES = {
     "sweep": sweep.everything,
     "shapes": word2vec.shapes,
+    "large": word2vec.large,
     "many-threads": word2vec.many_threads,
     "threads": threads.quality,
     "small": threads.speed,

@@ -1,5 +1,7 @@
 """Reading a corpus and training word2vec, beside gensim and the NumPy reference."""
 
+import dataclasses
+import functools
 import itertools
 import os
 import signal
@@ -118,9 +120,9 @@ def ray(inputs):
 def shapes(inputs):
     """The four modes at other widths and windows, on AVX2, from token lists, and on 100 sentences."""
     heading(f"word2vec at other settings: {inputs.epochs} epochs")
-    changes = {f"{size} dimensions": {"vector_size": size} for size in (32, 128, 300)}
+    changes = {f"{size} dimensions": {"vector_size": size} for size in (32, 128, 200, 300, 384)}
     changes |= {f"window {size}": {"window": size} for size in (2, 15)} | {"token lists": {"lists": True}}
-    if "avx2" in fastvec._kernels.SUPPORTED:
+    if "512" in fastvec.instruction_set():
         changes["AVX2"] = {"isa": "avx2"}
     for (name, change), (mode, options) in itertools.product(changes.items(), MODES.items()):
         if inputs.wants(job := f"{mode}, {name}"):
@@ -134,6 +136,36 @@ def shapes(inputs):
 
 def _tiny(word2vec, sentences, options, workers):
     return Result(best_time(lambda: word2vec(sentences, workers=workers, **options))[0])
+
+
+def _item_ids(inputs, items):
+    """Sessions of 40 items. Every item occurs once, and the other seven eighths follow Zipf's law."""
+    rng, path = np.random.default_rng(0), inputs.folder / "sessions.txt"
+    ids = np.concatenate([np.arange(items), (items ** rng.random(7 * items)).astype(int)])
+    np.savetxt(path, rng.permutation(ids).reshape(-1, 40), "%d")
+    return dataclasses.replace(inputs, tokens=path, sets=(), generated=False)
+
+
+def _batch(tool, words, tokens, options):
+    model = word2vec_class(tool)(min_count=1, **options)
+    model.build_vocab_from_freq({f"w{word}": 10 + 10**7 // (word + 1) for word in range(words)})
+    ids = (words ** np.random.default_rng(0).random((tokens // 20, 20))).astype(int)
+    batch = [[f"w{word}" for word in sentence] for sentence in ids.tolist()]
+    return Result(best_time(lambda: model.train(batch, total_examples=len(batch), epochs=5), 1)[0])
+
+
+def large(inputs):
+    """A vocabulary of a million items, whose rows fall out of every cache; and small batches on large models."""
+    heading(f"word2vec on large vocabularies: 8M tokens, {inputs.epochs} epochs")
+    tools = ["fastvec", "gensim"] if installed("gensim") else ["fastvec"]
+    sessions = functools.cache(lambda: _item_ids(inputs, 10**6))
+    for mode, options in MODES.items():
+        if inputs.wants(job := f"{mode}, a million items"):
+            report(job, compare(sessions(), options | {"min_count": 1}))
+        for words, tokens in ((200_000, 200), (10**6, 200), (10**6, 20_000)):
+            if inputs.wants(job := f"{mode}, {tokens:,} tokens on {words:,} words"):
+                arguments = words, tokens, options | {"workers": inputs.workers}
+                report(job, {tool: isolated(_batch, tool, *arguments) for tool in tools})
 
 
 def many_threads(inputs):

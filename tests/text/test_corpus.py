@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import fastvec
 from fastvec import Corpus, InputError, TooLargeError, UnknownWordError, Vocabulary
+from fastvec._kernels.text import numbering
 from fastvec.runtime import files
 
 CLEAN = "Café au lait\n\nau café\n"
@@ -217,3 +218,28 @@ def test_words_that_are_respelled_alike_become_one_and_those_left_out_stay_out()
     assert corpus.respelled(corpus.all_words, 1) is corpus
     lowered = corpus.respelled([word.lower() for word in corpus.all_words], 1)
     assert state(lowered) == (["a"], ["x"], [0, 0, 1, 1, 0], [0, 3, 5], [0, 1, 2], [3])
+
+
+@given(st.lists(st.text("a\0é愛😀", max_size=14) | st.integers(0, 3), max_size=200), st.sampled_from([1, 3, 1000]))
+def test_the_table_of_recent_tokens_changes_no_id(tokens, slots):
+    tokens = [
+        *tokens,
+        "a\0",
+        "\u0061",
+        "aa",
+        "\u6161",
+        "aaaaaaaaabaa",
+        "aaaaaaaabaaa",
+        "aaaabaaaaaaa",
+        "aaaaaaabaaaa",
+    ] * 2
+    expected = {token: number for number, token in enumerate(dict.fromkeys(tokens))}
+    ids = numbering.number_tokens(tokens, numbers := {}, np.zeros((slots, 2), np.uint64))
+    assert (ids.tolist(), numbers) == ([expected[token] for token in tokens], expected)
+
+
+def test_every_byte_of_a_short_token_tells_it_apart():
+    tokens = ["a" * at + "b" + "a" * (size - at - 1) for size in range(1, 15) for at in range(size)]
+    tokens = [each for token in tokens for each in (token, "a" * len(token))]
+    ids = numbering.number_tokens(tokens, numbers := {}, np.zeros((1, 2), np.uint64))
+    assert ids.tolist() == [numbers.get(token) for token in tokens]

@@ -63,3 +63,13 @@ def test_a_chunk_sums_the_rates_of_its_own_updates(rng, mode):
     summed = rounds.Chunk(plan, paths, ids, (0.3, 0.1), 5000).summed_rates(work)
     for rates, updates, used, tolerance in zip(summed, expected, ids, (0.01, 0.01, 0.2), strict=True):
         assert np.abs(rates[: len(used)] / 0.2 - updates[used]).sum() <= tolerance * updates.sum()
+
+
+def test_a_larger_corpus_has_more_partitions_and_still_one_result(drinks, short_rounds, monkeypatch):
+    assert [rounds.partitions_for(tokens) for tokens in (0, 17 * 10**6, 10**8, 10**12)] == [8, 8, 32, 64]
+    monkeypatch.setattr(rounds, "PARTITION_TOKENS", 100)
+    sizes, run_round = set(), rounds.RoundsBackend._round
+    monkeypatch.setattr(rounds.RoundsBackend, "_round", lambda *a: sizes.add(len(a[2].partitions)) or run_round(*a))
+    one, many = (Word2Vec(drinks * 4, vector_size=24, sample=0, deterministic=True, workers=n) for n in (1, 64))
+    assert one.wv.vectors.tobytes() == many.wv.vectors.tobytes()
+    assert (max(sizes), one.wv.most_similar("drink")[0][0]) == (64, "guzzle")

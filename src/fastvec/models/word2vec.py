@@ -538,10 +538,9 @@ class Word2Vec(VectorModel):
     def _fit(
         self, corpus: Corpus, settings: Word2VecSettings, hooks: Callbacks, saving: Checkpointing, protect_old: bool
     ) -> WindowLearner:
-        choice = BackendChoice.create(self.backend, self.deterministic, self.workers)
-        learner = WindowLearner(
-            self._snapshot_for_training, corpus, choice, protect_old=protect_old, whole=saving.edition == 1
-        )
+        is_old = saving.edition == 1  # A checkpoint of fastvec 0.1.0 resumes as it began.
+        choice = BackendChoice.create(self.backend, self.deterministic, self.workers, 0 if is_old else len(corpus.ids))
+        learner = WindowLearner(self._snapshot_for_training, corpus, choice, protect_old=protect_old, whole=is_old)
         if settings.min_alpha > settings.alpha:
             logger.warning("min_alpha is above alpha=%g, so the rate stays at %g.", settings.alpha, settings.min_alpha)
         settings_before, epochs_before = self.settings, len(self.losses)

@@ -17,6 +17,7 @@ from fastvec.text.tokenizer import Tokenizer
 from fastvec.text.vocabulary import BYTES_PER_WORD, Vocabulary, Word, plain_words
 
 BATCH_TOKENS = 1 << 14
+RECENT_WORDS = 1 << 17
 # A thread starts its table afresh at this size, so that threads do not multiply the memory of rare words.
 THREAD_WORDS = 1 << 21
 
@@ -92,9 +93,12 @@ def number_sentences(sentences: Iterable[tuple[Iterable[Word], bool]]) -> Number
     """Number token lists, which each come with whether they end their document."""
     builder = _Builder()
     numbers: dict[Word, int] = {}
+    recent = None
     for tokens, breaks in _batches(sentences):
+        if recent is None and len(tokens) >= BATCH_TOKENS:  # A short text would not repay the table.
+            recent = np.zeros((RECENT_WORDS, 2), np.uint64)
         try:
-            ids = numbering.number_tokens(tokens, numbers)
+            ids = numbering.number_tokens(tokens, numbers, recent)
         except TypeError:
             plain_words(tokens)  # Names the token that cannot be a word.
             raise

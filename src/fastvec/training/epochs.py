@@ -58,10 +58,14 @@ class Epoch:
         self.number, self.position, self.done = progress.epoch, progress.position, progress.done
         self.report, self._is_due, self.is_complete = report, is_due, False
 
-    def spans(self, total: int, size: int) -> Iterator[tuple[int, int]]:
-        """Pieces of ``range(total)`` from where the epoch stands. Each one that is handed out must be done."""
+    def spans(self, total: int, size: int | Callable[[int], int]) -> Iterator[tuple[int, int]]:
+        """Pieces of ``range(total)`` from where the epoch stands. Each one that is handed out must be done.
+
+        ``size`` may be a function of a piece's start.
+        """
         while self.position < total:
-            start, self.position = self.position, min(self.position + size, total)
+            start = self.position
+            self.position = min(start + (size(start) if callable(size) else size), total)
             yield start, self.position
             if self.position < total and self._is_due():
                 return

@@ -2,9 +2,11 @@
 
 from cpython.dict cimport PyDict_GetItemWithError
 from cpython.object cimport PyObject
+from cpython.unicode cimport PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy
 
-from fastvec._kernels.domain cimport offset_t, word_t
+from fastvec._kernels.domain cimport first_row, offset_t, random_bits, word_t
 
 import numpy as np
 
@@ -13,20 +15,66 @@ ctypedef fused count_t:
     int64_t
 
 
-def number_tokens(list tokens, dict numbers):
-    """Each token's id in `numbers`, to which new tokens are added with the next ids."""
+cdef enum:
+    KEY_BYTES = 12
+    ID_BITS = 27  # They share 32 bits with a key's size and kind.
+
+# A short string, whole: its first, middle and last four bytes, which may overlap, and their number and kind.
+ctypedef struct Key:
+    uint64_t low, high
+
+
+cdef inline uint64_t four_bytes(const uint8_t* place) noexcept:
+    cdef uint32_t value
+    memcpy(&value, place, 4)
+    return value
+
+
+cdef inline Key key_of(PyObject* token) noexcept:
+    """All zero for any other token."""
+    if type(<object>token) is not str:
+        return Key(0, 0)
+    cdef uint64_t kind = PyUnicode_KIND(<object>token), size = kind * PyUnicode_GET_LENGTH(<object>token)
+    cdef uint64_t shape = (size << 1 | kind >> 1) << ID_BITS
+    cdef const uint8_t* text = <const uint8_t*>PyUnicode_DATA(<object>token)
+    if size - 1 >= KEY_BYTES or kind > 2:
+        return Key(0, 0)
+    if size < 4:
+        return Key(text[0] | text[size // 2] << 8 | text[size - 1] << 16, shape)
+    return Key(four_bytes(text) | four_bytes(text + size // 2 - 2) << 32, four_bytes(text + size - 4) << 32 | shape)
+
+
+cdef inline word_t number_of(token, dict numbers) except -1:
+    cdef PyObject* known = PyDict_GetItemWithError(numbers, token)
+    if known != NULL:
+        return <object>known
+    numbers[token] = len(numbers)
+    return len(numbers) - 1
+
+
+def number_tokens(list tokens, dict numbers, uint64_t[:, ::1] recent=None):
+    """Each token's id in `numbers`, to which new tokens are added with the next ids.
+
+    `recent` starts as zeros, two wide, and keeps the ids of short strings. It saves hashing each new string object.
+    """
     ids = np.empty(len(tokens), np.int32)
     cdef word_t[::1] view = ids
-    cdef PyObject* known
+    cdef Key* slot
+    cdef Key key
     cdef Py_ssize_t at
     for at in range(view.shape[0]):
         token = tokens[at]
-        known = PyDict_GetItemWithError(numbers, token)
-        if known != NULL:
-            view[at] = <object>known
+        key = Key(0, 0) if recent is None else key_of(<PyObject*>token)
+        if not key.high:
+            view[at] = number_of(token, numbers)
+            continue
+        slot = <Key*>first_row(recent) + (random_bits(key.low, key.high) >> 32) * recent.shape[0] // (1ULL << 32)
+        if slot.low == key.low and slot.high >> ID_BITS == key.high >> ID_BITS:
+            view[at] = slot.high - key.high
         else:
-            view[at] = len(numbers)
-            numbers[token] = view[at]
+            view[at] = number_of(token, numbers)
+            if not view[at] >> ID_BITS:
+                slot[0] = Key(key.low, key.high + view[at])
     return ids
 
 

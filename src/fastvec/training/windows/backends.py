@@ -26,20 +26,18 @@ class BackendChoice:
     backend: str
     deterministic: bool
     workers: int
+    partitions: int  # How many parts the corpus is cut into for rounds, or 0 where training is not in rounds.
 
     @classmethod
-    def create(cls, backend: str, deterministic: bool, workers: int | None) -> "BackendChoice":
-        if checks.choice("backend", backend, BACKENDS) == "ray":
-            import_extra("ray", "ray")
-            workers = rounds.PARTITIONS if workers in (None, -1) else workers
-        return cls(backend, checks.flag("deterministic", deterministic), parallel.resolve_workers(workers))
-
-    @property
-    def partitions(self) -> int:
-        """How many parts the corpus is cut into for rounds, or 0 where training is not in rounds."""
-        if self.deterministic:
-            return rounds.PARTITIONS
-        return self.workers if self.backend == "ray" else 0
+    def create(cls, backend: str, deterministic: bool, workers: int | None, tokens: int = 0) -> "BackendChoice":
+        """Without the corpus's ``tokens``, rounds have the fewest partitions, as they always had in fastvec 0.1.0."""
+        deterministic = checks.flag("deterministic", deterministic)
+        if checks.choice("backend", backend, BACKENDS) == "cpu":
+            partitions = rounds.partitions_for(tokens) if deterministic else 0
+            return cls(backend, deterministic, parallel.resolve_workers(workers), partitions)
+        import_extra("ray", "ray")
+        workers = parallel.resolve_workers(rounds.PARTITIONS if workers in (None, -1) else workers)
+        return cls(backend, deterministic, workers, rounds.PARTITIONS if deterministic else workers)
 
     @contextmanager
     def start(self, job: Job, corpus: Corpus, weights: Weights) -> Iterator[Backend]:
@@ -50,6 +48,6 @@ class BackendChoice:
             ):
                 yield actors
         elif self.deterministic:
-            yield rounds.RoundsBackend(job, corpus, weights, self.workers)
+            yield rounds.RoundsBackend(job, corpus, weights, self.partitions, self.workers)
         else:
             yield ThreadsBackend(job, corpus, weights, self.workers)

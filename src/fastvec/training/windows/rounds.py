@@ -24,8 +24,18 @@ from fastvec.training.windows.compacting import Rows, UsedRows, compact
 from fastvec.training.windows.job import Job, Trainer, Weights, row_loads
 from fastvec.training.windows.sampling import Plan, Text
 
-PARTITIONS = 8
-CHUNK_TOKENS = 1 << 15
+PARTITIONS, MAX_PARTITIONS = 8, 64
+PARTITION_TOKENS = 1 << 21  # A corpus that has so many for each of more partitions gets those.
+# Copying and combining rows costs less for each token of a longer chunk, so chunks grow as far as staleness allows.
+CHUNK_TOKENS, MAX_CHUNK_GROWTH = 1 << 15, 8
+
+
+def _power_of_two_below(number: float) -> int:
+    return 1 << max(int(number), 1).bit_length() - 1
+
+
+def partitions_for(tokens: int) -> int:
+    return min(max(_power_of_two_below(tokens / PARTITION_TOKENS), PARTITIONS), MAX_PARTITIONS)
 
 
 class Patch(NamedTuple):
@@ -76,15 +86,25 @@ def schedule(
 ) -> Iterator[list[Round]]:
     """The rest of an epoch. In each list of rounds, every partition trains one chunk."""
     # A round also takes some time for each word of the vocabulary, which a large one repays with longer chunks.
-    chunk = min(max(CHUNK_TOKENS, len(job.sampler.centre_shares) // 4), 4 * job.most_task_tokens())
+    longest = 4 * job.most_task_tokens()
+    shortest = min(max(CHUNK_TOKENS, len(job.sampler.centre_shares) // 4), longest)
     load = staleness.typical_load(job)
-    # A checkpoint of format version 1 has a number of rounds as its position, which is less than its tokens.
-    epoch.position = max(epoch.position, epoch.done)
-    for start, stop in epoch.spans(job.tokens, partitions * chunk):
+    curvatures: list[staleness.Curvature] = []
+    together = 1
+
+    def size(start: int) -> int:
+        nonlocal curvatures, together
         curvatures = measure()
         drift = load * curvatures[0].drift(job.rate(epoch.number, start / job.tokens))
-        together = int(staleness.most_positions(job.age(epoch.number, start), drift) / chunk)
-        count = math.ceil(partitions / max(together, 1))
+        allowed = float(staleness.most_positions(job.age(epoch.number, start), drift))
+        # Other numbers of partitions would leave some of 2, 4 or 8 threads idle.
+        together = partitions if allowed >= partitions * shortest else _power_of_two_below(allowed / shortest)
+        return partitions * max(min(int(allowed / together), MAX_CHUNK_GROWTH * shortest, longest), shortest)
+
+    # A checkpoint of format version 1 has a number of rounds as its position, which is less than its tokens.
+    epoch.position = max(epoch.position, epoch.done)
+    for start, stop in epoch.spans(job.tokens, size):
+        count = math.ceil(partitions / together)
         cuts = [partitions * number // count for number in range(count + 1)]
         rates = {cut: job.rate(epoch.number, (start + (stop - start) * cut / partitions) / job.tokens) for cut in cuts}
         yield [
@@ -97,11 +117,8 @@ class Partition:
     """One of ``partitions`` equal parts of the corpus."""
 
     def __init__(self, job: Job, corpus: Corpus, partition: int, partitions: int) -> None:
-        self.number, self.start, self.stop = (
-            partition,
-            job.tokens * partition // partitions,
-            job.tokens * (partition + 1) // partitions,
-        )
+        self.number = partition
+        self.start, self.stop = job.tokens * partition // partitions, job.tokens * (partition + 1) // partitions
         self.text = Text(corpus.ids, corpus.offsets).around(self.start, self.stop, job.settings.window)
 
     def plan(self, job: Job, current: Round) -> tuple[Plan, int]:
@@ -122,17 +139,15 @@ def patch(ids: Rows, values: NDArray[np.float32], rates: NDArray[np.float64]) ->
 
 
 class RoundsBackend:
-    def __init__(self, job: Job, corpus: Corpus, weights: Weights, workers: int) -> None:
+    def __init__(self, job: Job, corpus: Corpus, weights: Weights, partitions: int, workers: int) -> None:
         self._job, self._weights, self._workers = job, weights, workers
-        self._partitions = [Partition(job, corpus, partition, PARTITIONS) for partition in range(PARTITIONS)]
+        self._partitions = [Partition(job, corpus, number, partitions) for number in range(partitions)]
         self._probe = staleness.Probe(job)
         self._copies = [[matrix[:0] for matrix in weights] for _ in self._partitions]
 
     def _train(self, partition: int, current: Round) -> tuple[int, Loss, list[Patch]]:
-        chunk, copies = (
-            self._partitions[partition].chunk(self._job, current),
-            self._copies[partition - current.partitions.start],
-        )
+        chunk = self._partitions[partition].chunk(self._job, current)
+        copies = self._copies[partition - current.partitions.start]
         for at, (matrix, ids) in enumerate(zip(self._weights, chunk.ids, strict=True)):
             if len(copies[at]) < len(ids):
                 copies[at] = padded.aligned_zeros(len(ids) * 5 // 4, matrix.shape[1])
