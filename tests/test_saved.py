@@ -26,6 +26,9 @@ def values_of(loaded):
         values["numbers"] = [*values.get("numbers", []), *loaded.distribution("We drink").tolist()]
     if isinstance(loaded, fastvec.Corpus):
         values["words"] = list(loaded)
+    if isinstance(loaded, fastvec.CosineIndex):
+        scores, ids = loaded.search([1, 2])
+        values |= {"numbers": scores.tolist(), "ids": [*ids.tolist(), loaded.next_id]}
     if isinstance(loaded, fastvec.Tfidf):
         values["numbers"] = loaded.transform([[1, 2, 3]]).data.tolist()
     if isinstance(loaded, fastvec.Phrases):

@@ -183,11 +183,11 @@ def test_attributes_are_kept_and_change_no_other_object(tmp_path):
     assert vocabulary.counts.tolist() == [2, 1]
 
 
-def test_only_float32_is_a_datatype(tmp_path):
+def test_float64_is_no_datatype(tmp_path):
     (path := tmp_path / "vectors.txt").write_text("1 2\ntea 3 4\n")
     assert KeyedVectors.load_word2vec_format(path, datatype=np.float32)["tea"].tolist() == [3, 4]
-    with pytest.raises(InputError, match="float16"):
-        KeyedVectors.load_word2vec_format(path, datatype=np.float16)
+    with pytest.raises(InputError, match="not float64"):
+        KeyedVectors.load_word2vec_format(path, datatype=np.float64)
 
 
 class TestGensimsSmallerMethods:

@@ -30,11 +30,14 @@ def _format_of(target: str, asked: str | None) -> str:
 @model_command("A final .gz, .bz2 or .xz compresses OUTPUT, and - is stdout.")
 @click.argument("target", metavar="OUTPUT")
 @click.option("--to", type=click.Choice(FORMATS), help="By default .txt and .vec are text, .bin binary, others native.")
+@click.option("--float16", is_flag=True, help="Round the values to float16, which halves a native folder.")
 @options.force
 @options.limit
-def convert(model: ModelInput, target: str, to: str | None, force: bool) -> None:
+def convert(model: ModelInput, target: str, to: str | None, float16: bool, force: bool) -> None:
     """Write vectors in another format. These are native, word2vec text or binary, GloVe text, and TensorBoard's."""
     to = _format_of(target, to)
+    if float16 and to != "native":
+        raise InputError(f"--float16 needs the native format, and {target} would be {to}. Name a folder instead.")
     if to == "native":
         storage.check_target(target, "KeyedVectors")
         options.refuse_to_replace(target, storage.is_saved_folder(target), force)
@@ -43,7 +46,7 @@ def convert(model: ModelInput, target: str, to: str | None, force: bool) -> None
         options.check_new_files(paths, force)
     vectors = model.vectors()
     if to == "native":
-        vectors.save(target)
+        vectors.save(target, dtype="float16" if float16 else None)
     elif to == "projector":
         vectors.save_projector(target)
     else:

@@ -16,6 +16,7 @@ from fastvec.runtime.pickling import Pickled
 from fastvec.text.corpus import Sentences
 from fastvec.text.vocabulary import Word
 from fastvec.vectors.search import CosineIndex
+from fastvec.vectors.search.selection import Selection
 
 Keywords = list[tuple[Word, float]]
 Matches = list[tuple[int, float]]
@@ -105,7 +106,9 @@ class DocumentIndex(Pickled):
         row_blocks.each_block(self.matrix, choose, parallel.resolve_workers(self._workers), collect)
         return found
 
-    def search_batch(self, queries: Iterable[str | Iterable[Word]], topn: int = 10) -> list[Matches]:
+    def search_batch(
+        self, queries: Iterable[str | Iterable[Word]], topn: int = 10, *, allowed: Selection | None = None
+    ) -> list[Matches]:
         """Search for many queries at once, which is quicker than a loop over `search`.
 
         Parameters
@@ -114,6 +117,8 @@ class DocumentIndex(Pickled):
             They are read as the documents were.
         topn : int
             The most documents for one query.
+        allowed : list of int, or mask, optional
+            The only documents that any of the queries may find: their numbers, or a bool for each document.
 
         Returns
         -------
@@ -129,11 +134,11 @@ class DocumentIndex(Pickled):
         self._index = self._index or CosineIndex(self.matrix)
         workers = parallel.resolve_workers(self._workers)
         vectors = self.weights._transform(self.bag._counts(queries, workers), workers)
-        scores, ids = self._index.search(vectors, checks.integer("topn", topn), workers=workers)
+        scores, ids = self._index.search(vectors, checks.integer("topn", topn), allowed=allowed, workers=workers)
         found = (zip(*pair, strict=True) for pair in zip(ids.tolist(), scores.tolist(), strict=True))
         return [[(document, score) for document, score in pairs if score > 0] for pairs in found]
 
-    def search(self, query: str | Iterable[Word], topn: int = 10) -> Matches:
+    def search(self, query: str | Iterable[Word], topn: int = 10, *, allowed: Selection | None = None) -> Matches:
         """Find the documents that are nearest to a query, by the cosine of their TF-IDF vectors.
 
         Parameters
@@ -142,6 +147,8 @@ class DocumentIndex(Pickled):
             It is read as the documents were.
         topn : int
             The most documents to find.
+        allowed : list of int, or mask, optional
+            The only documents that may be found: their numbers, or a bool for each document.
 
         Returns
         -------
@@ -153,7 +160,7 @@ class DocumentIndex(Pickled):
         >>> fastvec.DocumentIndex(fastvec.Corpus.from_texts(["Tea", "Coffee"])).search("COFFEE!")
         [(1, 1.0)]
         """
-        return self.search_batch([query], topn)[0]
+        return self.search_batch([query], topn, allowed=allowed)[0]
 
 
 def keywords(corpus: Sentences | BagOfWords, topn: int = 10, **options: Any) -> list[Keywords]:

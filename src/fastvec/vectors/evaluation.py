@@ -13,7 +13,7 @@ from fastvec.formats.word_pair_files import Pair
 from fastvec.runtime.errors import InputError
 from fastvec.runtime.files import PathLike
 from fastvec.vectors.matrices import Doubles, Ids, Matrix, unit_rows
-from fastvec.vectors.search.nearest import Index, top_k
+from fastvec.vectors.search.segments import Segments
 from fastvec.vectors.spellings import WordMatcher
 
 logger = logging.getLogger("fastvec")
@@ -74,18 +74,18 @@ def _look_up(words: list[str], width: int, matcher: WordMatcher, gather: Gather)
     return unit_rows("vectors", vectors), rows[items], ids[items]
 
 
-def _answers(index: Index, queries: Matrix, questions: Ids, first_ids: Ids) -> Ids:
+def _answers(index: Segments, queries: Matrix, questions: Ids, first_ids: Ids) -> Ids:
     """The nearest word to each query that is none of its question's three words, in any spelling."""
     other_spellings = (np.bincount(first_ids)[questions] - 1).sum(axis=1)
     own = questions if questions.min() >= 0 else [ids[ids >= 0] for ids in questions]
-    found = first_ids[top_k(index, queries, int(other_spellings.max()) + 1, own, None, len(first_ids))[1]]
+    found = first_ids[index.top_k(queries, int(other_spellings.max()) + 1, own, None, len(first_ids))[1]]
     found = np.hstack([found, np.full((len(found), 1), len(first_ids))])  # This id is no word, so it is never right.
     allowed = (found[:, :, None] != questions[:, None, :]).all(axis=2)
     return found[np.arange(len(found)), allowed.argmax(axis=1)]
 
 
 def analogies(
-    index: Index, matcher: WordMatcher, gather: Gather, path: PathLike, encoding: str, count_unknown: bool
+    index: Segments, matcher: WordMatcher, gather: Gather, path: PathLike, encoding: str, count_unknown: bool
 ) -> AnalogyResult:
     sections = analogy_files.read_analogies(path, encoding)
     if not (words := [word for _, questions in sections for question in questions for word in question]):

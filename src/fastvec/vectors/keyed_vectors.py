@@ -7,7 +7,7 @@ and ``queries`` read what is asked, ``search`` and ``cosmul`` rank, and ``evalua
 import itertools
 import logging
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -24,13 +24,15 @@ from fastvec.vectors import cosmul, evaluation, matrices, spellings
 from fastvec.vectors.matrices import Floats, Ids, Matrix, MatrixLike
 from fastvec.vectors.queries import WORD_TYPES, Query, terms_of, weighted_terms
 from fastvec.vectors.search.cosine import cosine_similarity
-from fastvec.vectors.search.nearest import top_k
-from fastvec.vectors.table import VectorTable, checked_matrix, load_matrix, saved_parts
+from fastvec.vectors.search.saved_rows import load_matrix, saved_parts
+from fastvec.vectors.search.selection import Mask, allowed_mask
+from fastvec.vectors.table import VectorTable, checked_dtype, checked_matrix, stored_as
 
 logger = logging.getLogger("fastvec")
 
 Neighbours = list[tuple[Word, float]]
 Ranked = Neighbours | Floats  # Every word's score, where topn is None.
+Allowed = Iterable[Word] | Mask | None
 
 
 class KeyedVectors(Pickled):
@@ -46,6 +48,9 @@ class KeyedVectors(Pickled):
 
     Searches are exact, as `cosine_topk` describes. Ties go to the earlier word, and a zero vector has cosine 0 with
     everything.
+
+    Vectors that were saved or read as float16 stay so in memory, and new ones are rounded to it. Looking a word up
+    still gives float32, and so does every score.
 
     Parameters
     ----------
@@ -84,8 +89,16 @@ class KeyedVectors(Pickled):
         self.vectors_lockf = np.ones(1, np.float32)
 
     def _hold(self, vocabulary: Vocabulary, matrix: Matrix) -> None:
-        """Take over a finite float32 matrix that nobody will write to."""
+        """Take over a finite float32 or float16 matrix that nobody will write to."""
         self._table = VectorTable(vocabulary, matrix)
+
+    def _borrowed(self) -> Floats:
+        """The dense float32 matrix, to read at once. Unlike ``vectors``, it does not make the next change copy it."""
+        return matrices.densified(self._table.borrowed_matrix()).astype(np.float32, copy=False)
+
+    def _replace_rows(self, ids: NDArray[np.integer], rows: Floats) -> None:
+        """Write finite float32 rows over those with these distinct ids, in place unless the matrix is shared."""
+        self._table.replace_rows(ids, rows)
 
     @classmethod
     def _holding(cls, vocabulary: Vocabulary, matrix: Matrix, tokenizer: Tokenizer | None = None) -> "KeyedVectors":
@@ -149,7 +162,10 @@ class KeyedVectors(Pickled):
 
     @property
     def vectors(self) -> Matrix:
-        """The read-only float32 matrix with a row for each word, dense or sparse. To change it, assign a new one."""
+        """The read-only matrix with a row for each word, dense or sparse.
+
+        It is float32, unless the vectors are stored in float16. To change it, assign a new one, which becomes float32.
+        """
         return self._table.shared_matrix()
 
     @vectors.setter
@@ -182,7 +198,8 @@ class KeyedVectors(Pickled):
         """A word's vector. It may be a view, which a later change would show in."""
         row, matrix = self.get_index(word, -1), self._table.matrix
         if row >= 0:
-            return matrix[row] if type(matrix) is np.ndarray else matrices.densified(self._table.take([row]))[0]
+            is_plain = type(matrix) is np.ndarray and matrix.itemsize == 4
+            return matrix[row] if is_plain else matrices.densified(self._table.take([row]))[0]
         if (vector := self._unseen_vectors((word,)).get(word)) is None:
             raise UnknownWordError(word, self.index_to_key)
         return vector
@@ -290,8 +307,8 @@ class KeyedVectors(Pickled):
         return matrices.densified(self._matrix_of(plain_words(keys, "The key")))
 
     def get_normed_vectors(self) -> Matrix:
-        """Get a new matrix with every vector at length 1. Zero vectors stay zero."""
-        return matrices.unit_rows("vectors", self.vectors)
+        """Get a new float32 matrix with every vector at length 1. Zero vectors stay zero."""
+        return matrices.unit_rows("vectors", self.vectors.astype(np.float32, copy=False))
 
     def get_mean_vector(
         self,
@@ -367,7 +384,9 @@ class KeyedVectors(Pickled):
         ids = np.fromiter(rows.values(), np.int64)
         vectors, places = self._gather(list(rows), ids)
         counts = np.append(self.expandos["count"], 0)[ids[places >= 0]] if copy_vecattrs else None
-        return KeyedVectors._holding(Vocabulary(itertools.compress(rows, places >= 0), counts), vectors, self.tokenizer)
+        vocabulary = Vocabulary(itertools.compress(rows, places >= 0), counts)
+        vectors = stored_as(self._table.matrix.dtype, vectors, vocabulary.words)
+        return KeyedVectors._holding(vocabulary, vectors, self.tokenizer)
 
     def __setitem__(self, keys: Word | Sequence[Word], vectors: MatrixLike) -> None:
         self.add_vectors(keys, vectors, replace=True)
@@ -404,7 +423,8 @@ class KeyedVectors(Pickled):
 
     def unit_normalize_all(self) -> None:
         """Bring every stored vector to length 1. Zero vectors stay zero."""
-        self.vectors = self.get_normed_vectors()
+        units = stored_as(self._table.matrix.dtype, self.get_normed_vectors(), self.index_to_key)
+        self._hold(self._table.vocabulary, units)
 
     @property
     def expandos(self) -> dict[str, NDArray[np.number]]:
@@ -480,6 +500,17 @@ class KeyedVectors(Pickled):
     def _limit(self, restrict_vocab: int | None) -> int:
         return min(checks.integer("restrict_vocab", restrict_vocab), len(self)) if restrict_vocab else len(self)
 
+    def _mask(self, allowed: Allowed) -> Mask | None:
+        if allowed is None:
+            return None
+        listed = list(allowed) if isinstance(allowed, Iterator) else allowed
+        if isinstance(listed, Iterable) and isinstance(next(iter(listed), None), bool | np.bool_):
+            return allowed_mask(cast("Mask", listed), len(self))
+        words = plain_words(listed.tolist() if isinstance(listed, np.ndarray) else listed, "allowed")
+        ids = self._table.vocabulary.ids(words)
+        ids[ids < 0] = [self.get_index(word) for word in itertools.compress(words, (ids < 0).tolist())]
+        return allowed_mask(ids, len(self))
+
     def _neighbours(self, scores: NDArray[np.floating], ids: Ids, excluded: Container[int], topn: int) -> Neighbours:
         words = self._table.vocabulary.words
         pairs = zip(ids.tolist(), scores.tolist(), strict=True)
@@ -493,6 +524,7 @@ class KeyedVectors(Pickled):
         *,
         restrict_vocab: int | None = None,
         clip_end: int | None = None,
+        allowed: Allowed = None,
     ) -> Ranked:
         """Find the words nearest to a word, to a vector, or to a sum of them.
 
@@ -511,11 +543,13 @@ class KeyedVectors(Pickled):
             Search only so many of the first words, which are usually the most frequent.
         clip_end : int, optional
             Another name for `restrict_vocab`.
+        allowed : list of words, or mask, optional
+            The only words that may be found, or a bool for each row. An integer is a word, never a position.
 
         Returns
         -------
         list of (word, float), or ndarray of float32
-            Words and their cosines, best first. With `topn=None`, the cosines in the order of the rows.
+            Words and their cosines, best first. With `topn=None`, the cosines of all the searched words in row order.
 
         Examples
         --------
@@ -529,13 +563,13 @@ class KeyedVectors(Pickled):
             raise InputError("The query is empty: give at least one word or vector.")
         is_plain = weights == [1]  # Its vector as stored keeps ties exact.
         query = self._vector_of(terms[0]) if is_plain else self.get_mean_vector(terms, weights, ignore_missing=False)
-        limit = self._limit(restrict_vocab or clip_end)
+        limit, mask = self._limit(restrict_vocab or clip_end), self._mask(allowed)
         if topn is None:
-            return self._table.index().cosines(query[None], slice(limit))[0]
+            return self._table.index().cosines(query[None], limit, mask)[0]
         if not checks.integer("topn", topn, 0):
             return []
         own = self._own_rows(terms)
-        found = top_k(self._table.index(), query, min(topn, limit) + len(own) or 1, None, None, limit)
+        found = self._table.index().top_k(query, min(topn, limit) + len(own) or 1, None, None, limit, mask)
         return self._neighbours(*found, own, topn)
 
     def most_similar_batch(
@@ -544,6 +578,7 @@ class KeyedVectors(Pickled):
         topn: int = 10,
         *,
         restrict_vocab: int | None = None,
+        allowed: Allowed = None,
         workers: int | None = None,
     ) -> list[Neighbours]:
         """Find the nearest words for many queries in one search. The results are exactly those of `most_similar`.
@@ -556,6 +591,8 @@ class KeyedVectors(Pickled):
             How many words to find for each query.
         restrict_vocab : int, optional
             Search only so many of the first words.
+        allowed : list of words, or mask, optional
+            The only words that may be found, or a bool for each row. An integer is a word, never a position.
         workers : int, optional
             The number of threads. By default, every core that the process may use.
 
@@ -576,11 +613,19 @@ class KeyedVectors(Pickled):
         else:
             asked = plain_words(words)
             queries, own = self._matrix_of(asked), [self.get_index(word, -1) for word in asked]
-        scores, ids = top_k(self._table.index(), queries, min(topn, limit) + 1, None, workers, limit)
+        scores, ids = self._table.index().top_k(
+            queries, min(topn, limit) + 1, None, workers, limit, self._mask(allowed)
+        )
         return [self._neighbours(scores[at], ids[at], (row,), topn) for at, row in enumerate(own)]
 
     def most_similar_cosmul(
-        self, positive: Query = None, negative: Query = None, topn: int | None = 10, restrict_vocab: int | None = None
+        self,
+        positive: Query = None,
+        negative: Query = None,
+        topn: int | None = 10,
+        restrict_vocab: int | None = None,
+        *,
+        allowed: Allowed = None,
     ) -> Ranked:
         """Find the nearest words by Levy and Goldberg's multiplicative score (2014), which suits analogies.
 
@@ -597,11 +642,13 @@ class KeyedVectors(Pickled):
             How many words to find. `None` asks for every word's score instead.
         restrict_vocab : int, optional
             Search only so many of the first words.
+        allowed : list of words, or mask, optional
+            The only words that may be found, or a bool for each row. An integer is a word, never a position.
 
         Returns
         -------
         list of (word, float), or ndarray of float32
-            Words and their scores, best first. With `topn=None`, the scores in the order of the rows.
+            Words and their scores, best first. With `topn=None`, the scores of all the searched words in row order.
 
         Examples
         --------
@@ -614,22 +661,28 @@ class KeyedVectors(Pickled):
             raise InputError("The query is empty: give at least one positive word or vector.")
         terms = positives + terms_of(negative)
         queries = np.array([self._vector_of(term) for term in terms])
-        index, limit = self._table.index(), self._limit(restrict_vocab)
+        index, limit, mask = self._table.index(), self._limit(restrict_vocab), self._mask(allowed)
         if topn is None:
-            return cosmul.scores(index.cosines(queries, slice(limit)), len(positives))
+            return cosmul.scores(index.cosines(queries, limit, mask), len(positives))
         own = self._own_rows(terms)
         count = checks.integer("topn", topn, 0) + len(own)
-        return self._neighbours(*cosmul.best(index, queries, len(positives), count, limit), own, topn)
+        return self._neighbours(*cosmul.best(index, queries, len(positives), count, limit, mask), own, topn)
 
-    def similar_by_word(self, word: Word, topn: int | None = 10, restrict_vocab: int | None = None) -> Ranked:
+    def similar_by_word(
+        self, word: Word, topn: int | None = 10, restrict_vocab: int | None = None, *, allowed: Allowed = None
+    ) -> Ranked:
         """Find the words nearest to one word, as `most_similar` does. `similar_by_key` is another name for it."""
-        return self.most_similar([word], topn=topn, restrict_vocab=restrict_vocab)
+        return self.most_similar([word], topn=topn, restrict_vocab=restrict_vocab, allowed=allowed)
 
     similar_by_key = similar_by_word
 
-    def similar_by_vector(self, vector: ArrayLike, topn: int | None = 10, restrict_vocab: int | None = None) -> Ranked:
+    def similar_by_vector(
+        self, vector: ArrayLike, topn: int | None = 10, restrict_vocab: int | None = None, *, allowed: Allowed = None
+    ) -> Ranked:
         """Find the words nearest to one vector, as `most_similar` does."""
-        return self.most_similar([np.asarray(vector, np.float32)], topn=topn, restrict_vocab=restrict_vocab)
+        return self.most_similar(
+            [np.asarray(vector, np.float32)], topn=topn, restrict_vocab=restrict_vocab, allowed=allowed
+        )
 
     def similarity(self, w1: Word, w2: Word) -> float:
         """Compute the cosine of two words.
@@ -735,7 +788,7 @@ class KeyedVectors(Pickled):
         query = self._vector_of(word_or_vector)
         if others := plain_words(other_words):
             return 1 - self.cosine_similarities(query, self[others])
-        return 1 - self._table.index().cosines(query[None], slice(len(self)))[0]
+        return 1 - self._table.index().cosines(query[None], len(self))[0]
 
     @staticmethod
     def cosine_similarities(vector_1: ArrayLike, vectors_all: MatrixLike) -> Floats:
@@ -864,9 +917,11 @@ class KeyedVectors(Pickled):
         storage.verify(self._table.matrix)
         return evaluation.word_pairs(matcher, self._gather, rated, pairs, dummy4unknown)
 
-    def _saved(self) -> tuple[State, State]:
+    def _saved(self, dtype: DTypeLike | None = None) -> tuple[State, State]:
         """The settings and parts that every saved object with word vectors has."""
         matrix, vocabulary = self.vectors, self.vocabulary
+        if dtype is not None:
+            matrix = stored_as(checked_dtype("dtype", dtype), matrix, vocabulary.words)
         settings, parts = saved_tokenizer(self.tokenizer)
         settings |= {"vector_size": self.vector_size, "attributes": list(self._attributes)}
         parts |= {"words": vocabulary.words, "counts": vocabulary.counts}
@@ -875,7 +930,7 @@ class KeyedVectors(Pickled):
 
     @classmethod
     def _from_saved(cls, saved: storage.Saved) -> "KeyedVectors":
-        storage.require(saved, saved.has("vectors") or saved.has("values"), "word vectors")
+        storage.require(saved, saved.has("words") and (saved.has("vectors") or saved.has("values")), "word vectors")
         vocabulary = Vocabulary(saved.words("words"), saved.array("counts", np.int64, None))
         shape = len(vocabulary), checks.integer("vector_size", saved.settings["vector_size"])
         vectors = cls._holding(vocabulary, load_matrix(saved, shape), load_tokenizer(saved))
@@ -885,15 +940,23 @@ class KeyedVectors(Pickled):
             vectors.vectors_lockf = saved.array("freedom", np.float32, len(vocabulary)).copy()
         return vectors
 
-    def save(self, path: PathLike, *, sep_limit: int | None = None) -> None:
+    def save(self, path: PathLike, *, dtype: DTypeLike | None = None, sep_limit: int | None = None) -> None:
         """Save in the native format: a folder that keeps any word, and opens by memory map.
 
         Parameters
         ----------
         path : str or path
             The folder. If it exists, it must hold word vectors that were saved in this way, and is replaced.
+        dtype : {np.float32, np.float16}, optional
+            The type of the saved values, which they keep when they are loaded. By default it is the one that they
+            have. float16 takes half the space, and keeps about three significant digits.
         sep_limit : int, optional
             It has no effect, and is here for gensim's sake.
+
+        Raises
+        ------
+        InputError
+            If float16 is asked for sparse vectors, or a value is too large for it. Nothing is written then.
 
         Examples
         --------
@@ -901,7 +964,7 @@ class KeyedVectors(Pickled):
         >>> list(fastvec.KeyedVectors.load("vectors"))
         ['new york', 7]
         """
-        storage.save(path, "KeyedVectors", *self._saved())
+        storage.save(path, "KeyedVectors", *self._saved(dtype))
 
     @classmethod
     def load(
@@ -1032,8 +1095,8 @@ class KeyedVectors(Pickled):
             Read only so many of the first rows.
         no_header : bool
             Whether to take the first line for a vector, even if it looks like a header.
-        datatype : dtype
-            It must be float32, and is here for gensim's sake.
+        datatype : {np.float32, np.float16}
+            The type in which the values are kept. One that is too large for it is an error.
 
         Returns
         -------
@@ -1051,9 +1114,8 @@ class KeyedVectors(Pickled):
         >>> fastvec.KeyedVectors.load_word2vec_format("vectors.txt")["tea"].tolist()
         [4.0, 3.0]
         """
-        if np.dtype(datatype) != np.float32:
-            raise InputError(f"datatype={np.dtype(datatype)} is not supported: vectors are always float32.")
+        dtype = checked_dtype("datatype", datatype)
         vocabulary, matrix = word2vec_reader.read_vectors(fname, binary, no_header, encoding, unicode_errors, limit)
         if fvocab is not None:
             vocabulary = vocab_files.with_counts(vocabulary, fvocab, encoding, unicode_errors)
-        return cls._holding(vocabulary, matrix)
+        return cls._holding(vocabulary, stored_as(dtype, matrix, vocabulary.words))
