@@ -47,6 +47,8 @@ LONG_SUITES = {
     "graphs": drop_in.graphs,
     "training-on": drop_in.training_on,
     "grid": search.grid,
+    "embeddings": search.embeddings,
+    "pairs": search.pairs,
     "treebank": language.treebank,
     "growth": scale.growth,
     "huge": scale.huge,
@@ -69,6 +71,7 @@ def main():
     parser.add_argument("--epochs", type=int, default=5)
     parser.add_argument("--only", default="", metavar="REGEX", help="run only the jobs whose names match")
     parser.add_argument("--treebank", metavar="PATTERN", help="the Penn Treebank's files, such as ptb.{}.txt")
+    parser.add_argument("--embeddings", metavar="FOLDER", help="where sentence embeddings are kept between runs")
     parser.add_argument("--chart", metavar="FILE", help="draw the ratios; of the sweep, those on the whole corpus")
     options = parser.parse_args()
     if unknown := set(options.suites) - set(suites):
@@ -78,7 +81,7 @@ def main():
     print(f"fastvec {fastvec.__version__} on {fastvec.instruction_set()}, {options.workers} threads")
     with tempfile.TemporaryDirectory() as folder:
         settings = {"workers": options.workers, "epochs": options.epochs, "only": options.only}
-        settings["treebank"] = options.treebank
+        settings |= {"treebank": options.treebank, "embeddings": options.embeddings}
         prepared = inputs.prepare(
             Path(folder), options.corpus, options.tokenizer, sets=(*options.evaluate,), **settings
         )

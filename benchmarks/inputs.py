@@ -27,6 +27,7 @@ class Inputs:
     epochs: int
     only: str
     treebank: str | None = None
+    embeddings: str | None = None
 
     def wants(self, job):
         return re.search(self.only, job) is not None

@@ -1,4 +1,4 @@
-"""Cosine top-k beside faiss, NumPy, sparse_dot_topn and gensim, and vector files beside gensim."""
+"""Exact search beside faiss, SimSIMD, torch, NumPy, sparse_dot_topn and gensim, and vector files beside gensim."""
 
 import functools
 import importlib
@@ -11,6 +11,7 @@ import numpy as np
 
 import fastvec
 import fastvec.reference
+from benchmarks.embeddings import each_matrix
 from benchmarks.harness import Result, best_time, duration, heading, installed, report
 from fastvec import _kernels
 from fastvec.formats import analogy_files
@@ -18,6 +19,9 @@ from fastvec.formats import analogy_files
 # Idle BLAS and OpenMP threads spin for a while, and would take a core from the next contender.
 SPIN_SECONDS = 0.15
 NUMPY_SCORES = 1 << 22
+PANORAMA_LEVELS = (8, 16)
+HELD_OUT, CHECKED_QUERIES = 2048, 32
+NEAR_DUPLICATE = 0.8  # The cosine from which a pair counts.
 
 
 def _time(job, budget=1.0):
@@ -39,14 +43,22 @@ def unit(rows):
     return rows / np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
 
 
+def _blocks(queries, rows):
+    return np.array_split(queries, -(-len(queries) // max(NUMPY_SCORES // len(rows), 64)))
+
+
+def _highest(scores, k):
+    best = np.argpartition(scores, -k, axis=1)[:, -k:] if k > 1 else scores.argmax(axis=1)[:, None]
+    return np.take_along_axis(best, np.argsort(-np.take_along_axis(scores, best, axis=1)), axis=1)
+
+
 def _numpy_topk(queries, rows, k, scales=None):
     found = []
-    for block in np.array_split(unit(queries), -(-len(queries) // max(NUMPY_SCORES // len(rows), 64))):
+    for block in _blocks(unit(queries), rows):
         scores = block @ rows.T
         if scales is not None:
             scores *= scales
-        best = np.argpartition(scores, -k, axis=1)[:, -k:] if k > 1 else scores.argmax(axis=1)[:, None]
-        found.append(np.take_along_axis(best, np.argsort(-np.take_along_axis(scores, best, axis=1)), axis=1))
+        found.append(_highest(scores, k))
     return np.concatenate(found)
 
 
@@ -90,15 +102,68 @@ def _agreement(ids, expected):
     return f"{np.mean([len(set(a) & set(b)) / len(b) for a, b in zip(ids, expected, strict=True)]):.2%} same rows"
 
 
-def _indexed(inputs, rows, queries):
-    index, units = fastvec.CosineIndex(rows), unit(rows)
-    times = {"fastvec": _time(lambda: index.search(queries, 10, workers=inputs.workers)[1], 2)}
+def _quickest(jobs, budget):
+    return min((_time(job, budget) for job in jobs), key=lambda pair: pair[0])
+
+
+def _panoramas(units):
+    """faiss's exact indexes that prune by partial distances. Each stands behind a PCA, which they need to prune."""
+    faiss, width, indexes = _faiss(), units.shape[1], {}
+    for name in ("IndexFlatIPPanorama", "IndexFlatL2Panorama"):
+        if hasattr(faiss, name):
+            pca = faiss.PCAMatrix(width, width)
+            pca.train(units)
+            pca.have_bias = "L2" in name  # Centring keeps distances, but not dot products.
+            indexes[name] = [faiss.IndexPreTransform(pca, getattr(faiss, name)(width, n)) for n in PANORAMA_LEVELS]
+            for index in indexes[name]:
+                index.add(units)
+    return indexes
+
+
+def _simsimd_topk(queries, units, workers):
+    import simsimd
+
+    options = {"metric": "dot", "out_dtype": "float32", "threads": workers}
+    blocks = _blocks(queries, units)
+    return np.concatenate([_highest(np.asarray(simsimd.cdist(block, units, **options)), 10) for block in blocks])
+
+
+def _torch_topk(queries, units, block):
+    import torch
+
+    rows = torch.from_numpy(units)
+    return torch.cat([torch.topk(part @ rows.T, 10).indices for part in torch.from_numpy(queries).split(block)]).numpy()
+
+
+def _more_peers(inputs, units, queries, budget):
+    """The time and ids of each, at the best of a few settings. The rows and queries have length 1."""
+    jobs = {}
+    for name, indexes in (_panoramas(units) if installed("faiss") else {}).items():
+        jobs[f"faiss {name}"] = [lambda index=index: index.search(queries, 10)[1] for index in indexes]
+    if installed("simsimd"):
+        threads = {inputs.workers, 1 if len(queries) == 1 else inputs.workers}
+        jobs["SimSIMD"] = [functools.partial(_simsimd_topk, queries, units, count) for count in threads]
+    if installed("torch"):
+        importlib.import_module("torch").set_num_threads(inputs.workers)
+        blocks = {min(block, len(queries)) for block in (128, 512)}
+        jobs["torch.topk"] = [functools.partial(_torch_topk, queries, units, block) for block in blocks]
+    return {tool: _quickest(settings, budget) for tool, settings in jobs.items()}
+
+
+def _ranked(times, expected):
+    return {tool: Result(time, None, _agreement(ids[: len(expected)], expected)) for tool, (time, ids) in times.items()}
+
+
+def _indexed(inputs, rows, queries, budget=2, more_peers=False):
+    index, units, unit_queries = fastvec.CosineIndex(rows), unit(rows), unit(queries)
+    times = {"fastvec": _time(lambda: index.search(queries, 10, workers=inputs.workers)[1], budget)}
     if installed("faiss"):
-        flat, unit_queries = faiss_index(rows, inputs.workers), unit(queries)
-        times["faiss"] = _faiss_best(lambda: flat.search(unit_queries, 10)[1], len(queries), 2, tune_blocks=True)
-    times["NumPy"] = _time(lambda: _numpy_topk(queries, units, 10), 2)
-    expected = fastvec.reference.cosine_topk(queries[:32], rows)[1]
-    return {tool: Result(seconds, None, _agreement(ids[:32], expected)) for tool, (seconds, ids) in times.items()}
+        flat = faiss_index(rows, inputs.workers)
+        times["faiss"] = _faiss_best(lambda: flat.search(unit_queries, 10)[1], len(queries), budget, tune_blocks=True)
+    times["NumPy"] = _time(lambda: _numpy_topk(queries, units, 10), budget)
+    if more_peers:
+        times |= _more_peers(inputs, units, unit_queries, budget)
+    return _ranked(times, fastvec.reference.cosine_topk(queries[:CHECKED_QUERIES], rows)[1])
 
 
 def dense(inputs):
@@ -113,6 +178,117 @@ def dense(inputs):
         for count in (2048, 1):
             if inputs.wants(job := f"{rows.shape[0]:,} × {rows.shape[1]} {name}, {count:,} queries"):
                 report(job, _indexed(inputs, rows, queries[:count]))
+
+
+def _held_out(matrix):
+    """The rows to search, and others as queries. Those are drawn at random, since a corpus goes by topic."""
+    is_query = np.random.default_rng(0).permutation(len(matrix)) < min(HELD_OUT, len(matrix) // 2)
+    return matrix[~is_query], matrix[is_query]
+
+
+def embeddings(inputs):
+    """Searching a prepared index of sentence embeddings, k = 10. "faiss" is its IndexFlatIP."""
+    heading("Sentence embeddings, k = 10")
+    for rows, queries in map(_held_out, each_matrix(inputs)):
+        for count in (len(queries), 1):
+            if inputs.wants(job := f"{rows.shape[0]:,} × {rows.shape[1]} embeddings, {count:,} queries"):
+                report(job, _indexed(inputs, rows, queries[:count], 1 if count > 1 else 0.3, more_peers=True))
+
+
+def _neighbours(inputs, rows, _):
+    times = {"fastvec": _time(lambda: fastvec.neighbours(rows, 10, workers=inputs.workers)[1])}
+    if installed("faiss"):
+        search = lambda: faiss_index(rows, inputs.workers).search(unit(rows), 11)[1]  # noqa: E731
+        seconds, ids = _faiss_best(search, len(rows), 1)
+        times["faiss"] = seconds, [found[found != row][:10] for row, found in enumerate(ids[:CHECKED_QUERIES])]
+    own = np.arange(CHECKED_QUERIES)[:, None]
+    return _ranked(times, fastvec.reference.cosine_topk(rows[:CHECKED_QUERIES], rows, 10, own)[1])
+
+
+def _paired(times, is_expected):
+    """Each tool gives the two ids of its pairs. Those of the first queries are compared with the reference's."""
+    results = {}
+    for tool, (seconds, (first, second)) in times.items():
+        is_found, is_checked = np.zeros_like(is_expected), first < len(is_expected)
+        is_found[first[is_checked], second[is_checked]] = True
+        quality = f"{len(first):,} pairs; {(is_found != is_expected).sum()} wrong for {is_expected.sum():,} checked"
+        results[tool] = Result(seconds, None, quality)
+    return results
+
+
+def _listed(offsets, ids):
+    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets.astype(np.int64))), ids
+
+
+def _range_search(flat, queries):
+    offsets, _, ids = flat.range_search(queries, NEAR_DUPLICATE)
+    return _listed(offsets, ids)
+
+
+def _pairs_above(inputs, rows, _):
+    def with_faiss():
+        first, second = _range_search(faiss_index(rows, inputs.workers), unit(rows))
+        return first[first < second], second[first < second]
+
+    times = {"fastvec": _time(lambda: fastvec.pairs_above(rows, NEAR_DUPLICATE, workers=inputs.workers)[:2])}
+    if installed("faiss"):
+        times["faiss"] = _faiss_best(with_faiss, len(rows), 1)
+    return _paired(times, np.triu(fastvec.reference.cosine_similarity(rows[:512], rows) >= NEAR_DUPLICATE, 1))
+
+
+def _search_above(inputs, rows, queries):
+    index = fastvec.CosineIndex(rows)
+    seconds, found = _time(lambda: index.search_above(queries, NEAR_DUPLICATE, workers=inputs.workers))
+    times = {"fastvec": (seconds, _listed(found.indptr, found.indices))}
+    if installed("faiss"):
+        search = functools.partial(_range_search, faiss_index(rows, inputs.workers), unit(queries))
+        times["faiss"] = _faiss_best(search, len(queries), 1, tune_blocks=True)
+    return _paired(times, fastvec.reference.cosine_similarity(queries[:512], rows) >= NEAR_DUPLICATE)
+
+
+def _filtered(inputs, rows, queries):
+    index, results = fastvec.CosineIndex(rows), {}
+    one_in_100 = np.random.default_rng(0).permutation(len(rows)) % 100 == 0
+    for tool, mask in {"fastvec": one_in_100, "fastvec, no filter": None}.items():
+        seconds, (_, found) = _time(functools.partial(index.search, queries, allowed=mask, workers=inputs.workers), 0.5)
+        ids = np.arange(len(rows)) if mask is None else np.flatnonzero(mask)
+        expected = ids[fastvec.reference.cosine_topk(queries[:CHECKED_QUERIES], rows[ids])[1]]
+        results |= _ranked({tool: (seconds, found)}, expected)
+    return results
+
+
+def _growing(inputs, rows, queries):
+    """The mean time of a step. It includes the one copy of the matrix that makes room for more words."""
+    results, added = {}, queries[:1000]
+    for tool in ("fastvec", "fastvec, the query alone"):
+        wv = fastvec.KeyedVectors.from_matrix(range(len(rows)), rows)
+        wv.most_similar_batch(range(CHECKED_QUERIES))
+        time.sleep(SPIN_SECONDS)
+        started = time.perf_counter()
+        for word, vector in enumerate(added, len(rows)):
+            if tool == "fastvec":
+                wv[word] = vector
+            found = wv.similar_by_vector(vector)
+        seconds = (time.perf_counter() - started) / len(added)
+        expected = fastvec.reference.cosine_topk(added[-1:], wv.vectors)[1]
+        results |= _ranked({tool: (seconds, [[word for word, _ in found]])}, expected)
+    return results
+
+
+def pairs(inputs):
+    """All neighbours and near-duplicates, set-up included; thresholds, filters and new words on a prepared index."""
+    heading("Pairs, filters and changes, on sentence embeddings")
+    for rows, queries in map(_held_out, each_matrix(inputs)):
+        for name, contest, asked in [
+            ("neighbours, k = 10", _neighbours, None),
+            (f"pairs_above {NEAR_DUPLICATE}", _pairs_above, None),
+            (f"search_above {NEAR_DUPLICATE}, {len(queries):,} queries", _search_above, queries),
+            (f"1 % allowed, {len(queries):,} queries", _filtered, queries),
+            ("1 % allowed, 1 query", _filtered, queries[:1]),
+            ("add a word, then query", _growing, queries),
+        ]:
+            if inputs.wants(job := f"{rows.shape[0]:,} × {rows.shape[1]}, {name}"):
+                report(job, contest(inputs, rows, asked))
 
 
 def grid(inputs):
