@@ -24,7 +24,7 @@ def test_only_allowed_rows_are_found(rng, metric, kind, allowed):
 
 def test_an_empty_filter_finds_nothing():
     assert cosine_topk(np.eye(2), np.eye(2), allowed=[])[1].shape == (2, 0)
-    wv = KeyedVectors.from_matrix("a b".split(), np.eye(2))
+    wv = KeyedVectors.from_matrix(["a", "b"], np.eye(2))
     assert wv.most_similar("a", allowed=[]) == wv.most_similar_cosmul("a", allowed=[]) == []
 
 
