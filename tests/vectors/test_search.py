@@ -18,8 +18,11 @@ from fastvec import (
     cosine_topk,
     reference,
 )
-from fastvec.vectors.search import dense_index, plan
+from fastvec.reference.search import scores_above
+from fastvec.runtime import machine
+from fastvec.vectors.search import dense_index, mutual, plan, subsets, threshold
 from fastvec.vectors.search.nearest import build_index, top_k
+from fastvec.vectors.search.pairs import neighbours, pairs_above
 
 
 def awkward(kind, rng, count, width):
@@ -299,3 +302,169 @@ def test_cosmul_through_the_screen_finds_the_best_scores(rng, monkeypatch, kind)
         tolerance = 0.3 if kind == "one huge coordinate" else 1e-4  # There, cosines near -1 leave few digits.
         np.testing.assert_allclose(scores, np.sort(expected)[:-8:-1], rtol=tolerance)
         np.testing.assert_allclose(scores, expected[list(ids)], rtol=tolerance)
+
+
+FORMS = {"dense": np.asarray, "sparse": sparse.csr_array}
+
+
+def random_search(kind, form, seed):
+    """Rows, queries, a metric, and their index. The index may have its codes already."""
+    rng = np.random.default_rng(seed)
+    count, width = rng.choice([1, 5, 65, 300, 3000]), rng.choice([1, 3, 16, 33, 100])
+    rows, queries = awkward(kind, rng, count, width), awkward(kind, rng, rng.choice([1, 3, 20]), width)
+    if form == "sparse":
+        rows *= rng.random(rows.shape) < rng.choice([0.02, 0.5])
+    metric = "cosine" if "magnitudes" in kind else str(rng.choice(["cosine", "dot"]))
+    index = build_index(FORMS[form](rows), metric)
+    if form == "dense" and rng.random() < 0.5:
+        index.prepare(1)
+    return rng, rows, queries, metric, index
+
+
+def vary_the_plan(patch, rng):
+    patch.setattr(subsets, "MAX_GATHERED_SHARE", rng.choice([-1, 1]))
+    patch.setattr(subsets, "MIN_SPARSE_COST", 0)
+    patch.setattr(plan, "THREAD_COST", rng.choice([1, 1e6]))
+    patch.setattr(plan, "MAX_TASK_PAIRS", rng.choice([5000, 10**7]))
+
+
+def assert_same_pairs(actual, expected):
+    if len(actual) == 4:
+        actual = np.repeat(np.arange(actual.shape[0]), np.diff(actual.indptr)), actual.indices, actual.data
+    for found, wanted in zip(actual, expected, strict=True):
+        np.testing.assert_array_equal(found, wanted)
+
+
+@pytest.mark.usefixtures("isa")
+@pytest.mark.parametrize("form", FORMS)
+@given(st.sampled_from(KINDS), st.integers(0, 10**6), st.sampled_from([0, 0.01, 0.2, 0.9, 1]))
+def test_only_allowed_rows_are_found(form, kind, seed, share):
+    rng, rows, queries, metric, index = random_search(kind, form, seed)
+    allowed, k = rng.random(len(rows)) < share, rng.choice([1, 5, 50])
+    exclude = rng.integers(len(rows), size=(len(queries), 2)) if seed % 2 else None
+    limit = rng.integers(1, len(rows) + 1) if seed % 3 == 0 else len(rows)
+    expected = reference.cosine_topk(queries, rows, k, exclude, metric, allowed & (np.arange(len(rows)) < limit))
+    with pytest.MonkeyPatch.context() as patch:
+        vary_the_plan(patch, rng)
+        assert_same(top_k(index, queries, k, exclude, 2, limit, allowed), expected)
+
+
+@pytest.mark.usefixtures("isa")
+def test_rows_that_are_not_allowed_set_no_threshold(rng):
+    rows = awkward("plain", rng, 3000, 16)
+    rows[:1000] = rows[0]
+    allowed, index = np.arange(3000) >= 1000, build_index(rows)
+    index.prepare(1)
+    expected = reference.cosine_topk(rows[:1], rows, 3, allowed=allowed)
+    assert_same(top_k(index, rows[:1], 3, None, 1, allowed=allowed), expected)
+
+
+@pytest.mark.usefixtures("isa")
+@pytest.mark.parametrize("form", FORMS)
+@given(st.sampled_from(KINDS), st.integers(0, 10**6), st.sampled_from([None, None, 0, 0.03, 0.7]))
+def test_scores_above_a_threshold_equal_the_reference(form, kind, seed, share):
+    rng, rows, queries, metric, index = random_search(kind, form, seed)
+    allowed = None if share is None else rng.random(len(rows)) < share
+    scores = np.sort(scores_above(queries, rows, -1e300, metric)[2]).astype(float)
+    met = scores[int(len(scores) * rng.choice([0.5, 0.99]))]
+    for least in (-1e300, 0, met, np.nextafter(met, np.inf), 1e300):
+        with pytest.MonkeyPatch.context() as patch:
+            vary_the_plan(patch, rng)
+            found = threshold.above(index, queries, least, 2, allowed)
+        assert found.shape == (len(queries), len(rows))
+        assert_same_pairs(found, scores_above(queries, rows, least, metric, allowed))
+
+
+@pytest.mark.usefixtures("isa")
+@pytest.mark.parametrize("least", [0.05, 0.3, 0.9])
+def test_a_threshold_with_common_terms_left_out_finds_each_pair_once(rng, least):
+    rows = like_text(rng, 6000, 150, False)
+    found = threshold.above(build_index(sparse.csr_array(rows)), rows[:30], least, 1)
+    assert_same_pairs(found, scores_above(rows[:30], rows, least))
+
+
+@pytest.mark.usefixtures("isa")
+@pytest.mark.parametrize("form", FORMS)
+@given(st.sampled_from(KINDS), st.integers(0, 10**6), st.sampled_from([0, 1, 2, 70, 400, 800]))
+def test_a_matrix_against_itself_equals_the_reference(form, kind, seed, count):
+    rng = np.random.default_rng(seed)
+    rows, k = awkward(kind, rng, count or 1, rng.choice([2, 16, 70]))[:count], rng.choice([1, 4, 30])
+    metric = "cosine" if "magnitudes" in kind else str(rng.choice(["cosine", "dot"]))
+    allowed = rng.random(count) < 0.2 if seed % 4 == 0 else None
+    options = {"metric": metric, "allowed": allowed, "workers": 3}
+    expected = reference.cosine_topk(rows, rows, k, np.arange(count)[:, None], metric, allowed)
+    least = float(np.median(expected[0])) if expected[0].size else 0
+    first, second, scores = scores_above(rows, rows, least, metric, allowed)
+    is_pair = (first < second) & (True if allowed is None else allowed[first])
+    with pytest.MonkeyPatch.context() as patch:
+        vary_the_plan(patch, rng)
+        patch.setattr(mutual, "BLOCK_ROWS", 64)
+        patch.setattr(mutual, "MIN_ROWS_PER_RESULT", 2)
+        assert_same(neighbours(FORMS[form](rows), k, **options), expected)
+        found = pairs_above(FORMS[form](rows), least, **options)
+    assert_same_pairs(found, (first[is_pair], second[is_pair], scores[is_pair]))
+
+
+@pytest.mark.usefixtures("isa")
+@pytest.mark.parametrize("kind", ["plain", "near-identical", "duplicates", "zero rows", "rising"])
+def test_neighbours_among_many_rows_equal_a_search_for_each(rng, kind):
+    rows = awkward(kind, rng, 3000, 12)
+    assert_same(neighbours(rows, 5, workers=2), cosine_topk(rows, rows, 5, exclude=np.arange(3000)[:, None]))
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("least", [-1, 0])
+def test_too_many_pairs_are_refused_before_the_search(rng, monkeypatch, form, least):
+    monkeypatch.setattr(machine, "memory", lambda: 16e9)
+    rows = FORMS[form](awkward("plain", rng, 100_000, 4))
+    tracemalloc.start()
+    with pytest.raises(TooLargeError, match="Raise the threshold"):
+        pairs_above(rows, least)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 100e6
+
+
+def test_too_many_pairs_that_the_sample_missed_are_refused_as_they_come(monkeypatch):
+    monkeypatch.setattr(machine, "memory", lambda: 1e5)
+    with pytest.raises(TooLargeError, match="Raise the threshold"):
+        threshold.above(build_index(np.ones((5000, 2))), np.ones((2, 2)), 0.5, 1)
+
+
+@pytest.mark.parametrize("search", [lambda *a, **b: neighbours(*a, 1, **b), lambda *a, **b: pairs_above(*a, 1, **b)])
+def test_bad_arguments_for_a_matrix_against_itself(search):
+    rows = np.ones((500, 3))
+    for allowed, message in [([500], "0 to 499"), ([-1], "0 to 499"), ([True], "mask of 1"), ([0.5], "row ids")]:
+        with pytest.raises(InputError, match=message):
+            search(rows, allowed=allowed)
+    rows[70, 1] = np.nan
+    for allowed in (None, {3, 70}):
+        with pytest.raises(InputError, match="Row 70 of vectors"):
+            search(rows, allowed=allowed)
+
+
+@pytest.mark.usefixtures("isa")
+@pytest.mark.parametrize("metric", ["cosine", "dot"])
+def test_float16_rows_score_as_the_same_values_in_float32(rng, metric):
+    halves = (rng.normal(size=(1000, 37)) * rng.choice([1e-7, 1, 1e4], size=(1000, 1))).astype(np.float16)
+    rows = halves.astype(np.float32)
+    for count, k in [(1, 5), (30, 5), (3, 900), (1000, 2)]:
+        expected = reference.cosine_topk(rows[:count], rows, k, metric=metric)
+        assert_same(top_k(build_index(halves, metric), halves[:count], k, None, 2), expected)
+    assert_same(neighbours(halves, 2, metric=metric), neighbours(rows, 2, metric=metric))
+    assert_same_pairs(pairs_above(halves, 0.4, metric=metric), pairs_above(rows, 0.4, metric=metric))
+    halves[70, 3] = np.inf
+    with pytest.raises(InputError, match="Row 70 of vectors"):
+        top_k(build_index(halves, metric), rows[0], 1, None, 1)
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32])
+def test_memory_mapped_rows_are_not_copied(rng, tmp_path, dtype):
+    np.save(tmp_path / "rows.npy", rng.random((200_000, 64), np.float32).astype(dtype))
+    rows = np.load(tmp_path / "rows.npy", mmap_mode="r")
+    tracemalloc.start()
+    ids = cosine_topk(rows[:20], rows, 1, workers=1)[1]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert ids[:, 0].tolist() == list(range(20))
+    assert peak < 1.8 * rows.size

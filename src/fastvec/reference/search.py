@@ -18,15 +18,36 @@ def dot_products(x: ArrayLike, y: ArrayLike) -> NDArray[np.float32]:
     return (np.asarray(x, np.float64) @ np.asarray(y, np.float64).T).astype(np.float32)
 
 
+def _allowed_scores(x: ArrayLike, y: ArrayLike, metric: str, allowed: NDArray[np.bool_] | None) -> NDArray[np.float32]:
+    scores = {"cosine": cosine_similarity, "dot": dot_products}[metric](x, y)
+    if allowed is not None:
+        scores[:, ~allowed] = -np.inf
+    return scores
+
+
+def scores_above(
+    queries: ArrayLike,
+    vectors: ArrayLike,
+    threshold: float,
+    metric: str = "cosine",
+    allowed: NDArray[np.bool_] | None = None,
+) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float32]]:
+    """The query, the row and the score of every pair that reaches the threshold, in that order."""
+    scores = _allowed_scores(queries, vectors, metric, allowed)
+    asking, found = np.nonzero(scores.astype(np.float64) >= threshold)
+    return asking, found, scores[asking, found]
+
+
 def cosine_topk(
     queries: ArrayLike,
     vectors: ArrayLike,
     k: int = 10,
     exclude: Iterable[Iterable[int]] | None = None,
     metric: str = "cosine",
+    allowed: NDArray[np.bool_] | None = None,
 ) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
     """Sort all the scores, which are cosines or, with ``metric="dot"``, dot products. Ties go to the lower id."""
-    scores = {"cosine": cosine_similarity, "dot": dot_products}[metric](queries, vectors)
+    scores = _allowed_scores(queries, vectors, metric, allowed)
     for row, excluded in zip(scores, [] if exclude is None else exclude, strict=False):
         row[list(excluded)] = -np.inf
     k = min(k, np.isfinite(scores).sum(axis=1).min(initial=scores.shape[1]))

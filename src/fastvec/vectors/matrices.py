@@ -1,7 +1,7 @@
 """Turns what users pass as vectors into the float32 matrices that the kernels read, and measures their rows."""
 
 import math
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 Floats: TypeAlias = NDArray[np.float32]
 Doubles: TypeAlias = NDArray[np.float64]
 Ids: TypeAlias = NDArray[np.int64]
+Rows: TypeAlias = Floats | NDArray[np.float16]
 Matrix: TypeAlias = "Floats | csr_array"
 MatrixLike: TypeAlias = "ArrayLike | sparray"
 
@@ -77,6 +78,19 @@ def dense(name: str, matrix: MatrixLike, *, copy: bool = False, rescale: bool = 
     return result
 
 
+def dense_rows(name: str, matrix: MatrixLike, *, copy: bool = False, rescale: bool = True) -> Rows:
+    """As ``dense``, but a float16 matrix stays one. ``as_float32`` converts a block of it when that is needed."""
+    if isinstance(matrix, np.ndarray) and matrix.dtype == np.float16 and matrix.ndim == 2:
+        _check_layout(name, matrix)
+        return np.asarray(matrix).astype(np.float16, "C", copy=copy)
+    return dense(name, matrix, copy=copy, rescale=rescale)
+
+
+def as_float32(rows: Rows) -> Floats:
+    """Of contiguous rows."""
+    return topk.widened(rows.view(np.uint16)) if rows.itemsize == 2 else cast("Floats", rows)
+
+
 def _rescaled(matrix: Csr) -> Doubles:
     """The values of a float64 matrix, with each row brought into float32's range."""
     sizes = np.abs(matrix.data)
@@ -103,7 +117,7 @@ def csr(name: str, matrix: "sparray", *, copy: bool = False, rescale: bool = Tru
     return Csr(offsets.copy(), columns.copy(), values, shape) if copy else Csr(offsets, columns, values, shape)
 
 
-def inverse_norms(name: str, matrix: "Matrix | Csr") -> Doubles:
+def inverse_norms(name: str, matrix: "Matrix | Rows | Csr") -> Doubles:
     """One over the length of each row of a converted matrix, or 0 for a zero row. This refuses NaN and infinity."""
     if not isinstance(matrix, np.ndarray):
         lengths = cells.row_lengths(*kernel_arrays(matrix), None)
@@ -111,8 +125,11 @@ def inverse_norms(name: str, matrix: "Matrix | Csr") -> Doubles:
             raise not_finite(name, int(np.isfinite(lengths).argmin()))
         return np.divide(1, lengths, out=lengths, where=lengths > 0)
     inverses = np.empty(len(matrix))
-    if (bad := topk.measure(np.ascontiguousarray(matrix), 0, len(matrix), inverses)) >= 0:
-        raise not_finite(name, bad)
+    step = BLOCK_VALUES // matrix.shape[1] + 1
+    for start in range(0, len(matrix), step):
+        block = as_float32(np.ascontiguousarray(matrix[start : start + step]))
+        if (bad := topk.measure(block, inverses[start:])) >= 0:
+            raise not_finite(name, start + bad)
     return inverses
 
 

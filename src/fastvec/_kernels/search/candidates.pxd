@@ -1,6 +1,6 @@
 # The rows that may yet be among one query's best k, each with bounds on its score. Equal bounds are an exact score.
 # Rows arrive in the order of their ids, and rows of equal score keep that order.
-from libc.stdint cimport int32_t, int64_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 from libc.string cimport memcpy, memset
 
 cdef enum:
@@ -15,6 +15,7 @@ ctypedef struct Candidates:
     float max_score  # No score is above this or below its negative. It is 1 for cosines.
     const int64_t* excluded  # In rising order.
     int64_t excluded_count
+    const uint8_t* allowed  # Whether each row may be found, or NULL if all may.
 
 
 cdef inline bint is_excluded(const Candidates* found, int64_t row) noexcept nogil:
@@ -28,7 +29,7 @@ cdef inline bint is_excluded(const Candidates* found, int64_t row) noexcept nogi
 
 cdef inline void add_candidate(Candidates* found, int64_t row, float lower, float upper) noexcept nogil:
     found.lower[found.count], found.upper[found.count], found.ids[found.count] = lower, upper, row
-    found.count += not is_excluded(found, row)
+    found.count += (found.allowed == NULL or found.allowed[row] != 0) and not is_excluded(found, row)
 
 
 cdef inline float kth_largest_or_less(const float* values, int64_t count, int64_t k, float max_score) noexcept nogil:

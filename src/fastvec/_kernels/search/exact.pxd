@@ -1,6 +1,7 @@
 # The routines behind every exact score and norm. Float32 products are exact in float64 and cannot overflow there.
 from libc.math cimport sqrt
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t
+from libc.string cimport memcpy
 
 from fastvec._kernels.simd.primitives cimport (
     LANES, REGISTERS, dload, dsum, dvec, dzero, prefetch, vload, vsplat, vstore
@@ -86,6 +87,18 @@ cdef inline void sparse_sums(
 
 cdef inline double inverse_root(double square) noexcept nogil:
     return 1 / sqrt(square) if square > 0 else 0
+
+
+cdef inline void widen(const uint16_t* halves, int64_t count, float* values) noexcept nogil:
+    """Float16 values as float32. Their bits move into place, and the product corrects the exponent's bias."""
+    cdef uint32_t bits
+    cdef float value
+    cdef int64_t at
+    for at in range(count):
+        bits = <uint32_t>(halves[at] & 0x8000) << 16 | <uint32_t>(halves[at] & 0x7FFF) << 13
+        bits |= 0x7F800000 if halves[at] & 0x7C00 == 0x7C00 else 0  # NaN and infinity.
+        memcpy(&value, &bits, 4)
+        values[at] = value * <float>5192296858534827628530496329220096.0  # 2 ** 112
 
 
 cdef inline void group_at(

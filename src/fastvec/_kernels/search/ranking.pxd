@@ -1,10 +1,15 @@
 # A block of queries on its way through the rows. Scores stay bounds for as long as they can:
 # most candidates are overtaken by later rows, and are dropped without ever being scored exactly.
-from libc.math cimport INFINITY
-from libc.stdint cimport int32_t, int64_t
+#
+# A search for all the rows above a floor goes the same way. Its threshold never rises, and a full list is emptied.
+from libc.math cimport INFINITY, nextafterf
+from libc.stdint cimport int32_t, int64_t, uint16_t
 
 from fastvec._kernels.search.candidates cimport Candidates, keep_best, kth_largest_or_less, prune
-from fastvec._kernels.search.exact cimport GROUP, SparseMatrix, exact_score, exact_sums, inverse_root, sparse_sums
+from fastvec._kernels.search.exact cimport (
+    GROUP, SparseMatrix, exact_score, exact_sums, inverse_root, sparse_sums, widen
+)
+from fastvec._kernels.search.pairs cimport Pair, Pairs, reserve
 
 cdef enum:
     SWEEP_FLOATS = 65536  # Rows of this size together stay in the second-level cache.
@@ -18,6 +23,7 @@ ctypedef struct Query:
     float gain, limit  # A row passes the int8 screen if product * its code scale + its error * gain reaches limit.
     float cut  # Rescoring passes over the candidates below this, and has come as far as the cursor.
     int64_t cursor
+    int64_t next_row  # The rows before it that reach the floor are among the pairs already.
 
 ctypedef struct Ranking:
     Query* queries
@@ -26,10 +32,31 @@ ctypedef struct Ranking:
     int64_t capacity  # A query's list is thinned out when it gets this long.
     int32_t* spare_ids
     const float* rows  # Or NULL, and then they are sparse.
+    float* widened  # If `rows` really are float16, room for a group of them in float32. Otherwise NULL.
     SparseMatrix sparse_rows
     const double* row_scales  # Or NULL, and then a row's inverse norm is found whenever it is scored.
     int64_t width, stop  # The search ends before the row `stop`.
     int64_t rescored
+    bint has_floor  # Then the result is `pairs`: all that reach the floor, or their row's own floor if it has one.
+    float floor
+    const float* row_floors
+    Pairs pairs
+
+
+cdef inline const float* dense_row(const Ranking* ranking, int64_t row, int place) noexcept nogil:
+    """It stays valid until another row is asked for at this place of a group."""
+    cdef int64_t width = ranking.width
+    if not ranking.widened:
+        return ranking.rows + row * width
+    widen(<const uint16_t*>ranking.rows + row * width, width, ranking.widened + place * width)
+    return ranking.widened + place * width
+
+
+cdef inline void dense_group(const Ranking* ranking, int64_t first, const float** rows) noexcept nogil:
+    """Point at the rows from `first` on. The search's last row fills a short group."""
+    cdef int place
+    for place in range(GROUP):
+        rows[place] = dense_row(ranking, min(first + place, ranking.stop - 1), place)
 
 
 cdef inline void rescore_group(Ranking* ranking, Query* query, const int64_t* places, int count) noexcept nogil:
@@ -41,7 +68,7 @@ cdef inline void rescore_group(Ranking* ranking, Query* query, const int64_t* pl
     cdef int at
     for at in range(GROUP):
         ids[at] = found.ids[places[min(at, count - 1)]]
-        rows[at] = ranking.rows + ids[at] * ranking.width if ranking.rows else NULL
+        rows[at] = dense_row(ranking, ids[at], at) if ranking.rows else NULL
     if not ranking.rows:
         sparse_sums(query.vector, &ranking.sparse_rows, ids, count, sums[0])
     elif ranking.row_scales:
@@ -98,9 +125,33 @@ cdef inline void set_limit(Query* query) noexcept nogil:
     query.limit = (query.found.threshold / query.found.max_score - query.code_error) / query.code_scale
 
 
+cdef inline void start_at_floor(Query* query, float floor) noexcept nogil:
+    """Just below it, since some ways offer only the rows that beat the threshold."""
+    query.found.threshold = nextafterf(floor, -INFINITY)
+
+
+cdef inline void move_to_pairs(Ranking* ranking, Query* query) noexcept nogil:
+    """Empty a list. A sparse query may start again by another way, so the same row may come twice."""
+    cdef Candidates* found = &query.found
+    cdef Pairs* pairs = &ranking.pairs
+    cdef int64_t at, row
+    query.cursor, query.cut = 0, ranking.floor
+    rescore(ranking, query, ranking.stop)
+    for at in range(found.count if reserve(pairs, found.count) else 0):
+        row = found.ids[at]
+        if row >= query.next_row and found.upper[at] >= (ranking.row_floors[row] if ranking.row_floors else query.cut):
+            pairs.items[pairs.count] = Pair(query - ranking.queries, row, found.upper[at])
+            pairs.count, query.next_row = pairs.count + 1, row + 1
+    found.count = 0
+    start_at_floor(query, ranking.floor)
+
+
 cdef inline void thin_out(Ranking* ranking, Query* query) noexcept nogil:
     """Shorten a full list by a third at least, by the cheapest means that does it."""
     cdef Candidates* found = &query.found
+    if ranking.has_floor:
+        move_to_pairs(ranking, query)
+        return
     prune(found, ranking.k)
     if 3 * found.count > 2 * ranking.capacity:
         refine(ranking, query, 1, True)
@@ -116,6 +167,10 @@ cdef inline void thin_out(Ranking* ranking, Query* query) noexcept nogil:
 cdef inline void settle(Ranking* ranking, Query* queries, int64_t count) noexcept nogil:
     """Leave these queries with exact scores alone."""
     cdef int64_t at
+    if ranking.has_floor:
+        for at in range(count):
+            move_to_pairs(ranking, queries + at)
+        return
     for at in range(count):
         prune(&queries[at].found, ranking.k)
     refine(ranking, queries, count, True)

@@ -1,4 +1,5 @@
 # Rows and queries in int8 codes: writing them, and bounding their products. screen.pxd has the arithmetic.
+from libc.math cimport INFINITY
 from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t
 
 from fastvec._kernels.search.candidates cimport kth_largest_or_less
@@ -31,13 +32,13 @@ cdef inline Tile tile_after(Tile tile, int64_t count) noexcept nogil:
 
 
 cdef inline void encode_group(
-    Tile tile, int64_t first, int64_t count, const float* rows, const double* row_scales, float* scratch
+    Tile tile, int64_t place, int64_t count, const float* rows, const double* row_scales, float* scratch
 ) noexcept nogil:
-    """Encode `count` rows from `first` on. The rest of the group gets the scale 0."""
-    cdef int64_t room = padded(tile.width), place = first - tile.first_row, row
+    """Encode `count` rows into a tile, from this place on. The rest of the group gets the scale 0."""
+    cdef int64_t room = padded(tile.width), row
     cdef uint8_t* codes = <uint8_t*>(scratch + ENCODED_TOGETHER * room)
     for row in range(count):
-        write_scaled(rows + (first + row) * tile.width, row_scales[first + row], tile.width, scratch + row * room)
+        write_scaled(rows + row * tile.width, row_scales[row], tile.width, scratch + row * room)
         tile.scales[place + row] = code_scale(scratch + row * room, tile.width)
     for row in range(count):
         tile.errors[place + row] = quantise(
@@ -79,18 +80,30 @@ cdef inline void bound_tile(Tile tile, const Query* query, const int32_t* words,
         out[panel] = estimate + vsplat(sign) * error
 
 
+cdef inline void hide_forbidden(const uint8_t* allowed, vec* bounds) noexcept nogil:
+    """Put the bounds of a tile's rows that are not allowed below every score."""
+    cdef float penalties[MAX_PANELS * LANES]
+    cdef int row, panel
+    for row in range(tile_rows()):
+        penalties[row] = 0 if allowed[row] else 4
+    for panel in range(panels()):
+        bounds[panel] = bounds[panel] - vload(penalties + panel * LANES)
+
+
 cdef inline void seed_threshold(Query* query, const int32_t* words, int64_t k, Tile tile, int64_t count) noexcept nogil:
     """Set a first threshold from the best row at each place of some tiles. Listing all those rows would cost more."""
     cdef int64_t rank = k + query.found.excluded_count, at, panel
     cdef float best[MAX_PANELS * LANES]
     cdef vec lower[MAX_PANELS]
     cdef vec highest[MAX_PANELS]
-    if 2 * rank > tile_rows() or count < 1:
+    if 2 * rank > tile_rows() or count < 1 or query.found.threshold > -INFINITY:
         return
     for panel in range(panels()):
         highest[panel] = vsplat(-2)
     for at in range(count):
         bound_tile(tile_after(tile, at), query, words, -1, lower)
+        if query.found.allowed:
+            hide_forbidden(query.found.allowed + tile_after(tile, at).first_row, lower)
         for panel in range(panels()):
             highest[panel] = vmax(highest[panel], lower[panel])
     for panel in range(panels()):

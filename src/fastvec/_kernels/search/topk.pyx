@@ -6,6 +6,7 @@ estimates a score. That serves both metrics: `fastvec.vectors.search.metrics` ch
     exact.pxd        float64 dot products, the source of every score that is returned
     candidates.pxd   one query's list of candidates
     ranking.pxd      when candidates are dropped, and when they are scored exactly
+    pairs.pxd        the results of a search above a floor
     floatscreen.pxd  the float32 screen
     screen.pxd       the int8 screen's arithmetic, with tiles.pxd for its rows and queries
     postings.pxd     sparse rows
@@ -14,20 +15,22 @@ estimates a score. That serves both metrics: `fastvec.vectors.search.metrics` ch
 import numpy as np
 
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, malloc
+from libc.string cimport memcpy
 
 from fastvec._kernels.domain cimport first_row, start_of
 from fastvec._kernels.search.candidates cimport add_candidate, keep_best
 from fastvec._kernels.search.exact cimport (
-    GROUP, MAX_EXACT_QUERIES, SparseMatrix, exact_queries, exact_score, exact_sums, find_inverse_norms, group_at,
+    GROUP, MAX_EXACT_QUERIES, SparseMatrix, exact_queries, exact_score, exact_sums, find_inverse_norms, widen,
     write_scaled
 )
 from fastvec._kernels.search.floatscreen cimport (
     MAX_QUERIES, float_error, inverse_lengths, laid_out_width, lay_out, multiply_all
 )
-from fastvec._kernels.search.postings cimport SPARSE_GROUP, Postings, Terms, offer_sparse
-from fastvec._kernels.search.ranking cimport Query, Ranking, set_limit, settle, thin_out
+from fastvec._kernels.search.pairs cimport Pair, insert_in_order
+from fastvec._kernels.search.postings cimport SPARSE_GROUP, Postings, Terms, column_length, offer_sparse
+from fastvec._kernels.search.ranking cimport Query, Ranking, dense_group, set_limit, settle, start_at_floor, thin_out
 from fastvec._kernels.search.screen cimport (
     MAX_PANELS, MAX_WIDTH, TILE_QUERIES, multiply_tile, padded, panels, query_words, tile_rows
 )
@@ -48,6 +51,7 @@ cdef enum:
 ROW_ALIGNMENT, QUERY_ALIGNMENT, SPARSE_PADDING = MAX_TILE_ROWS, TILE_QUERIES, SPARSE_GROUP
 SCAN_QUERIES, SCAN_WIDTH = MAX_QUERIES, LANES
 SCREEN_WIDTH = MAX_WIDTH if BYTE_SUM_BITS else 0
+PAIR = np.dtype([("query", np.int32), ("row", np.int32), ("score", np.float32)])
 
 
 cdef void* allocated(void* memory) except NULL:
@@ -79,11 +83,31 @@ cdef SparseMatrix sparse_matrix(arrays):
     return SparseMatrix(&offsets[0], start_of(indices), start_of(values))
 
 
-def measure(const float[:, ::1] rows, int64_t start, int64_t stop, double[::1] inverse_norms):
+def measure(const float[:, ::1] rows, double[::1] inverse_norms):
     """Fill in the inverse norms. Return the first row that is not finite, or -1."""
+    cdef int64_t bad
     with nogil:
-        start = find_inverse_norms(first_row(rows), rows.shape[1], start, stop, <double*>start_of(inverse_norms))
-    return start
+        bad = find_inverse_norms(first_row(rows), rows.shape[1], 0, rows.shape[0], <double*>start_of(inverse_norms))
+    return bad
+
+
+def widened(const uint16_t[:, ::1] halves):
+    """Float16 rows, given as their bits, in float32."""
+    cdef float[:, ::1] rows = np.empty((halves.shape[0], halves.shape[1]), np.float32)
+    if halves.shape[0]:
+        with nogil:
+            widen(&halves[0, 0], halves.shape[0] * halves.shape[1], &rows[0, 0])
+    return rows.base
+
+
+def insert_pairs(const Pair[::1] pairs, float[:, ::1] scores, int64_t[:, ::1] ids, float[::1] floors):
+    """Put each pair's row into its query's sorted list. A list's floor rises to its last score."""
+    cdef int64_t k = scores.shape[1], at, query
+    with nogil:
+        for at in range(pairs.shape[0]):
+            query = pairs[at].query
+            insert_in_order(&scores[query, 0], &ids[query, 0], k, pairs[at].score, pairs[at].row)
+            floors[query] = max(floors[query], scores[query, k - 1])
 
 
 cdef inline void score_queries(
@@ -103,7 +127,7 @@ cdef inline void score_group(const Ranking* ranking, int64_t first, float* score
     cdef int64_t at = 0, width = ranking.width, count = min(GROUP, ranking.stop - first)
     cdef const double* scales = ranking.row_scales + first
     cdef const float* rows[GROUP]
-    group_at(ranking.rows, width, first, ranking.stop, rows)
+    dense_group(ranking, first, rows)
     while at + exact_queries() <= ranking.count:
         score_queries(ranking.queries + at, exact_queries(), rows, scales, count, width, scores + at * stride, stride)
         at += exact_queries()
@@ -112,16 +136,17 @@ cdef inline void score_group(const Ranking* ranking, int64_t first, float* score
 
 
 def exact_cosines(
-    const float[:, ::1] queries, const float[:, ::1] rows, const double[::1] inverse_norms, int64_t start, int64_t stop,
-    float[:, ::1] cosines,
+    const float[:, ::1] queries, const float[:, ::1] rows, const double[::1] inverse_norms, float[:, ::1] cosines,
+    int64_t column,
 ):
-    """Fill in each finite query's cosines with some rows."""
+    """Fill in each finite query's cosines with some rows, from this column on."""
+    cdef int64_t start = 0, stop = rows.shape[0]
     cdef Ranking ranking
-    ranking.queries, ranking.count = cosine_queries(queries), queries.shape[0]
+    ranking.queries, ranking.count, ranking.widened = cosine_queries(queries), queries.shape[0], NULL
     ranking.rows, ranking.row_scales, ranking.width, ranking.stop = &rows[0, 0], &inverse_norms[0], rows.shape[1], stop
     with nogil:
         while start < stop:
-            score_group(&ranking, start, &cosines[0, start], cosines.shape[1])
+            score_group(&ranking, start, &cosines[0, column + start], cosines.shape[1])
             start += GROUP
     free(ranking.queries)
 
@@ -139,19 +164,19 @@ cdef class Int8Codes:
         cdef uint8_t* cache_line = &memory[-<uint64_t>&memory[0] % 64]
         self.arrays, self.first = (memory, bounds), Tile(cache_line, &bounds[0], &bounds[tile_rows()], 0, width)
 
-    def encode(self, const float[:, ::1] rows, int64_t start, int64_t stop, double[::1] scales, bint has_scales):
-        """Encode the rows from `start`, which begins a tile. Without `has_scales`, also do what `measure` does."""
+    def encode(self, const float[:, ::1] rows, double[::1] scales, int64_t first, bint has_scales):
+        """Encode rows whose ids start at `first`, with a tile. Without `has_scales`, also do what `measure` does."""
         cdef float* scratch = <float*>allocated(calloc(ENCODED_TOGETHER * padded(rows.shape[1]), sizeof(float) + 1))
-        cdef int64_t bad = -1, count
+        cdef int64_t bad = -1, start = 0, stop = rows.shape[0], count
         cdef Tile tile
         with nogil:
             while start < stop or start % tile_rows():
-                tile, count = tile_after(self.first, start // tile_rows()), min(ENCODED_TOGETHER, stop - start)
+                tile, count = tile_after(self.first, (first + start) // tile_rows()), min(ENCODED_TOGETHER, stop - start)
                 if not has_scales:
                     bad = find_inverse_norms(&rows[0, 0], rows.shape[1], start, start + count, &scales[0])
                 if bad >= 0:
                     break
-                encode_group(tile, start, count, &rows[0, 0], &scales[0], scratch)
+                encode_group(tile, start % tile_rows(), count, &rows[min(start, stop), 0], &scales[0] + start, scratch)
                 start += ENCODED_TOGETHER
         free(scratch)
         return bad
@@ -228,8 +253,49 @@ cdef void admit(Ranking* ranking, Query* query, const Tile* tile, const float* r
     check_room(ranking, query)
 
 
+cdef inline vec over_floors(const Query* query, vec reach, const float* floors) noexcept nogil:
+    """By how much the rows' upper bounds exceed their own floors."""
+    return (reach * vsplat(query.code_scale) + vsplat(query.code_error)) * vsplat(query.found.max_score) - vload(floors)
+
+
+cdef void admit_mirrored(
+    Ranking* mirror, int64_t at, const Query* query, const Tile* tile, const float* reach
+) noexcept nogil:
+    """Add the rows of a tile among whose own best the query may be."""
+    cdef const float* floors = mirror.row_floors + tile.first_row
+    cdef uint64_t passed = 0
+    cdef vec excess
+    cdef int panel
+    for panel in range(panels()):
+        excess = over_floors(query, vload(reach + panel * LANES), floors + panel * LANES)
+        passed |= <uint64_t>vbits_not_less(excess, vsplat(0)) << panel * LANES
+    while passed:
+        add_candidate(&mirror.queries[at].found, tile.first_row + trailing_zeros(passed), -INFINITY, INFINITY)
+        passed &= passed - 1
+    check_room(mirror, mirror.queries + at)
+
+
+cdef inline void screen_mirrored(
+    Ranking* mirror, int64_t first, const Tile* tile, const Query* queries, int QUERIES,
+    float reach[][MAX_PANELS * LANES],
+) noexcept nogil:
+    cdef const float* floors = mirror.row_floors + tile.first_row
+    cdef vec excess, highest
+    cdef uint32_t passed = 0
+    cdef int query, panel
+    for query in range(QUERIES):
+        for panel in range(panels()):
+            excess = over_floors(queries + query, vload(&reach[query][panel * LANES]), floors + panel * LANES)
+            highest = vmax(highest, excess) if panel else excess
+        passed |= (vbits_not_less(highest, vsplat(0)) != 0) << query
+    while passed:
+        query = trailing_zeros(passed)
+        passed &= passed - 1
+        admit_mirrored(mirror, first + query, queries + query, tile, reach[query])
+
+
 cdef inline void screen_tile(
-    Ranking* ranking, const Tile* tile, Query* queries, const int32_t* words, int QUERIES
+    Ranking* ranking, Ranking* mirror, const Tile* tile, Query* queries, const int32_t* words, int QUERIES
 ) noexcept nogil:
     """A row's reach is its upper bound, rearranged so that one comparison with the query's limit decides."""
     cdef vec products[TILE_QUERIES][MAX_PANELS]
@@ -245,13 +311,15 @@ cdef inline void screen_tile(
             vstore(&reach[query][panel * LANES], value)
             highest = vmax(highest, value) if panel else value
         passed |= (vbits_not_less(highest, vsplat(queries[query].limit)) != 0) << query
+    if mirror:
+        screen_mirrored(mirror, queries - ranking.queries, tile, queries, QUERIES, reach)
     while passed:
         query = trailing_zeros(passed)
         passed &= passed - 1
         admit(ranking, queries + query, tile, reach[query])
 
 
-cdef void screen_queries(Ranking* ranking, const Tile* tile, const int32_t* words) noexcept nogil:
+cdef void screen_queries(Ranking* ranking, Ranking* mirror, const Tile* tile, const int32_t* words) noexcept nogil:
     cdef int64_t left = ranking.count, stride = TILE_QUERIES * query_words(ranking.width), _
     cdef int64_t lines = tile_bytes(tile.width) * TILE_QUERIES // (64 * left) + 1
     cdef const uint8_t* coming = tile.codes + tile_bytes(tile.width)
@@ -261,15 +329,15 @@ cdef void screen_queries(Ranking* ranking, const Tile* tile, const int32_t* word
             for _ in range(lines):  # The next tile arrives piece by piece while this one is in use.
                 prefetch(coming)
                 coming += 64
-        screen_tile(ranking, tile, queries, words, TILE_QUERIES)
+        screen_tile(ranking, mirror, tile, queries, words, TILE_QUERIES)
         queries, words, left = queries + TILE_QUERIES, words + stride, left - TILE_QUERIES
     if left >= 3:
-        screen_tile(ranking, tile, queries, words, 3)
+        screen_tile(ranking, mirror, tile, queries, words, 3)
         queries, words, left = queries + 3, words + 3, left - 3
     if left == 2:
-        screen_tile(ranking, tile, queries, words, 2)
+        screen_tile(ranking, mirror, tile, queries, words, 2)
     elif left == 1:
-        screen_tile(ranking, tile, queries, words, 1)
+        screen_tile(ranking, mirror, tile, queries, words, 1)
 
 
 cdef inline void offer_near(Ranking* ranking, Query* query, vec products, int64_t first) noexcept nogil:
@@ -301,6 +369,32 @@ cdef int64_t first_not_finite(const Ranking* ranking, int64_t start) noexcept no
     return start + bad if bad >= 0 else -1
 
 
+cdef inline bint listing_pays(const Postings* postings, Terms terms, int64_t rows) noexcept nogil:
+    """Whether so many sparse rows have fewer cells than the query's columns."""
+    cdef int64_t visits = 0, at
+    for at in range(terms.count):
+        visits += column_length(postings, terms.ids[at])
+    return rows * postings.row_cells < visits
+
+
+cdef void offer_listed(
+    Ranking* ranking, int64_t asking, Postings* postings, Terms terms, const int64_t* rows, int64_t count
+) noexcept nogil:
+    """Score some sparse rows from their own cells."""
+    cdef Query* query = ranking.queries + asking
+    cdef int64_t at
+    for at in range(terms.count):
+        postings.query[terms.ids[at]] = terms.weights[at]
+    query.vector = postings.query
+    for at in range(count):
+        if postings.first_row <= rows[at] < ranking.stop:
+            add_candidate(&query.found, rows[at], -1.5 * query.found.max_score, 1.5 * query.found.max_score)
+            check_room(ranking, query)
+    settle(ranking, query, 1)
+    for at in range(terms.count):
+        postings.query[terms.ids[at]] = 0
+
+
 cdef class Search:
     """The best k of the rows from `start` to `stop`, for a block of queries. Rows must be offered in rising order.
 
@@ -310,6 +404,8 @@ cdef class Search:
     cdef Ranking ranking
     cdef double max_norm
     cdef float* lists
+    cdef const int64_t* allowed_ids
+    cdef int64_t allowed_count  # Or 0, if there is no filter.
     cdef object arrays
 
     def __cinit__(
@@ -341,12 +437,43 @@ cdef class Search:
     def __dealloc__(self):
         free(self.ranking.queries)
         free(self.lists)
+        free(self.ranking.widened)
+        free(self.ranking.pairs.items)
 
-    def use_dense(self, const float[:, ::1] queries, const float[:, ::1] rows, const double[::1] row_scales):
-        """Call this before any of the four dense ways. Only `scan`, for cosines, can do without the scales."""
+    def allow(self, const uint8_t[::1] allowed, const int64_t[::1] ids):
+        """Find only the rows that are marked here, and that are listed in rising order."""
         cdef int64_t at
+        self.arrays += [allowed, ids]
+        self.allowed_ids, self.allowed_count = start_of(ids), ids.shape[0]
+        for at in range(self.ranking.count):
+            self.ranking.queries[at].found.allowed = &allowed[0]
+
+    def start_from(self, const float[::1] floors):
+        """Let each query pass over the rows below its floor, since it has k rows elsewhere that reach it."""
+        cdef int64_t at
+        for at in range(self.ranking.count):
+            start_at_floor(self.ranking.queries + at, floors[at])
+
+    def find_above(self, float floor, const float[::1] row_floors=None):
+        """Find all the rows that reach the floor, or their own, and not the best k. `pairs` returns them.
+
+        The rows' floors fill whole tiles. Other threads may raise them meanwhile, and any value that one had will do.
+        """
+        cdef int64_t at
+        self.arrays.append(row_floors)
+        self.ranking.has_floor, self.ranking.floor = True, floor
+        self.ranking.row_floors = NULL if row_floors is None else &row_floors[0]
+        for at in range(self.ranking.count):
+            start_at_floor(self.ranking.queries + at, floor)
+
+    def use_dense(self, const float[:, ::1] queries, rows, const double[::1] row_scales):
+        """Call this before any of the four dense ways. Only `scan`, for float32 cosines, can do without the scales."""
+        cdef const uint8_t[:, ::1] row_bytes = rows.view(np.uint8)
+        cdef int64_t at
+        if rows.itemsize == 2 and not self.ranking.widened:
+            self.ranking.widened = <float*>allocated(malloc(GROUP * queries.shape[1] * sizeof(float)))
         self.arrays += [queries, rows, row_scales]
-        self.ranking.rows, self.ranking.width = &rows[0, 0], rows.shape[1]
+        self.ranking.rows, self.ranking.width = <const float*>&row_bytes[0, 0], queries.shape[1]
         self.ranking.row_scales = NULL if row_scales is None else <double*>start_of(row_scales)
         for at in range(self.ranking.count):
             self.ranking.queries[at].vector = &queries[at, 0]
@@ -386,10 +513,10 @@ cdef class Search:
                 lay_out(scaled + at * stride, width)
             while start < ranking.stop:
                 for at in range(LANES // GROUP):
-                    group_at(ranking.rows, width, start + at * GROUP, ranking.stop, rows)
+                    dense_group(ranking, start + at * GROUP, rows)
                     multiply_all(rows, width, scaled, ranking.count, quads + at)
                 scales = inverse_lengths(vsum_across_quads(quads))
-                if vbits_not_less(vsplat(0), scales):
+                if not ranking.row_scales and vbits_not_less(vsplat(0), scales):
                     bad = first_not_finite(ranking, start)
                     if bad >= 0:
                         break
@@ -402,9 +529,13 @@ cdef class Search:
         free(scaled)
         return bad
 
-    def screen(self, Int8Codes codes not None, int64_t start):
-        """Screen in int8 from `start`, which begins a tile. Return where it stopped: early, if it prunes little."""
+    def screen(self, Int8Codes codes not None, int64_t start, Search mirror=None):
+        """Screen in int8 from `start`, which begins a tile. Return where it stopped: early, if it prunes little.
+
+        A `mirror` has the same queries, and a floor for each of the same whole tiles of rows. It shares the products.
+        """
         cdef Ranking* ranking = &self.ranking
+        cdef Ranking* mirrored = NULL if mirror is None else &mirror.ranking
         cdef int64_t width = ranking.width, rows = ranking.stop - start, at
         cdef int64_t seed_tiles = min(rows // tile_rows(), max(SEED_VALUES // width, rows >> 12), 32)
         cdef int64_t allowance = 8 * ranking.capacity  # For each query. Early rows pass a threshold that is still low.
@@ -413,12 +544,15 @@ cdef class Search:
         with nogil:
             encode_queries(ranking.queries, ranking.count, width, words)
             for at in range(ranking.count):
-                seed_threshold(ranking.queries + at, words_of(words, at, width), ranking.k, tile, seed_tiles)
+                if not ranking.has_floor:
+                    seed_threshold(ranking.queries + at, words_of(words, at, width), ranking.k, tile, seed_tiles)
                 set_limit(ranking.queries + at)
             while tile.first_row < ranking.stop and ranking.rescored <= ranking.count * allowance:
-                screen_queries(ranking, &tile, words)
+                screen_queries(ranking, mirrored, &tile, words)
                 tile = tile_after(tile, 1)
                 allowance += tile_rows() // MAX_RESCORED_ONE_IN
+                if mirrored and mirrored.rescored > ranking.count * allowance:
+                    break
         free(words)
         return min(tile.first_row, ranking.stop)
 
@@ -448,8 +582,22 @@ cdef class Search:
             for at in range(self.ranking.count):
                 first = asked.offsets[at]
                 terms = Terms(asked.indices + first, asked.values + first, asked.offsets[at + 1] - first)
-                offer_sparse(&self.ranking, self.ranking.queries + at, &postings, terms)
+                if self.allowed_count and listing_pays(&postings, terms, self.allowed_count):
+                    offer_listed(&self.ranking, at, &postings, terms, self.allowed_ids, self.allowed_count)
+                else:
+                    offer_sparse(&self.ranking, self.ranking.queries + at, &postings, terms)
         free(postings.sums)
+
+    def pairs(self):
+        """What `find_above` found. Each query's rows rise."""
+        with nogil:
+            settle(&self.ranking, self.ranking.queries, self.ranking.count)
+        if self.ranking.pairs.is_out_of_memory:
+            raise MemoryError
+        cdef Pair[::1] found = np.empty(self.ranking.pairs.count, PAIR)
+        if found.shape[0]:
+            memcpy(&found[0], self.ranking.pairs.items, found.shape[0] * sizeof(Pair))
+        return found.base
 
     def results(self, float[:, ::1] scores, int64_t[:, ::1] ids):
         """Write each query's best rows in order. Places that stay empty get minus infinity and the id -1."""

@@ -17,8 +17,9 @@ import numpy as np
 
 from fastvec._kernels.search import topk
 from fastvec.runtime import machine, parallel
+from fastvec.runtime.errors import InputError
 from fastvec.vectors import matrices
-from fastvec.vectors.matrices import Floats, Ids
+from fastvec.vectors.matrices import Floats, Ids, Rows
 from fastvec.vectors.search import metrics, plan
 from fastvec.vectors.search.request import Request
 
@@ -36,10 +37,13 @@ def _screening_pays(k: int, rows: int) -> bool:
 
 
 class DenseIndex:
-    """Rows that nobody changes, with their scales and int8 codes once a search has needed them."""
+    """Rows that nobody changes, with their scales and int8 codes once a search has needed them.
 
-    def __init__(self, vectors: Floats, metric: str) -> None:
-        self.vectors, self.shape, self.metric = vectors, vectors.shape, metric
+    If the rows were taken from another matrix, errors name them by their ``source_ids``.
+    """
+
+    def __init__(self, vectors: Rows, metric: str, source_ids: Ids | None = None) -> None:
+        self.vectors, self.shape, self.metric, self._source_ids = vectors, vectors.shape, metric, source_ids
         self.is_reused = False  # Set by an owner that expects more searches, which would repay the encoding.
         self._has_scales = metric != "cosine"  # An inverse norm can wait, since it depends on no other row.
         self._scales, self.max_norm = (
@@ -47,6 +51,9 @@ class DenseIndex:
         )
         self._codes: topk.Int8Codes | None = None
         self._lock = threading.Lock()
+
+    def _not_finite(self, row: int) -> InputError:
+        return matrices.not_finite("vectors", row if self._source_ids is None else int(self._source_ids[row]))
 
     def prepare(self, workers: int, *, encode: bool = True) -> None:
         """Find the rows' scales and, if asked and possible, their codes."""
@@ -56,11 +63,13 @@ class DenseIndex:
             if self._codes if encode else self._has_scales:
                 return
             codes = topk.Int8Codes(count, width) if encode else None
-            measure = functools.partial(codes.encode, has_scales=self._has_scales) if codes else topk.measure
 
             def work(_: int, span: tuple[int, int]) -> None:
-                if (bad := measure(self.vectors, *span, self._scales)) >= 0:
-                    raise matrices.not_finite("vectors", bad)
+                start, stop = span
+                rows, scales = matrices.as_float32(self.vectors[start:stop]), self._scales[start:stop]
+                bad = codes.encode(rows, scales, start, self._has_scales) if codes else topk.measure(rows, scales)
+                if bad >= 0:
+                    raise self._not_finite(start + bad)
 
             task_rows = plan.round_up(TASK_VALUES // (width + 64) + 1, topk.ROW_ALIGNMENT)
             parallel.run(work, parallel.spans(count, task_rows), workers)
@@ -76,6 +85,8 @@ class DenseIndex:
             scan_is_enough = self._can_scan(count) and (is_screened or count < MIN_BLAS_QUERIES)
             if self.is_reused or not scan_is_enough:
                 self.prepare(workers, encode=is_screened)
+            elif self.vectors.itemsize == 2:  # The scan can name a row that is not finite only in float32.
+                self.prepare(workers, encode=False)
         # The small terms are fitted overheads: of a row in columns, of reading it in queries, and of a result.
         per_column = (count + 6) / INT8_PRODUCTS_PER_NS if self._codes else (count + 4) / FLOAT_PRODUCTS_PER_NS
         per_result = 60 + width / 4 if is_screened else 15 + width / 16
@@ -85,13 +96,13 @@ class DenseIndex:
 
     def offer(self, search: "topk.Search", request: Request, start: int, stop: int) -> None:
         """Offer the rows from ``start`` to ``stop`` to a search, by the quickest way that is prepared."""
-        queries, is_screened = request.queries, _screening_pays(request.k, stop - start)
-        assert isinstance(queries, np.ndarray)
+        assert isinstance(request.queries, np.ndarray)
+        queries, is_screened = matrices.as_float32(request.queries), _screening_pays(request.k, stop - start)
         codes, scales = self._codes, self._scales if self._has_scales else None  # Another thread may be preparing.
         search.use_dense(queries, self.vectors, scales)
         if scales is None or (is_screened and not codes and self._can_scan(len(queries))):
             if (bad := search.scan(start)) >= 0:
-                raise matrices.not_finite("vectors", bad)
+                raise self._not_finite(bad)
             return
         if is_screened and codes and (start := search.screen(codes, start)) == stop:
             return
@@ -99,6 +110,15 @@ class DenseIndex:
             self._screen_with_blas(search, matrices.scaled_rows(queries, request.scales), start, stop)
         else:
             search.score_all(start)
+
+    def offer_mirrored(self, search: "topk.Search", mirror: "topk.Search", request: Request, start: int) -> int:
+        """Offer the encoded rows from ``start`` on to both. Return the row at which the int8 screen stopped."""
+        assert isinstance(request.queries, np.ndarray)
+        assert self._codes
+        queries = matrices.as_float32(request.queries)
+        search.use_dense(queries, self.vectors, self._scales)
+        mirror.use_dense(queries, self.vectors, self._scales)
+        return search.screen(self._codes, start, mirror)
 
     @functools.cached_property
     def _float32_scales(self) -> Floats:
@@ -112,7 +132,7 @@ class DenseIndex:
             count = min(BLAS_ROWS, stop - first)
             scales[:count] = self._float32_scales[first : first + count]
             with np.errstate(all="ignore"):
-                np.matmul(queries, self.vectors[first : first + count].T, out=products[:, :count])
+                np.matmul(queries, matrices.as_float32(self.vectors[first : first + count]).T, out=products[:, :count])
             search.filter(products, scales, first)
 
     def cosines(self, queries: Floats, rows: slice | Ids) -> Floats:
@@ -123,7 +143,12 @@ class DenseIndex:
         cosines = np.empty((len(queries), len(vectors)), np.float32)
         tasks = parallel.spans(len(vectors), TASK_VALUES // self.shape[1] + 1)
         workers = machine.cores() if vectors.size > 2 * TASK_VALUES else 1
-        parallel.run(lambda _, span: topk.exact_cosines(queries, vectors, scales, *span, cosines), tasks, workers)
+
+        def work(_: int, span: tuple[int, int]) -> None:
+            start, stop = span
+            topk.exact_cosines(queries, matrices.as_float32(vectors[start:stop]), scales[start:stop], cosines, start)
+
+        parallel.run(work, tasks, workers)
         return cosines
 
     def cosine_bounds(self, queries: Floats, uppers: int, rows: int) -> Floats | None:

@@ -11,14 +11,14 @@ import numpy as np
 
 from fastvec.runtime.errors import InputError
 from fastvec.runtime.sparse import Csr
-from fastvec.vectors.matrices import Doubles, Floats, inverse_norms
+from fastvec.vectors.matrices import Doubles, Rows, inverse_norms
 
 METRICS = ("cosine", "dot")
 # Bounds are float32, and must neither vanish nor overflow. A query's largest possible score is kept in this range.
 MIN_SCORE_BOUND, MAX_SCORE_BOUND = 1e-20, 1e37
 
 
-def row_scales(vectors: Floats | Csr, metric: str) -> tuple[Doubles, float]:
+def row_scales(vectors: Rows | Csr, metric: str) -> tuple[Doubles, float]:
     """Return each row's scale, and ``max_norm``."""
     scales = inverse_norms("vectors", vectors)
     if metric == "cosine":
@@ -29,7 +29,7 @@ def row_scales(vectors: Floats | Csr, metric: str) -> tuple[Doubles, float]:
     return np.full_like(scales, 1 / max_norm), max_norm
 
 
-def query_scales(queries: Floats | Csr, max_norm: float) -> Doubles:
+def query_scales(queries: Rows | Csr, max_norm: float) -> Doubles:
     scales = inverse_norms("queries", queries)
     if not max_norm:
         return scales

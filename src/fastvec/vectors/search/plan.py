@@ -12,10 +12,20 @@ MIN_BLOCK_QUERIES = 24  # With fewer, reading a row costs more than multiplying 
 # Each range of rows finds its own best k, which repays only if it has so many rows for each of them. The first figure
 # holds where the threads could share the queries instead, and the second where some would be idle.
 MIN_RANGE_PER_RESULT, MIN_RANGE_PER_RESULT_IF_IDLE = 16, 2
+MAX_TASK_PAIRS = 1 << 24  # Where every pair may be kept, this bounds a task's memory.
 
 
 def round_up(count: int, multiple: int) -> int:
     return math.ceil(count / multiple) * multiple
+
+
+def tile_start(row: int) -> int:
+    return row - row % topk.ROW_ALIGNMENT
+
+
+def most_rows(queries: int) -> int:
+    """For a task that may keep every pair."""
+    return round_up(MAX_TASK_PAIRS // queries, topk.ROW_ALIGNMENT)
 
 
 def is_one_task(queries: int, cost: float) -> bool:

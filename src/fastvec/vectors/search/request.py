@@ -5,12 +5,49 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple, cast
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from fastvec.runtime.errors import InputError, InputTypeError
 from fastvec.runtime.sparse import Csr
-from fastvec.vectors.matrices import Doubles, Floats, Ids
+from fastvec.vectors.matrices import Doubles, Ids, Rows
 
 IdLists = Iterable[Collection[int]] | Collection[int] | Ids
+Mask = NDArray[np.bool_]
+
+
+def allowed_mask(allowed: ArrayLike | None, rows: int) -> Mask | None:
+    """Check a filter that is given as ids or as a mask."""
+    if allowed is None:
+        return None
+    try:
+        given = np.asarray(list(allowed) if isinstance(allowed, set | frozenset) else allowed)
+    except ValueError:
+        given = np.asarray(None)
+    if given.ndim != 1 or (given.size and given.dtype.kind not in "iub"):
+        raise InputTypeError("allowed must be one list of row ids, or a mask with a bool for each row.")
+    if given.dtype == bool:
+        if len(given) != rows:
+            raise InputError(f"allowed is a mask of {len(given):,} for {rows:,} rows: give a bool for each.")
+        return given
+    if given.size and (given.min() < 0 or given.max() >= rows):
+        raise InputError(f"allowed must hold row ids: whole numbers from 0 to {rows - 1:,}.")
+    mask = np.zeros(rows, bool)
+    mask[given.astype(np.int64)] = True
+    return mask
+
+
+class Allowed(NamedTuple):
+    """The rows that a search may find, in both forms."""
+
+    mask: Mask
+    ids: Ids
+
+    @classmethod
+    def create(cls, mask: Mask | None, rows: int) -> "Allowed | None":
+        """Among the first rows. None stands for all of them."""
+        if mask is None or len(ids := np.flatnonzero(mask[:rows])) == rows:
+            return None
+        return cls(np.ascontiguousarray(mask), ids)
 
 
 class Exclusions(NamedTuple):
@@ -36,6 +73,16 @@ class Exclusions(NamedTuple):
         keys = np.unique(np.repeat(np.arange(queries) << 32, lengths) + ids.astype(np.int64))  # The query, then the id.
         return cls(keys & 0xFFFFFFFF, np.searchsorted(keys, np.arange(queries + 1) << 32))
 
+    @classmethod
+    def of_self(cls, rows: int) -> "Exclusions":
+        return cls(np.arange(rows), np.arange(rows + 1))
+
+    def among(self, allowed: Allowed) -> "Exclusions":
+        """Those of the allowed rows, which are numbered anew."""
+        is_allowed = allowed.mask[self.ids]
+        offsets = np.concatenate([[0], np.cumsum(is_allowed)])[self.offsets]
+        return Exclusions(np.searchsorted(allowed.ids, self.ids[is_allowed]), offsets)
+
     def most_among(self, rows: int) -> int:
         """The most that any query leaves out of the first rows."""
         before = np.concatenate([[0], np.cumsum(self.ids < rows)])[self.offsets]
@@ -45,15 +92,17 @@ class Exclusions(NamedTuple):
 class Request(NamedTuple):
     """The best ``k`` of the index's first ``rows`` rows, for queries that are dense or sparse as the index is."""
 
-    queries: Floats | Csr
+    queries: Rows | Csr
     scales: Doubles
     exclusions: Exclusions | None
     k: int
     rows: int
+    allowed: Allowed | None = None
+    floor: float | None = None  # If there is one, all the rows that reach it are wanted, and not the best k.
 
     def block(self, first: int, last: int) -> "Request":
         """The same for some of the queries."""
         queries, exclusions, bounds = self.queries, self.exclusions, slice(first, last + 1)
         queries = queries._replace(indptr=queries.indptr[bounds]) if isinstance(queries, Csr) else queries[first:last]
         exclusions = exclusions and Exclusions(exclusions.ids, exclusions.offsets[bounds])
-        return Request(queries, self.scales[first:last], exclusions, self.k, self.rows)
+        return self._replace(queries=queries, scales=self.scales[first:last], exclusions=exclusions)
