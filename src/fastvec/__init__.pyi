@@ -44,5 +44,7 @@ from .vectors.plots import plot_words as plot_words
 from .vectors.search.cosine import CosineIndex as CosineIndex
 from .vectors.search.cosine import cosine_similarity as cosine_similarity
 from .vectors.search.cosine import cosine_topk as cosine_topk
+from .vectors.search.pairs import neighbours as neighbours
+from .vectors.search.pairs import pairs_above as pairs_above
 
 __version__: str

@@ -30,7 +30,14 @@ def test_an_empty_filter_finds_nothing():
 
 @pytest.mark.parametrize(
     ("allowed", "message"),
-    [([True], "needs 2"), ([2], "holds 2"), ([-1], "holds -1"), ([0.0], "whole"), ([[0]], "flat"), (1, "flat")],
+    [
+        ([True], "mask of 1"),
+        ([2], "0 to 1"),
+        ([-1], "0 to 1"),
+        ([0.0], "row ids"),
+        ([[0]], "one list"),
+        (1, "one list"),
+    ],
 )
 def test_a_bad_filter_is_refused(allowed, message):
     with pytest.raises(InputError, match=message):

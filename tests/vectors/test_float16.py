@@ -107,3 +107,14 @@ def test_an_index_takes_mapped_float16_rows_and_rounds_no_others(rows):
     index.save("index")
     expected = fastvec.cosine_topk(rows, np.vstack([np.load("rows.npy"), rows[30:]]))
     np.testing.assert_equal([index.search(rows), fastvec.load("index").search(rows)], [expected, expected])
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32])
+@pytest.mark.parametrize("mode", ["r", "r+"])
+def test_an_index_keeps_the_type_and_copies_a_map_only_if_it_is_writable(rows, dtype, mode):
+    np.save("rows.npy", rows.astype(dtype))
+    index = CosineIndex(mapped := np.load("rows.npy", mmap_mode=mode))
+    assert np.shares_memory(index._segments.parts[0].rows.vectors, mapped) == (mode == "r")
+    index.add(mapped[0])
+    index.save("index")
+    assert fastvec.load("index")._segments.parts[0].rows.vectors.dtype == dtype

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from fastvec._kernels.counts import cells
 from fastvec.counts.bag import BagOfWords, bag_of_words
@@ -16,7 +16,6 @@ from fastvec.runtime.pickling import Pickled
 from fastvec.text.corpus import Sentences
 from fastvec.text.vocabulary import Word
 from fastvec.vectors.search import CosineIndex
-from fastvec.vectors.search.selection import Selection
 
 Keywords = list[tuple[Word, float]]
 Matches = list[tuple[int, float]]
@@ -107,7 +106,7 @@ class DocumentIndex(Pickled):
         return found
 
     def search_batch(
-        self, queries: Iterable[str | Iterable[Word]], topn: int = 10, *, allowed: Selection | None = None
+        self, queries: Iterable[str | Iterable[Word]], topn: int = 10, *, allowed: ArrayLike | None = None
     ) -> list[Matches]:
         """Search for many queries at once, which is quicker than a loop over `search`.
 
@@ -138,7 +137,7 @@ class DocumentIndex(Pickled):
         found = (zip(*pair, strict=True) for pair in zip(ids.tolist(), scores.tolist(), strict=True))
         return [[(document, score) for document, score in pairs if score > 0] for pairs in found]
 
-    def search(self, query: str | Iterable[Word], topn: int = 10, *, allowed: Selection | None = None) -> Matches:
+    def search(self, query: str | Iterable[Word], topn: int = 10, *, allowed: ArrayLike | None = None) -> Matches:
         """Find the documents that are nearest to a query, by the cosine of their TF-IDF vectors.
 
         Parameters

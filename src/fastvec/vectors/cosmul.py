@@ -4,8 +4,8 @@ import numpy as np
 
 from fastvec.vectors.matrices import Floats, Ids, highest
 from fastvec.vectors.search.nearest import Index, Results
+from fastvec.vectors.search.request import Mask
 from fastvec.vectors.search.segments import Segments, best_of
-from fastvec.vectors.search.selection import Mask
 
 EPSILON = 1e-6
 SLACK = 1e-3  # Covers the float32 rounding of the scores and their bounds.

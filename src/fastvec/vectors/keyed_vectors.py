@@ -24,8 +24,8 @@ from fastvec.vectors import cosmul, evaluation, matrices, spellings
 from fastvec.vectors.matrices import Floats, Ids, Matrix, MatrixLike
 from fastvec.vectors.queries import WORD_TYPES, Query, terms_of, weighted_terms
 from fastvec.vectors.search.cosine import cosine_similarity
+from fastvec.vectors.search.request import Mask, allowed_mask
 from fastvec.vectors.search.saved_rows import load_matrix, saved_parts
-from fastvec.vectors.search.selection import Mask, allowed_mask
 from fastvec.vectors.table import VectorTable, checked_dtype, checked_matrix, stored_as
 
 logger = logging.getLogger("fastvec")

@@ -1,12 +1,15 @@
 """The public face of search: ``CosineIndex``, ``cosine_topk`` and ``cosine_similarity``."""
 
+import mmap
 import threading
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fastvec.runtime import checks, machine, parallel, storage
-from fastvec.runtime.errors import InputError
+from fastvec.runtime.errors import InputError, InputTypeError
 from fastvec.runtime.files import PathLike
 from fastvec.runtime.pickling import Pickled, State
 from fastvec.runtime.sparse import MAX_INDEX, is_sparse
@@ -15,10 +18,9 @@ from fastvec.vectors.matrices import Floats, Ids, Matrix, MatrixLike
 from fastvec.vectors.search.dense_index import DenseIndex
 from fastvec.vectors.search.metrics import METRICS
 from fastvec.vectors.search.nearest import Index, Results, build_index, top_k
-from fastvec.vectors.search.request import IdLists
+from fastvec.vectors.search.request import IdLists, allowed_mask
 from fastvec.vectors.search.saved_rows import load_matrix, saved_parts
 from fastvec.vectors.search.segments import Segments, joined
-from fastvec.vectors.search.selection import Selection, allowed_mask, checked_ids
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -62,7 +64,8 @@ class CosineIndex(Pickled):
     __module__ = "fastvec"
 
     def __init__(self, vectors: MatrixLike, *, metric: str = "cosine", workers: int | None = None) -> None:
-        self._start(Segments.create(build_index(vectors, checks.choice("metric", metric, METRICS), copy=True)), workers)
+        rows = build_index(vectors, checks.choice("metric", metric, METRICS), copy=not _is_mapped_read_only(vectors))
+        self._start(Segments.create(rows), workers)
 
     def _start(self, segments: Segments, workers: int | None) -> None:
         self._workers, self._lock = workers, threading.Lock()  # Changes take the lock. Searches need none.
@@ -133,7 +136,7 @@ class CosineIndex(Pickled):
                 self._publish(self._segments.with_rows(rows, ids.copy()))
         return ids
 
-    def remove(self, ids: Selection | int) -> None:
+    def remove(self, ids: Iterable[int] | int) -> None:
         """Remove rows. The others keep their ids.
 
         Parameters
@@ -153,10 +156,11 @@ class CosineIndex(Pickled):
         >>> index.search([1, 0])[1].tolist()
         [1, 2]
         """
-        distinct = np.unique(checked_ids("ids", [ids] if isinstance(ids, int | np.integer) else ids, self.next_id))
+        distinct = _distinct_ids(ids)
         with self._lock:
             if len(missing := distinct[~self._segments.has(distinct)]):
-                raise InputError(f"The row with the id {missing[0]} has been removed already.")
+                cause = "was removed before" if 0 <= missing[0] < self.next_id else "was never added"
+                raise InputError(f"The index has no row with the id {missing[0]}: it {cause}.")
             self._publish(self._segments.without(distinct))
 
     def save(self, path: PathLike) -> None:
@@ -206,7 +210,7 @@ class CosineIndex(Pickled):
         k: int = 10,
         *,
         exclude: IdLists | None = None,
-        allowed: Selection | None = None,
+        allowed: ArrayLike | None = None,
         workers: int | None = None,
     ) -> Results:
         """Find the `k` rows with the highest score for each query, best first.
@@ -249,11 +253,10 @@ class CosineIndex(Pickled):
         [1, 2]
         """
         segments = self._segments
-        mask = None if allowed is None else allowed_mask(allowed, segments.next_id)
-        return segments.top_k(queries, k, exclude, workers, None, mask)
+        return segments.top_k(queries, k, exclude, workers, None, allowed_mask(allowed, segments.next_id))
 
     def search_above(
-        self, queries: MatrixLike, threshold: float, *, allowed: Selection | None = None, workers: int | None = None
+        self, queries: MatrixLike, threshold: float, *, allowed: ArrayLike | None = None, workers: int | None = None
     ) -> "csr_array":
         """Find every row whose score with a query is at least `threshold`. The scores are exactly those of `search`.
 
@@ -286,8 +289,20 @@ class CosineIndex(Pickled):
         [0, 2]
         """
         segments = self._segments
-        mask = None if allowed is None else allowed_mask(allowed, segments.next_id)
-        return segments.above(queries, threshold, workers, mask).to_scipy()
+        return segments.above(queries, threshold, workers, allowed_mask(allowed, segments.next_id)).to_scipy()
+
+
+def _is_mapped_read_only(vectors: object) -> bool:
+    while isinstance(vectors, np.ndarray | memoryview):
+        vectors = vectors.base if isinstance(vectors, np.ndarray) else vectors.obj
+    return isinstance(vectors, mmap.mmap) and memoryview(vectors).readonly
+
+
+def _distinct_ids(given: Iterable[int] | int) -> Ids:
+    ids = np.asarray(list(given) if isinstance(given, Iterable) and not isinstance(given, np.ndarray) else given)
+    if ids.size and ids.dtype.kind not in "iu":
+        raise InputTypeError(f"ids must be whole numbers, not {ids.dtype}.")
+    return np.unique(ids).astype(np.int64)
 
 
 def _rows_for(segments: Segments, given: MatrixLike) -> Index:
@@ -296,10 +311,10 @@ def _rows_for(segments: Segments, given: MatrixLike) -> Index:
     rescale = segments.metric == "cosine"
     if not segments.dense_parts():
         given = matrices.csr("vectors", given, rescale=rescale).to_scipy()
-    elif not isinstance(given, np.ndarray):
-        given = matrices.dense("vectors", given, rescale=rescale)
-    is_single = isinstance(given, np.ndarray) and given.ndim == 1
-    rows = build_index(np.atleast_2d(given) if is_single else given, segments.metric, copy=True)
+    else:
+        given = given[None] if isinstance(given, np.ndarray) and given.ndim == 1 else given
+        given = np.atleast_2d(matrices.dense_rows("vectors", given, rescale=rescale))
+    rows = build_index(given, segments.metric, copy=True)
     checks.same_width(("the new vectors", rows.shape[1]), ("the index", segments.width))
     if isinstance(rows, DenseIndex):
         rows.prepare(machine.cores(), encode=False)  # It refuses NaN now, while the rows have the caller's numbers.
@@ -313,7 +328,7 @@ def cosine_topk(
     *,
     metric: str = "cosine",
     exclude: IdLists | None = None,
-    allowed: Selection | None = None,
+    allowed: ArrayLike | None = None,
     workers: int | None = None,
 ) -> Results:
     """Find each query's `k` nearest rows of `vectors` by cosine, best first.
@@ -360,8 +375,7 @@ def cosine_topk(
     [[1, 0]]
     """
     index = build_index(vectors, checks.choice("metric", metric, METRICS))
-    mask = None if allowed is None else allowed_mask(allowed, index.shape[0])
-    return top_k(index, queries, k, exclude, workers, None, mask)
+    return top_k(index, queries, k, exclude, workers, None, allowed_mask(allowed, index.shape[0]))
 
 
 def _unit_vectors(name: str, given: MatrixLike) -> tuple[Matrix, tuple[int, ...]]:

@@ -16,8 +16,7 @@ from fastvec.vectors.matrices import Floats, Ids, Matrix, MatrixLike
 from fastvec.vectors.search import nearest, threshold
 from fastvec.vectors.search.dense_index import DenseIndex
 from fastvec.vectors.search.nearest import Index, Results, build_index
-from fastvec.vectors.search.request import Exclusions, IdLists
-from fastvec.vectors.search.selection import Mask
+from fastvec.vectors.search.request import Exclusions, IdLists, Mask
 
 SIZE_RATIO = 2  # A higher one leaves fewer segments to search, and merges more often.
 MIN_SEGMENT_ROWS = 128  # Merging so few costs less than searching them apart.
@@ -204,8 +203,8 @@ def _top_k_in(
     lengths = np.bincount(owners, minlength=len(exclusions.offsets) - 1)
     size = count if mask is None else np.count_nonzero(mask[:count])
     if size - lengths.max(initial=0) >= k:
-        lists = np.split(excluded, lengths.cumsum())[:-1] if len(excluded) else None
-        scores, places = nearest.top_k(part.rows, queries, k, lists, workers, count, mask)
+        own = Exclusions(excluded, row_blocks.offsets_of(lengths))
+        scores, places = nearest.top_k(part.rows, queries, k, own, workers, count, mask)
     else:  # The query that excludes the most would narrow the results of the others.
         scores, places = nearest.top_k(part.rows, queries, max(size, 1), None, workers, count, mask)
         keys = (np.arange(len(lengths))[:, None] << 32) + places
