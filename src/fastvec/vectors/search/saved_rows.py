@@ -10,7 +10,7 @@ from fastvec.vectors.matrices import Matrix
 DTYPES = (np.dtype(np.float32), np.dtype(np.float16))
 
 
-def saved_parts(matrix: Matrix) -> dict[str, object]:
+def saved_parts(matrix: Matrix) -> storage.Parts:
     if isinstance(matrix, np.ndarray):
         return {"vectors": matrix}
     return {"values": matrix.data, "columns": matrix.indices, "row_offsets": matrix.indptr}

@@ -201,7 +201,7 @@ def _top_k_in(
     excluded = part.places(exclusions.ids)
     owners, excluded = _owners(exclusions.offsets)[excluded >= 0], excluded[excluded >= 0]
     lengths = np.bincount(owners, minlength=len(exclusions.offsets) - 1)
-    size = count if mask is None else np.count_nonzero(mask[:count])
+    size = count if mask is None else int(np.count_nonzero(mask[:count]))
     if size - lengths.max(initial=0) >= k:
         own = Exclusions(excluded, row_blocks.offsets_of(lengths))
         scores, places = nearest.top_k(part.rows, queries, k, own, workers, count, mask)
