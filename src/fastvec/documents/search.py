@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from fastvec._kernels.counts import cells
 from fastvec.counts.bag import BagOfWords, bag_of_words
@@ -105,7 +105,9 @@ class DocumentIndex(Pickled):
         row_blocks.each_block(self.matrix, choose, parallel.resolve_workers(self._workers), collect)
         return found
 
-    def search_batch(self, queries: Iterable[str | Iterable[Word]], topn: int = 10) -> list[Matches]:
+    def search_batch(
+        self, queries: Iterable[str | Iterable[Word]], topn: int = 10, *, allowed: ArrayLike | None = None
+    ) -> list[Matches]:
         """Search for many queries at once, which is quicker than a loop over `search`.
 
         Parameters
@@ -114,6 +116,8 @@ class DocumentIndex(Pickled):
             They are read as the documents were.
         topn : int
             The most documents for one query.
+        allowed : list of int, or mask, optional
+            The only documents that any of the queries may find: their numbers, or a bool for each document.
 
         Returns
         -------
@@ -129,11 +133,11 @@ class DocumentIndex(Pickled):
         self._index = self._index or CosineIndex(self.matrix)
         workers = parallel.resolve_workers(self._workers)
         vectors = self.weights._transform(self.bag._counts(queries, workers), workers)
-        scores, ids = self._index.search(vectors, checks.integer("topn", topn), workers=workers)
+        scores, ids = self._index.search(vectors, checks.integer("topn", topn), allowed=allowed, workers=workers)
         found = (zip(*pair, strict=True) for pair in zip(ids.tolist(), scores.tolist(), strict=True))
         return [[(document, score) for document, score in pairs if score > 0] for pairs in found]
 
-    def search(self, query: str | Iterable[Word], topn: int = 10) -> Matches:
+    def search(self, query: str | Iterable[Word], topn: int = 10, *, allowed: ArrayLike | None = None) -> Matches:
         """Find the documents that are nearest to a query, by the cosine of their TF-IDF vectors.
 
         Parameters
@@ -142,6 +146,8 @@ class DocumentIndex(Pickled):
             It is read as the documents were.
         topn : int
             The most documents to find.
+        allowed : list of int, or mask, optional
+            The only documents that may be found: their numbers, or a bool for each document.
 
         Returns
         -------
@@ -153,7 +159,7 @@ class DocumentIndex(Pickled):
         >>> fastvec.DocumentIndex(fastvec.Corpus.from_texts(["Tea", "Coffee"])).search("COFFEE!")
         [(1, 1.0)]
         """
-        return self.search_batch([query], topn)[0]
+        return self.search_batch([query], topn, allowed=allowed)[0]
 
 
 def keywords(corpus: Sentences | BagOfWords, topn: int = 10, **options: Any) -> list[Keywords]:
