@@ -523,7 +523,7 @@ class KeyedVectors(Pickled):
 
     def _vector_of(self, term: object) -> Floats:
         if isinstance(term, WORD_TYPES):
-            return self._row(term).copy()
+            return self.get_vector(term)
         return checked_matrix("the query", matrices.dense("the query", term), 1, self.vector_size)[0]
 
     def _own_rows(self, terms: list[object]) -> set[int]:
@@ -640,14 +640,15 @@ class KeyedVectors(Pickled):
         ['coffee', 'tea']
         """
         topn, limit = checks.integer("topn", topn, 0), self._limit(restrict_vocab)
+        table, mask = self._table, self._mask(allowed)
         if len(shape := getattr(words, "shape", [])) == 2:
             queries, own = words, [-1] * shape[0]
         else:
             asked = plain_words(words)
             queries, own = self._matrix_of(asked), [self.get_index(word, -1) for word in asked]
-        scores, ids = self._table.index().top_k(
-            queries, min(topn, limit) + 1, None, workers, limit, self._mask(allowed)
-        )
+            while table is not self._table:  # Training has published an epoch, and the queries may be of either.
+                table, queries = self._table, self._matrix_of(asked)
+        scores, ids = table.index().top_k(queries, min(topn, limit) + 1, None, workers, limit, mask)
         return [self._neighbours(scores[at], ids[at], (row,), topn) for at, row in enumerate(own)]
 
     def most_similar_cosmul(
