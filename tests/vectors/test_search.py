@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
@@ -20,7 +20,8 @@ from fastvec import (
 )
 from fastvec.reference.search import scores_above
 from fastvec.runtime import machine
-from fastvec.vectors.search import dense_index, mutual, plan, subsets, threshold
+from fastvec.vectors.matrices import inverse_norms
+from fastvec.vectors.search import dense_index, mutual, plan, rotation, subsets, threshold
 from fastvec.vectors.search.nearest import build_index, top_k
 from fastvec.vectors.search.pairs import neighbours, pairs_above
 
@@ -468,3 +469,45 @@ def test_memory_mapped_rows_are_not_copied(rng, tmp_path, dtype):
     tracemalloc.stop()
     assert ids[:, 0].tolist() == list(range(20))
     assert peak < 1.8 * rows.size
+
+
+def like_embeddings(rng, count, width, decay):
+    """Most of their length lies along a few axes, which are not the coordinates'."""
+    axes = np.linalg.qr(rng.normal(size=(width, width)))[0]
+    return ((rng.normal(size=(count, width)) * decay ** np.arange(width)) @ axes).astype(np.float32)
+
+
+@pytest.mark.usefixtures("isa")
+@settings(max_examples=30)
+@given(st.sampled_from([*KINDS, *["embeddings"] * 4]), st.integers(0, 10**6))
+def test_any_rotation_leaves_the_results_as_they_are(kind, seed):
+    rng = np.random.default_rng(seed)
+    width, k, count = rng.choice([8, 37, 130]), rng.choice([1, 7]), rng.choice([1, 5, 20])
+    both = like_embeddings(rng, 720, width, 0.9) if kind == "embeddings" else awkward(kind, rng, 720, width)
+    rows, queries = both[:700], both[700 : 700 + count]
+    metric = "cosine" if "magnitudes" in kind else str(rng.choice(["cosine", "dot"]))
+    axes = np.linalg.svd(rows.astype(float), full_matrices=False)[2].T if seed % 3 else np.eye(width)
+    choice, rate = (axes.astype(np.float32), rng.integers(1, width)), rng.choice([0.02, 1])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(rotation, "is_repaid", lambda *_: True)
+        patch.setattr(rotation, "choose", lambda *_: choice)
+        patch.setattr(rotation, "max_pass_rate", lambda *_: rate)
+        patch.setattr(rotation, "may_serve", lambda *_: True)
+        patch.setattr(dense_index, "UNROTATED_ROWS", 64)
+        patch.setattr(mutual, "MIN_ROWS_PER_RESULT", 2)
+        expected = reference.cosine_topk(queries, rows, k, metric=metric)
+        assert_same(CosineIndex(rows, metric=metric).search(queries, k), expected)
+        expected = reference.cosine_topk(rows, rows, k, np.arange(700)[:, None], metric)
+        assert_same(neighbours(rows, k, metric=metric), expected)
+        least = float(np.median(expected[0]))
+        found = threshold.above(build_index(rows, metric), both[600:], least, 1)
+    assert_same_pairs(found, scores_above(both[600:], rows, least, metric))
+
+
+def test_rows_are_rotated_only_where_that_gains(rng):
+    rows = like_embeddings(rng, 20_000, 128, 0.9)
+    axes, leading = rotation.choose(rows, inverse_norms("rows", rows), 10, None)
+    assert leading <= 64
+    np.testing.assert_allclose(axes.T.astype(float) @ axes, np.eye(128), atol=2e-7)
+    rows = awkward("plain", rng, 20_000, 128)
+    assert rotation.choose(rows, inverse_norms("rows", rows), 10, None) is None

@@ -3,7 +3,7 @@
 #
 # A search for all the rows above a floor goes the same way. Its threshold never rises, and a full list is emptied.
 from libc.math cimport INFINITY, nextafterf
-from libc.stdint cimport int32_t, int64_t, uint16_t
+from libc.stdint cimport int8_t, int32_t, int64_t, uint16_t
 
 from fastvec._kernels.search.candidates cimport Candidates, keep_best, kth_largest_or_less, prune
 from fastvec._kernels.search.exact cimport (
@@ -21,6 +21,9 @@ ctypedef struct Query:
     double factor  # Its exact score with a row is their dot product times this and the row's scale.
     float code_scale, code_error
     float gain, limit  # A row passes the int8 screen if product * its code scale + its error * gain reaches limit.
+    # Against rotated rows, the first stage adds tail_gain * the row's tail's length. rotated.pxd has the second.
+    const int8_t* tail_codes
+    float tail_gain, tail_scale, tail_offset
     float cut  # Rescoring passes over the candidates below this, and has come as far as the cursor.
     int64_t cursor
     int64_t next_row  # The rows before it that reach the floor are among the pairs already.
@@ -36,7 +39,7 @@ ctypedef struct Ranking:
     SparseMatrix sparse_rows
     const double* row_scales  # Or NULL, and then a row's inverse norm is found whenever it is scored.
     int64_t width, stop  # The search ends before the row `stop`.
-    int64_t rescored
+    int64_t rescored, second_stages
     bint has_floor  # Then the result is `pairs`: all that reach the floor, or their row's own floor if it has one.
     float floor
     const float* row_floors

@@ -9,13 +9,14 @@ estimates a score. That serves both metrics: `fastvec.vectors.search.metrics` ch
     pairs.pxd        the results of a search above a floor
     floatscreen.pxd  the float32 screen
     screen.pxd       the int8 screen's arithmetic, with tiles.pxd for its rows and queries
+    rotated.pxd      the same in two stages, for rows that were rotated onto their principal axes
     postings.pxd     sparse rows
 """
 
 import numpy as np
 
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memcpy
 
@@ -31,11 +32,13 @@ from fastvec._kernels.search.floatscreen cimport (
 from fastvec._kernels.search.pairs cimport Pair, insert_in_order
 from fastvec._kernels.search.postings cimport SPARSE_GROUP, Postings, Terms, column_length, offer_sparse
 from fastvec._kernels.search.ranking cimport Query, Ranking, dense_group, set_limit, settle, start_at_floor, thin_out
+from fastvec._kernels.search.rotated cimport AXES_TOGETHER, ROTATED_TOGETHER, Tails, rotate_group
 from fastvec._kernels.search.screen cimport (
     MAX_PANELS, MAX_WIDTH, TILE_QUERIES, multiply_tile, padded, panels, query_words, tile_rows
 )
 from fastvec._kernels.search.tiles cimport (
-    ENCODED_TOGETHER, Tile, bound_tile, encode_group, encode_queries, seed_threshold, tile_after, tile_bytes, words_of
+    ENCODED_TOGETHER, Tile, bound_tile, encode_group, encode_queries, encode_rotated_query, encode_rotated_row,
+    passing_rows, seed_threshold, tile_after, tile_bytes, with_tails, words_of
 )
 from fastvec._kernels.simd.primitives cimport (
     BYTE_SUM_BITS, LANES, prefetch, trailing_zeros, vbits_not_less, vec, vload, vmax, vsplat, vstore, vsum_across_quads,
@@ -47,6 +50,8 @@ cdef enum:
     MAX_TILE_ROWS = 64  # On any instruction set. No query gains more candidates between two looks at its list's length.
     SEED_VALUES = 512  # The first threshold comes from so many tiles, over the width.
     MAX_RESCORED_ONE_IN = 8  # The int8 screen gives up if more rows than this need an exact score.
+    GRACE_ROWS = 1024  # A pass rate is judged as if so many more rows had been screened.
+    ROTATED_GROUPS = 8  # So many groups of rows stay in the cache while the axes pass by.
 
 ROW_ALIGNMENT, QUERY_ALIGNMENT, SPARSE_PADDING = MAX_TILE_ROWS, TILE_QUERIES, SPARSE_GROUP
 SCAN_QUERIES, SCAN_WIDTH = MAX_QUERIES, LANES
@@ -160,9 +165,9 @@ cdef class Int8Codes:
     def __cinit__(self, int64_t count, int64_t width):
         cdef int64_t tiles = count // tile_rows() + 1
         cdef uint8_t[::1] memory = np.empty(tiles * tile_bytes(width) + 64, np.uint8)
-        cdef float[::1] bounds = np.empty(tiles * 2 * tile_rows(), np.float32)
+        cdef float[::1] bounds = np.zeros(tiles * 2 * tile_rows(), np.float32)
         cdef uint8_t* cache_line = &memory[-<uint64_t>&memory[0] % 64]
-        self.arrays, self.first = (memory, bounds), Tile(cache_line, &bounds[0], &bounds[tile_rows()], 0, width)
+        self.arrays, self.first = (memory, bounds), Tile(cache_line, &bounds[0], &bounds[tile_rows()], 0, width, NULL)
 
     def encode(self, const float[:, ::1] rows, double[::1] scales, int64_t first, bint has_scales):
         """Encode rows whose ids start at `first`, with a tile. Without `has_scales`, also do what `measure` does."""
@@ -171,7 +176,8 @@ cdef class Int8Codes:
         cdef Tile tile
         with nogil:
             while start < stop or start % tile_rows():
-                tile, count = tile_after(self.first, (first + start) // tile_rows()), min(ENCODED_TOGETHER, stop - start)
+                tile = tile_after(self.first, (first + start) // tile_rows())
+                count = min(ENCODED_TOGETHER, stop - start)
                 if not has_scales:
                     bad = find_inverse_norms(&rows[0, 0], rows.shape[1], start, start + count, &scales[0])
                 if bad >= 0:
@@ -205,6 +211,62 @@ cdef class Int8Codes:
         return bounds_array[:, :rows]
 
 
+cdef class RotatedCodes:
+    """Room for the codes of dense rows along other axes, which are orthonormal columns. The first ones are leading."""
+
+    cdef Int8Codes leading
+    cdef Tails tails
+    cdef const float[:, :, ::1] axes
+    cdef object arrays
+
+    def __cinit__(self, int64_t count, axes, int64_t leading):
+        cdef int64_t width = len(axes), rest = width - leading
+        cdef uint8_t[::1] codes = np.zeros(count * padded(rest) + 64, np.uint8)
+        cdef float[:, ::1] sizes = np.zeros((2, count + MAX_TILE_ROWS), np.float32)
+        self.arrays = codes, sizes
+        self.tails = Tails(rest, &codes[-<uint64_t>&codes[0] % 64], &sizes[0, 0], &sizes[1, 0])
+        self.leading = Int8Codes(count, leading)
+        self.leading.first.tails = &self.tails
+        whole_panels = np.pad(axes, [(0, 0), (0, AXES_TOGETHER - 1 - (width - 1) % AXES_TOGETHER)])
+        self.axes = np.ascontiguousarray(whole_panels.reshape(width, -1, AXES_TOGETHER).swapaxes(0, 1))
+
+    cdef scratch(self):
+        """For both parts of one vector, and the codes of the first."""
+        return np.zeros(2 * padded(self.leading.first.width) + padded(self.tails.width), np.float32)
+
+    def rotate(self, const float[:, ::1] rows, const double[::1] scales):
+        """The scaled rows along the axes. The result has some spare rows and columns."""
+        cdef int64_t count = rows.shape[0], width = rows.shape[1], stride = self.axes.shape[0] * AXES_TOGETHER
+        cdef float[:, ::1] rotated = np.empty((count + ROTATED_TOGETHER, stride), np.float32)
+        cdef float[:, ::1] scaled = np.zeros((ROTATED_GROUPS * ROTATED_TOGETHER, width), np.float32)
+        cdef int64_t first = 0, size, row, panel, group
+        with nogil:
+            while first < count:
+                size = min(scaled.shape[0], count - first)
+                for row in range(size):
+                    write_scaled(&rows[first + row, 0], scales[first + row], width, &scaled[row, 0])
+                for panel in range(self.axes.shape[0]):
+                    for group in range((size + ROTATED_TOGETHER - 1) // ROTATED_TOGETHER):
+                        row = group * ROTATED_TOGETHER
+                        rotate_group(
+                            &scaled[row, 0], width, &self.axes[panel, 0, 0],
+                            &rotated[first + row, panel * AXES_TOGETHER], stride,
+                        )
+                first += size
+        return rotated.base
+
+    def encode(self, const float[:, ::1] rows, const double[::1] scales, int64_t first):
+        """Encode finite rows whose ids start at `first`."""
+        cdef const float[:, ::1] rotated = self.rotate(rows, scales)
+        cdef float[::1] scratch = self.scratch()
+        cdef int64_t row
+        cdef Tile tile
+        with nogil:
+            for row in range(first, first + rows.shape[0]):
+                tile = tile_after(self.leading.first, row // tile_rows())
+                encode_rotated_row(tile, row, &rotated[row - first, 0], &scratch[0])
+
+
 cdef class InvertedIndex:
     """Sparse rows, by row and by column. postings.pxd says what the other arguments are."""
 
@@ -236,62 +298,29 @@ cdef inline void check_room(Ranking* ranking, Query* query) noexcept nogil:
         make_room(ranking, query)
 
 
-cdef void admit(Ranking* ranking, Query* query, const Tile* tile, const float* reach) noexcept nogil:
+cdef void admit(Ranking* ranking, Ranking* mirror, Query* query, const Tile* tile, const float* reach) noexcept nogil:
     """Add the rows of a tile that passed the int8 screen."""
-    cdef uint64_t passed = 0
-    cdef float upper, lower
-    cdef int panel, row
-    for panel in range(panels()):
-        passed |= <uint64_t>vbits_not_less(vload(reach + panel * LANES), vsplat(query.limit)) << panel * LANES
+    cdef uint64_t passed = passing_rows(mirror, query, tile, reach)
+    cdef Query* mirrored = mirror.queries + (query - ranking.queries) if mirror else NULL
+    cdef float most = query.found.max_score, value, upper, lower
+    cdef int64_t place, row
     passed &= ~0ULL >> 64 - min(ranking.stop - tile.first_row, 64)
     while passed:
-        row = trailing_zeros(passed)
+        place = trailing_zeros(passed)
         passed &= passed - 1
-        upper = reach[row] * query.code_scale + query.code_error
-        lower = upper - 2 * (tile.errors[row] * (1 + query.code_error) + query.code_error)
-        add_candidate(&query.found, tile.first_row + row, lower * query.found.max_score, upper * query.found.max_score)
+        row, value = tile.first_row + place, reach[place]
+        if tile.tails:
+            value = with_tails(query, tile.tails, row, value)
+            ranking.second_stages += 1
+        upper = value * query.code_scale + query.code_error
+        if value >= query.limit:
+            lower = upper - 2 * (tile.errors[place] * (1 + query.code_error) + query.code_error)
+            add_candidate(&query.found, row, lower * most, upper * most)
+        if mirror and upper * most >= mirror.row_floors[row]:
+            add_candidate(&mirrored.found, row, -INFINITY, INFINITY)
     check_room(ranking, query)
-
-
-cdef inline vec over_floors(const Query* query, vec reach, const float* floors) noexcept nogil:
-    """By how much the rows' upper bounds exceed their own floors."""
-    return (reach * vsplat(query.code_scale) + vsplat(query.code_error)) * vsplat(query.found.max_score) - vload(floors)
-
-
-cdef void admit_mirrored(
-    Ranking* mirror, int64_t at, const Query* query, const Tile* tile, const float* reach
-) noexcept nogil:
-    """Add the rows of a tile among whose own best the query may be."""
-    cdef const float* floors = mirror.row_floors + tile.first_row
-    cdef uint64_t passed = 0
-    cdef vec excess
-    cdef int panel
-    for panel in range(panels()):
-        excess = over_floors(query, vload(reach + panel * LANES), floors + panel * LANES)
-        passed |= <uint64_t>vbits_not_less(excess, vsplat(0)) << panel * LANES
-    while passed:
-        add_candidate(&mirror.queries[at].found, tile.first_row + trailing_zeros(passed), -INFINITY, INFINITY)
-        passed &= passed - 1
-    check_room(mirror, mirror.queries + at)
-
-
-cdef inline void screen_mirrored(
-    Ranking* mirror, int64_t first, const Tile* tile, const Query* queries, int QUERIES,
-    float reach[][MAX_PANELS * LANES],
-) noexcept nogil:
-    cdef const float* floors = mirror.row_floors + tile.first_row
-    cdef vec excess, highest
-    cdef uint32_t passed = 0
-    cdef int query, panel
-    for query in range(QUERIES):
-        for panel in range(panels()):
-            excess = over_floors(queries + query, vload(&reach[query][panel * LANES]), floors + panel * LANES)
-            highest = vmax(highest, excess) if panel else excess
-        passed |= (vbits_not_less(highest, vsplat(0)) != 0) << query
-    while passed:
-        query = trailing_zeros(passed)
-        passed &= passed - 1
-        admit_mirrored(mirror, first + query, queries + query, tile, reach[query])
+    if mirror:
+        check_room(mirror, mirrored)
 
 
 cdef inline void screen_tile(
@@ -303,24 +332,28 @@ cdef inline void screen_tile(
     cdef vec value, highest
     cdef uint32_t passed = 0
     cdef int query, panel
-    multiply_tile(tile.codes, words, QUERIES, ranking.width, products)
+    multiply_tile(tile.codes, words, QUERIES, tile.width, products)
+    cdef const float* tail_lengths = tile.tails.lengths + tile.first_row if tile.tails else NULL
     for query in range(QUERIES):
         for panel in range(panels()):
             value = vload(tile.errors + panel * LANES) * vsplat(queries[query].gain)
+            if tail_lengths:
+                value = value + vload(tail_lengths + panel * LANES) * vsplat(queries[query].tail_gain)
             value = value + products[query][panel] * vload(tile.scales + panel * LANES)
             vstore(&reach[query][panel * LANES], value)
             highest = vmax(highest, value) if panel else value
         passed |= (vbits_not_less(highest, vsplat(queries[query].limit)) != 0) << query
     if mirror:
-        screen_mirrored(mirror, queries - ranking.queries, tile, queries, QUERIES, reach)
+        for query in range(QUERIES):
+            passed |= (passing_rows(mirror, queries + query, tile, reach[query]) != 0) << query
     while passed:
         query = trailing_zeros(passed)
         passed &= passed - 1
-        admit(ranking, queries + query, tile, reach[query])
+        admit(ranking, mirror, queries + query, tile, reach[query])
 
 
 cdef void screen_queries(Ranking* ranking, Ranking* mirror, const Tile* tile, const int32_t* words) noexcept nogil:
-    cdef int64_t left = ranking.count, stride = TILE_QUERIES * query_words(ranking.width), _
+    cdef int64_t left = ranking.count, stride = TILE_QUERIES * query_words(tile.width), _
     cdef int64_t lines = tile_bytes(tile.width) * TILE_QUERIES // (64 * left) + 1
     cdef const uint8_t* coming = tile.codes + tile_bytes(tile.width)
     cdef Query* queries = ranking.queries
@@ -338,6 +371,28 @@ cdef void screen_queries(Ranking* ranking, Ranking* mirror, const Tile* tile, co
         screen_tile(ranking, mirror, tile, queries, words, 2)
     elif left == 1:
         screen_tile(ranking, mirror, tile, queries, words, 1)
+
+
+cdef int64_t screen_tiles(
+    Ranking* ranking, Ranking* mirror, Tile tile, const int32_t* words, int64_t stop, double max_pass_rate
+) noexcept nogil:
+    """From this tile on, for as long as few rows need a second stage or an exact score. Return the row reached."""
+    cdef int64_t first = tile.first_row, rescored = ranking.rescored, mirrored = mirror.rescored if mirror else 0
+    cdef int64_t rows, allowance, at
+    ranking.second_stages = 0
+    for at in range(ranking.count):
+        set_limit(ranking.queries + at)
+    while tile.first_row < stop:
+        screen_queries(ranking, mirror, &tile, words)
+        tile = tile_after(tile, 1)
+        rows = tile.first_row - first
+        # Early rows pass a threshold that is still low.
+        allowance = ranking.count * (8 * ranking.capacity + rows // MAX_RESCORED_ONE_IN)
+        if ranking.rescored - rescored > allowance or (mirror and mirror.rescored - mirrored > allowance):
+            break
+        if ranking.second_stages > max_pass_rate * ranking.count * (rows + GRACE_ROWS):
+            break
+    return min(tile.first_row, stop)
 
 
 cdef inline void offer_near(Ranking* ranking, Query* query, vec products, int64_t first) noexcept nogil:
@@ -529,7 +584,7 @@ cdef class Search:
         free(scaled)
         return bad
 
-    def screen(self, Int8Codes codes not None, int64_t start, Search mirror=None):
+    def screen(self, Int8Codes codes not None, int64_t start, int64_t stop, Search mirror=None):
         """Screen in int8 from `start`, which begins a tile. Return where it stopped: early, if it prunes little.
 
         A `mirror` has the same queries, and a floor for each of the same whole tiles of rows. It shares the products.
@@ -538,23 +593,36 @@ cdef class Search:
         cdef Ranking* mirrored = NULL if mirror is None else &mirror.ranking
         cdef int64_t width = ranking.width, rows = ranking.stop - start, at
         cdef int64_t seed_tiles = min(rows // tile_rows(), max(SEED_VALUES // width, rows >> 12), 32)
-        cdef int64_t allowance = 8 * ranking.capacity  # For each query. Early rows pass a threshold that is still low.
         cdef int32_t* words = allocate_words(ranking.count, width)
         cdef Tile tile = tile_after(codes.first, start // tile_rows())
         with nogil:
             encode_queries(ranking.queries, ranking.count, width, words)
-            for at in range(ranking.count):
-                if not ranking.has_floor:
-                    seed_threshold(ranking.queries + at, words_of(words, at, width), ranking.k, tile, seed_tiles)
-                set_limit(ranking.queries + at)
-            while tile.first_row < ranking.stop and ranking.rescored <= ranking.count * allowance:
-                screen_queries(ranking, mirrored, &tile, words)
-                tile = tile_after(tile, 1)
-                allowance += tile_rows() // MAX_RESCORED_ONE_IN
-                if mirrored and mirrored.rescored > ranking.count * allowance:
-                    break
+            for at in range(0 if ranking.has_floor else ranking.count):
+                seed_threshold(ranking.queries + at, words_of(words, at, width), ranking.k, tile, seed_tiles)
+            start = screen_tiles(ranking, mirrored, tile, words, stop, 0)
         free(words)
-        return min(tile.first_row, ranking.stop)
+        return start
+
+    def screen_rotated(
+        self, RotatedCodes codes not None, const float[:, ::1] rotated, int64_t start, double max_pass_rate,
+        Search mirror=None,
+    ):
+        """The same in two stages, with the queries also `rotated`. It stops if too many rows go on to the second."""
+        cdef Ranking* ranking = &self.ranking
+        cdef Ranking* mirrored = NULL if mirror is None else &mirror.ranking
+        cdef Tile tile = tile_after(codes.leading.first, start // tile_rows())
+        cdef int64_t at
+        cdef int32_t[::1] words = np.zeros((ranking.count + TILE_QUERIES) * query_words(tile.width), np.int32)
+        cdef int8_t[:, ::1] tails = np.zeros((ranking.count, padded(codes.tails.width)), np.int8)
+        cdef float[::1] scratch = codes.scratch()
+        with nogil:
+            for at in range(ranking.count):
+                encode_rotated_query(
+                    ranking.queries + at, &rotated[at, 0], &tile, words_of(&words[0], at, tile.width), &tails[at, 0],
+                    &scratch[0],
+                )
+            start = screen_tiles(ranking, mirrored, tile, &words[0], ranking.stop, max_pass_rate)
+        return start
 
     def filter(self, const float[:, ::1] products, const float[::1] scales, int64_t start):
         """Offer rows by their float32 products with the scaled queries. Both arrays are whole vectors wide."""

@@ -5,6 +5,7 @@ scored exactly. The ways differ in what they must prepare, and in how tight thei
 
 - The int8 screen is the quickest, but the rows must first be encoded. That pays for many queries, or for an index
   that is used again. It gives up on rows that 8 bits cannot tell apart, and the ways below take the rest.
+  After very many queries, it also gets a quicker form in two stages, if ``rotation`` finds axes that suit the rows.
 - The scan screens in float32 and finds the norms as it goes, so it needs nothing prepared. It serves a few queries.
 - The BLAS screen is in float32 too, for any number of queries. It also serves CPUs that have no int8 product.
 - Scoring every row is best where k is so large that a screen would pass most of them.
@@ -12,6 +13,7 @@ scored exactly. The ways differ in what they must prepare, and in how tight thei
 
 import functools
 import threading
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -20,7 +22,7 @@ from fastvec.runtime import machine, parallel
 from fastvec.runtime.errors import InputError
 from fastvec.vectors import matrices
 from fastvec.vectors.matrices import Floats, Ids, Rows
-from fastvec.vectors.search import metrics, plan
+from fastvec.vectors.search import metrics, plan, rotation
 from fastvec.vectors.search.request import Request
 
 MAX_SCREENED_SHARE = 0.3  # Where k is more than this share of the rows, most of them would be rescored anyway.
@@ -28,6 +30,10 @@ MIN_BLAS_QUERIES = 4  # With fewer, calling BLAS costs more than it saves.
 MIN_BOUNDED_VALUES = 1 << 19  # In a smaller matrix, cosines are quicker than bounds on them.
 BLAS_ROWS = 1024
 TASK_VALUES = 1 << 20
+UNROTATED_ROWS = 2048  # A search takes so many rows in one stage first, since a low threshold lets most rows pass.
+REUSE_FACTOR = 8  # An index that is used again expects so many queries for each one that it has had.
+TYPICAL_K = 10
+READ_QUERIES = 6  # Reading the codes takes as long as so many queries do.
 CACHE_BYTES = 1 << 23  # More than this comes from memory.
 INT8_PRODUCTS_PER_NS, FLOAT_PRODUCTS_PER_NS, MEMORY_BYTES_PER_NS = 400, 48, 10
 
@@ -50,6 +56,8 @@ class DenseIndex:
             metrics.row_scales(vectors, metric) if self._has_scales else (np.empty(len(vectors)), 0.0)
         )
         self._codes: topk.Int8Codes | None = None
+        self._rotated: tuple[topk.RotatedCodes, float] | None = None  # With the pass rate up to which they gain.
+        self._queries_so_far, self._has_tried_rotating = 0.0, False
         self._lock = threading.Lock()
 
     def _not_finite(self, row: int) -> InputError:
@@ -71,9 +79,41 @@ class DenseIndex:
                 if bad >= 0:
                     raise self._not_finite(start + bad)
 
-            task_rows = plan.round_up(TASK_VALUES // (width + 64) + 1, topk.ROW_ALIGNMENT)
-            parallel.run(work, parallel.spans(count, task_rows), workers)
+            parallel.run(work, self._tasks(), workers)
             self._has_scales, self._codes = True, codes
+
+    def _tasks(self) -> Iterable[tuple[int, int]]:
+        count, width = self.shape
+        return parallel.spans(count, plan.round_up(TASK_VALUES // (width + 64) + 1, topk.ROW_ALIGNMENT))
+
+    def consider_rotating(self, queries: float, k: int, floor: float | None, workers: int) -> None:
+        """Count queries that will meet all the encoded rows. Once they repay it, try to rotate the rows."""
+        if self._has_tried_rotating or not rotation.may_serve(queries + READ_QUERIES, *self.shape):
+            return
+        self._queries_so_far += queries + READ_QUERIES
+        expected = self._queries_so_far * (REUSE_FACTOR if self.is_reused else 1)
+        if not rotation.is_repaid(self.shape, expected):
+            return
+        with self._lock:
+            has_tried, self._has_tried_rotating = self._has_tried_rotating, True
+        if has_tried:
+            return
+        if self.is_reused:  # Later requests may be of any kind.
+            k, floor = TYPICAL_K, None
+        elif floor is not None and self.max_norm:
+            floor = floor / self.max_norm / self.max_norm
+        with parallel.blas_threads(workers):
+            choice = rotation.choose(self.vectors, self._scales, k, floor)
+        if choice:
+            axes, leading = choice
+            codes = topk.RotatedCodes(self.shape[0], axes, leading)
+
+            def work(_: int, span: tuple[int, int]) -> None:
+                start, stop = span
+                codes.encode(matrices.as_float32(self.vectors[start:stop]), self._scales[start:stop], start)
+
+            parallel.run(work, self._tasks(), workers)
+            self._rotated = codes, rotation.max_pass_rate(self.shape[1], leading)
 
     def _can_scan(self, queries: int) -> bool:
         return queries <= topk.SCAN_QUERIES and self.shape[1] >= topk.SCAN_WIDTH
@@ -87,8 +127,12 @@ class DenseIndex:
                 self.prepare(workers, encode=is_screened)
             elif self.vectors.itemsize == 2:  # The scan can name a row that is not finite only in float32.
                 self.prepare(workers, encode=False)
+        if self._codes and is_screened:
+            self.consider_rotating(count * request.rows / self.shape[0], request.k, request.floor, workers)
         # The small terms are fitted overheads: of a row in columns, of reading it in queries, and of a result.
-        per_column = (count + 6) / INT8_PRODUCTS_PER_NS if self._codes else (count + 4) / FLOAT_PRODUCTS_PER_NS
+        per_column = (
+            (count + READ_QUERIES) / INT8_PRODUCTS_PER_NS if self._codes else (count + 4) / FLOAT_PRODUCTS_PER_NS
+        )
         per_result = 60 + width / 4 if is_screened else 15 + width / 16
         is_from_memory = not self._codes and self.vectors.nbytes > CACHE_BYTES
         reading = self.vectors.nbytes / MEMORY_BYTES_PER_NS if is_from_memory else 0
@@ -104,21 +148,42 @@ class DenseIndex:
             if (bad := search.scan(start)) >= 0:
                 raise self._not_finite(bad)
             return
-        if is_screened and codes and (start := search.screen(codes, start)) == stop:
+        if is_screened and codes and (start := self._screen(search, None, request, start, stop)) == stop:
             return
         if is_screened and len(queries) >= MIN_BLAS_QUERIES:
             self._screen_with_blas(search, matrices.scaled_rows(queries, request.scales), start, stop)
         else:
             search.score_all(start)
 
-    def offer_mirrored(self, search: "topk.Search", mirror: "topk.Search", request: Request, start: int) -> int:
-        """Offer the encoded rows from ``start`` on to both. Return the row at which the int8 screen stopped."""
+    def offer_mirrored(
+        self, search: "topk.Search", mirror: "topk.Search", request: Request, start: int, stop: int
+    ) -> int:
+        """Offer encoded rows to both searches. Return the row at which the int8 screen stopped."""
         assert isinstance(request.queries, np.ndarray)
-        assert self._codes
         queries = matrices.as_float32(request.queries)
         search.use_dense(queries, self.vectors, self._scales)
         mirror.use_dense(queries, self.vectors, self._scales)
-        return search.screen(self._codes, start, mirror)
+        return self._screen(search, mirror, request, start, stop)
+
+    def _screen(
+        self, search: "topk.Search", mirror: "topk.Search | None", request: Request, start: int, stop: int
+    ) -> int:
+        """Where too many rows pass the first of two stages, a stretch goes in one, while the thresholds rise."""
+        assert isinstance(request.queries, np.ndarray)
+        assert self._codes
+        if not self._rotated or not rotation.may_serve(len(request.scales) + READ_QUERIES, stop - start, self.shape[1]):
+            return search.screen(self._codes, start, stop, mirror)
+        codes, max_pass_rate = self._rotated
+        rotated = codes.rotate(matrices.as_float32(request.queries), request.scales)
+        stretch = UNROTATED_ROWS
+        if request.floor is not None:
+            start = search.screen_rotated(codes, rotated, start, max_pass_rate, mirror)
+        while start < stop:
+            until = min(start + stretch, stop)
+            if (start := search.screen(self._codes, start, until, mirror)) < until or start == stop:
+                break
+            start, stretch = search.screen_rotated(codes, rotated, start, max_pass_rate, mirror), 2 * stretch
+        return start
 
     @functools.cached_property
     def _float32_scales(self) -> Floats:

@@ -47,6 +47,7 @@ class _Lists:
     def __init__(self, index: DenseIndex, k: int, workers: int) -> None:
         count = index.shape[0]
         index.prepare(workers)
+        index.consider_rotating(count / 2, k, None, workers)
         scales = metrics.query_scales(index.vectors, index.max_norm)
         self._index, self._request = index, Request(index.vectors, scales, Exclusions.of_self(count), k, count)
         self.scores, self.ids = np.full((count, k), -np.inf, np.float32), np.full((count, k), -1, np.int64)
@@ -70,7 +71,7 @@ class _Lists:
         search, request = self._search(block, rows)
         mirror = start_search(self._index, request, *rows)
         mirror.find_above(-np.inf, self._floors)
-        reached = self._index.offer_mirrored(search, mirror, request, rows[0])
+        reached = self._index.offer_mirrored(search, mirror, request, *rows)
         self._keep_results(search, block)
         pairs = mirror.pairs()
         pairs["query"], pairs["row"] = pairs["row"].copy(), pairs["query"] + block[0]

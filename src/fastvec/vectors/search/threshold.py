@@ -70,6 +70,12 @@ def _estimated_pairs(index: Index, queries: MatrixLike, count: int, threshold: f
     return (pairs - 3 * math.sqrt(pairs)) * count / len(asked) * len(ids) / len(met)
 
 
+def _pairs_in_range(index: Index, request: Request, start: int, stop: int) -> NDArray[np.void]:
+    search = start_search(index, request, start, stop)
+    index.offer(search, request, start, stop)
+    return search.pairs()
+
+
 def _find(index: Index, request: Request, workers: int, later_only: bool) -> list[Part]:
     count, rows = len(request.scales), request.rows
     workers, task_queries, task_rows = plan.split(count, rows, 1, index.prepare_for(request, workers), workers)
@@ -86,10 +92,7 @@ def _find(index: Index, request: Request, workers: int, later_only: bool) -> lis
         nonlocal total
         (first, last), span = task
         _require_memory(total)
-        block = request.block(first, last)
-        search = start_search(index, block, *span)
-        index.offer(search, block, *span)
-        pairs = search.pairs()
+        pairs = _pairs_in_range(index, request.block(first, last), *span)
         if later_only:
             pairs = pairs[pairs["row"] > pairs["query"] + first]
         with lock:
