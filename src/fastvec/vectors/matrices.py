@@ -87,8 +87,9 @@ def dense_rows(name: str, matrix: MatrixLike, *, copy: bool = False, rescale: bo
 
 
 def as_float32(rows: Rows) -> Floats:
-    """Of contiguous rows."""
-    return topk.widened(rows.view(np.uint16)) if rows.itemsize == 2 else cast("Floats", rows)
+    """Contiguous, and a copy only if it must be."""
+    block = np.ascontiguousarray(rows)
+    return topk.widened(block.view(np.uint16)) if block.itemsize == 2 else cast("Floats", block)
 
 
 def _rescaled(matrix: Csr) -> Doubles:
@@ -127,7 +128,7 @@ def inverse_norms(name: str, matrix: "Matrix | Rows | Csr") -> Doubles:
     inverses = np.empty(len(matrix))
     step = BLOCK_VALUES // matrix.shape[1] + 1
     for start in range(0, len(matrix), step):
-        block = as_float32(np.ascontiguousarray(matrix[start : start + step]))
+        block = as_float32(matrix[start : start + step])
         if (bad := topk.measure(block, inverses[start:])) >= 0:
             raise not_finite(name, start + bad)
     return inverses

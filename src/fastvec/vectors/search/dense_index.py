@@ -138,11 +138,12 @@ class DenseIndex:
         reading = self.vectors.nbytes / MEMORY_BYTES_PER_NS if is_from_memory else 0
         return request.rows * (width + 16) * per_column + reading + count * (request.k + 10) * per_result
 
-    def offer(self, search: "topk.Search", request: Request, start: int, stop: int) -> None:
+    def offer(self, search: "topk.Search", request: Request, start: int, stop: int, *, use_codes: bool = True) -> None:
         """Offer the rows from ``start`` to ``stop`` to a search, by the quickest way that is prepared."""
         assert isinstance(request.queries, np.ndarray)
         queries, is_screened = matrices.as_float32(request.queries), _screening_pays(request.k, stop - start)
-        codes, scales = self._codes, self._scales if self._has_scales else None  # Another thread may be preparing.
+        codes = self._codes if use_codes else None  # Read before the scales, since another thread may be preparing.
+        scales = self._scales if self._has_scales else None
         search.use_dense(queries, self.vectors, scales)
         if scales is None or (is_screened and not codes and self._can_scan(len(queries))):
             if (bad := search.scan(start)) >= 0:

@@ -62,9 +62,9 @@ class _Lists:
         search.start_from(self._floors[block[0] : block[1]])
         return search, request
 
-    def meet_one_way(self, block: Span, rows: Span) -> None:
+    def meet_one_way(self, block: Span, rows: Span, *, use_codes: bool = True) -> None:
         search, request = self._search(block, rows)
-        self._index.offer(search, request, *rows)
+        self._index.offer(search, request, *rows, use_codes=use_codes)
         self._keep_results(search, block)
 
     def meet_both_ways(self, block: Span, rows: Span) -> None:
@@ -77,9 +77,9 @@ class _Lists:
         pairs["query"], pairs["row"] = pairs["row"].copy(), pairs["query"] + block[0]
         self._keep(pairs)
         if reached < rows[1]:  # Eight bits cannot tell these rows apart.
-            self.meet_one_way(block, (reached, rows[1]))
+            self.meet_one_way(block, (reached, rows[1]), use_codes=False)
             for first in range(reached, rows[1], BLOCK_ROWS):
-                self.meet_one_way((first, min(first + BLOCK_ROWS, rows[1])), block)
+                self.meet_one_way((first, min(first + BLOCK_ROWS, rows[1])), block, use_codes=False)
 
     def _keep_results(self, search: "topk.Search", block: Span) -> None:
         shape = block[1] - block[0], self._request.k

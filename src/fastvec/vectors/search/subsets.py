@@ -1,5 +1,7 @@
 """Where a filter allows few rows, they are gathered into a small index. Otherwise the kernel tests what it finds."""
 
+from typing import TYPE_CHECKING, cast
+
 import numpy as np
 
 from fastvec.runtime.sparse import Csr, is_sparse
@@ -8,6 +10,9 @@ from fastvec.vectors.matrices import Ids, MatrixLike
 from fastvec.vectors.search.dense_index import DenseIndex
 from fastvec.vectors.search.request import Request
 from fastvec.vectors.search.sparse_index import SparseIndex
+
+if TYPE_CHECKING:
+    from scipy.sparse import sparray
 
 MAX_GATHERED_SHARE = 0.25  # More would take much memory, and save little.
 QUERIES_PER_GATHER = 20  # A dense row costs about so many single queries to gather, and to search as it is.
@@ -38,4 +43,4 @@ def rows_of(matrix: MatrixLike, ids: Ids) -> MatrixLike:
     """Of a matrix that has been checked, in any form."""
     if isinstance(matrix, Csr):
         return matrix.to_scipy()[ids]
-    return matrix.tocsr()[ids] if is_sparse(matrix) else np.asarray(matrix)[ids]
+    return cast("sparray", matrix).tocsr()[ids] if is_sparse(matrix) else np.asarray(matrix)[ids]
