@@ -47,6 +47,7 @@ class _Lists:
     def __init__(self, index: DenseIndex, k: int, workers: int) -> None:
         count = index.shape[0]
         index.prepare(workers)
+        index.consider_rotating(count / 2, k, None, workers)
         scales = metrics.query_scales(index.vectors, index.max_norm)
         self._index, self._request = index, Request(index.vectors, scales, Exclusions.of_self(count), k, count)
         self.scores, self.ids = np.full((count, k), -np.inf, np.float32), np.full((count, k), -1, np.int64)
@@ -61,24 +62,24 @@ class _Lists:
         search.start_from(self._floors[block[0] : block[1]])
         return search, request
 
-    def meet_one_way(self, block: Span, rows: Span) -> None:
+    def meet_one_way(self, block: Span, rows: Span, *, use_codes: bool = True) -> None:
         search, request = self._search(block, rows)
-        self._index.offer(search, request, *rows)
+        self._index.offer(search, request, *rows, use_codes=use_codes)
         self._keep_results(search, block)
 
     def meet_both_ways(self, block: Span, rows: Span) -> None:
         search, request = self._search(block, rows)
         mirror = start_search(self._index, request, *rows)
         mirror.find_above(-np.inf, self._floors)
-        reached = self._index.offer_mirrored(search, mirror, request, rows[0])
+        reached = self._index.offer_mirrored(search, mirror, request, *rows)
         self._keep_results(search, block)
         pairs = mirror.pairs()
         pairs["query"], pairs["row"] = pairs["row"].copy(), pairs["query"] + block[0]
         self._keep(pairs)
         if reached < rows[1]:  # Eight bits cannot tell these rows apart.
-            self.meet_one_way(block, (reached, rows[1]))
+            self.meet_one_way(block, (reached, rows[1]), use_codes=False)
             for first in range(reached, rows[1], BLOCK_ROWS):
-                self.meet_one_way((first, min(first + BLOCK_ROWS, rows[1])), block)
+                self.meet_one_way((first, min(first + BLOCK_ROWS, rows[1])), block, use_codes=False)
 
     def _keep_results(self, search: "topk.Search", block: Span) -> None:
         shape = block[1] - block[0], self._request.k
