@@ -24,6 +24,7 @@ VNNI = "-DFASTVEC_VNNI"
 ISA_FLAGS = {"baseline": [], "avx2": AVX2, "avx2_vnni": [*AVX2, VNNI], "avx512": AVX512, "avx512_vnni": [*AVX512, VNNI]}
 FLOAT_ISAS = ["baseline", "avx2", "avx512"]
 VECTORISED = dict.fromkeys(["sgd", "patches", "factors", "neural"], FLOAT_ISAS) | {"topk": list(ISA_FLAGS)}
+VECTORISED["products"] = FLOAT_ISAS
 
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] if SANITIZE else []
 OPTIMISATION = ["-O1", "-g", "-fno-omit-frame-pointer"] if SANITIZE else ["-O3", "-g0"]
