@@ -42,7 +42,7 @@ from .vectors.keyed_vectors import KeyedVectors as KeyedVectors
 from .vectors.plots import plot_losses as plot_losses
 from .vectors.plots import plot_words as plot_words
 from .vectors.search.cosine import CosineIndex as CosineIndex
-from .vectors.search.cosine import cosine_similarity as cosine_similarity
 from .vectors.search.cosine import cosine_topk as cosine_topk
+from .vectors.search.similarity import cosine_similarity as cosine_similarity
 
 __version__: str

@@ -23,8 +23,8 @@ from fastvec.text.vocabulary import Vocabulary, Word, plain_words
 from fastvec.vectors import cosmul, evaluation, matrices, spellings
 from fastvec.vectors.matrices import Floats, Ids, Matrix, MatrixLike
 from fastvec.vectors.queries import WORD_TYPES, Query, terms_of, weighted_terms
-from fastvec.vectors.search.cosine import cosine_similarity
 from fastvec.vectors.search.nearest import top_k
+from fastvec.vectors.search.similarity import cosine_similarity
 from fastvec.vectors.table import VectorTable, checked_matrix, load_matrix, saved_parts
 
 logger = logging.getLogger("fastvec")
