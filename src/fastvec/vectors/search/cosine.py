@@ -1,12 +1,8 @@
-"""The public face of search: ``CosineIndex``, ``cosine_topk`` and ``cosine_similarity``."""
+"""The public face of search: ``CosineIndex`` and ``cosine_topk``."""
 
-import numpy as np
-
-from fastvec.runtime import checks, machine, parallel
+from fastvec.runtime import checks, parallel
 from fastvec.runtime.pickling import Pickled, State
-from fastvec.runtime.sparse import is_sparse
-from fastvec.vectors import matrices
-from fastvec.vectors.matrices import Floats, Matrix, MatrixLike
+from fastvec.vectors.matrices import MatrixLike
 from fastvec.vectors.search.dense_index import DenseIndex
 from fastvec.vectors.search.metrics import METRICS
 from fastvec.vectors.search.nearest import Results, build_index, top_k
@@ -149,49 +145,3 @@ def cosine_topk(
     [[1, 0]]
     """
     return top_k(build_index(vectors), queries, k, exclude, workers)
-
-
-def _unit_vectors(name: str, given: MatrixLike) -> tuple[Matrix, tuple[int, ...]]:
-    """Return the vectors at length 1 as a matrix, and their axis in the result. A plain vector has none."""
-    rows = matrices.csr(name, given).to_scipy() if is_sparse(given) else np.atleast_2d(matrices.dense(name, given))
-    return matrices.unit_rows(name, rows), rows.shape[:1] if np.ndim(given) == 2 else ()
-
-
-def cosine_similarity(x: MatrixLike, y: "MatrixLike | None" = None) -> Floats | float:
-    """Compute the cosine of each row of `x` with each row of `y`.
-
-    A zero vector has cosine 0 with everything. If you need only the nearest rows, `cosine_topk` is quicker and never
-    holds the whole matrix.
-
-    Parameters
-    ----------
-    x : array_like or SciPy sparse matrix
-        One vector in each row, or one plain vector.
-    y : array_like or SciPy sparse matrix, optional
-        The same. By default it is `x`.
-
-    Returns
-    -------
-    ndarray of float32, or float
-        A dense matrix with a row for each row of `x`, and a column for each row of `y`. A plain vector has no axis in
-        the result, so two of them give one number.
-
-    Raises
-    ------
-    TooLargeError
-        If the matrix would not fit in memory.
-
-    Examples
-    --------
-    >>> round(fastvec.cosine_similarity([0, 1, 0], [0, 1, 1]), 4)
-    0.7071
-    >>> fastvec.cosine_similarity([[2, 0], [0, 3]]).tolist()
-    [[1.0, 0.0], [0.0, 1.0]]
-    """
-    (left, left_axis), (right, right_axis) = _unit_vectors("x", x), _unit_vectors("y", x if y is None else y)
-    checks.same_width(("x", left.shape[1]), ("y", right.shape[1]))
-    size = 4 * left.shape[0] * right.shape[0]
-    machine.require_memory(size, "The matrix of cosines", "For the nearest rows alone, use cosine_topk.")
-    cosines = matrices.densified(left @ right.T)
-    np.clip(cosines, -1, 1, out=cosines)
-    return cosines.reshape(left_axis + right_axis) if left_axis or right_axis else float(cosines[0, 0])
