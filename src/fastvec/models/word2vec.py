@@ -32,7 +32,6 @@ from fastvec.training.windows.settings import Word2VecSettings
 from fastvec.training.windows.snapshot import Snapshot
 from fastvec.training.windows.word_choice import TrimRule
 from fastvec.vectors.keyed_vectors import KeyedVectors
-from fastvec.vectors.matrices import highest
 
 logger = logging.getLogger("fastvec")
 
@@ -399,9 +398,9 @@ class Word2Vec(VectorModel):
             logger.warning("No word of the context is in the vocabulary.")
             return None
         hidden = functools.reduce(np.add, map(self.wv._row, known)) / np.float32(len(known) if self.cbow_mean else 1)
-        weights, total = self._layer.softmax(hidden)
-        best, ids = highest(weights, checks.integer("topn", topn, 0))
-        return self.wv._neighbours(best / total, ids, (), topn)
+        best = self._layer.likeliest(hidden, checks.integer("topn", topn, 0), self.workers)
+        words = self.wv.vocabulary.words
+        return [(words[row], probability) for row, probability in best]
 
     def score(
         self, sentences: Sentences, total_sentences: int | None = None, **gensim_options: object
