@@ -27,9 +27,7 @@ class Int8Codes:
     def bound_cosines(self, vectors: _Floats, uppers: int, rows: int) -> _Floats: ...
 
 class InvertedIndex:
-    def __init__(
-        self, by_row: _Csr, by_column: _Csr, scales: _Doubles, common_lengths: _Floats, common: int, is_signed: bool
-    ) -> None: ...
+    def __init__(self, by_row: _Csr, by_column: _Csr, scales: _Doubles, common: int) -> None: ...
 
 class Search:
     def __init__(

@@ -14,7 +14,7 @@ estimates a score. That serves both metrics: `fastvec.vectors.search.metrics` ch
 import numpy as np
 
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, malloc
 
 from fastvec._kernels.domain cimport first_row, start_of
@@ -26,7 +26,7 @@ from fastvec._kernels.search.exact cimport (
 from fastvec._kernels.search.floatscreen cimport (
     MAX_QUERIES, float_error, inverse_lengths, laid_out_width, lay_out, multiply_all
 )
-from fastvec._kernels.search.postings cimport SPARSE_GROUP, Postings, Terms, offer_sparse
+from fastvec._kernels.search.postings cimport SPARSE_GROUP, Postings, Terms, encode_columns, offer_sparse
 from fastvec._kernels.search.ranking cimport Query, Ranking, set_limit, settle, thin_out
 from fastvec._kernels.search.screen cimport (
     MAX_PANELS, MAX_WIDTH, TILE_QUERIES, multiply_tile, padded, panels, query_words, tile_rows
@@ -188,17 +188,24 @@ cdef class InvertedIndex:
     cdef int64_t width
     cdef object arrays
 
-    def __cinit__(
-        self, by_row, by_column, const double[::1] scales, const float[::1] common_lengths, int64_t common,
-        bint is_signed,
-    ):
-        cdef int64_t height = len(by_row[0]) - 1
-        self.arrays = by_row, by_column, scales, common_lengths
+    def __cinit__(self, by_row, by_column, const double[::1] scales, int64_t common):
+        """With `common` at 0, no codes are made."""
+        cdef int64_t height = len(by_row[0]) - 1, cells = len(by_row[1])
+        self.arrays = [by_row, by_column, scales]
         self.rows, self.width = sparse_matrix(by_row), len(by_column[0]) - 1
         self.postings = Postings(
-            sparse_matrix(by_column), height, 0, height, &scales[0], &common_lengths[0], common, is_signed,
-            len(by_row[1]) / <double>max(height, 1) + 16, NULL, NULL, NULL,
+            sparse_matrix(by_column), height, 0, height, &scales[0], NULL, NULL, common,
+            cells / <double>max(height, 1) + 16, NULL, NULL, NULL,
         )
+        if not common:
+            return
+        cdef int16_t[::1] codes = np.empty(cells + 1, np.int16)
+        cdef uint16_t[::1] lengths = np.zeros(scales.shape[0], np.uint16)
+        cdef float[::1] squares = np.zeros(scales.shape[0], np.float32)
+        self.arrays += [codes, lengths]
+        self.postings.codes, self.postings.common_lengths = &codes[0], &lengths[0]
+        with nogil:
+            encode_columns(&self.postings, self.width, &codes[0], &squares[0], &lengths[0])
 
 
 cdef void make_room(Ranking* ranking, Query* query) noexcept nogil:
@@ -441,7 +448,7 @@ cdef class Search:
         cdef Terms terms
         self.ranking.sparse_rows, self.ranking.row_scales = index.rows, postings.scales
         postings.first_row, postings.row_count = start, self.ranking.stop - start
-        postings.scales, postings.common_lengths = postings.scales + start, postings.common_lengths + start
+        postings.scales += start
         postings.sums = <double*>allocated(calloc(2 * 65 * words + index.width, sizeof(float)))
         postings.touched, postings.query = <uint64_t*>(postings.sums + 64 * words), <float*>(postings.sums + 65 * words)
         with nogil:

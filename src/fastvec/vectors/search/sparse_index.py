@@ -7,7 +7,6 @@ import functools
 
 import numpy as np
 
-from fastvec._kernels.counts import cells
 from fastvec._kernels.search import topk
 from fastvec.runtime import machine, sparse
 from fastvec.runtime.sparse import Csr
@@ -16,8 +15,8 @@ from fastvec.vectors.matrices import Floats, Ids, Matrix
 from fastvec.vectors.search import metrics
 from fastvec.vectors.search.request import Request
 
-MIN_PRUNED_ROWS = 1000  # Among fewer, no column is long enough to be worth leaving out.
-COMMON_SHARE = 1 / 6  # A term is common if more than this share of the rows have it.
+MIN_SCREENED_ROWS = 1000  # Among fewer, the screen saves less than its exact scores cost.
+COMMON_SHARE = 1 / 16  # A term is common if more than this share of the rows have it.
 
 
 class SparseIndex:
@@ -33,13 +32,10 @@ class SparseIndex:
         by_column = sparse.transposed(by_row, machine.cores())
         self._column_offsets = by_column.indptr
 
-        common, is_signed, common_lengths = count, False, np.zeros(count + topk.SPARSE_PADDING, np.float32)
-        if count >= MIN_PRUNED_ROWS:
-            common, is_signed = int(COMMON_SHARE * count), bool(rows.data.min(initial=0) < 0)
-            if (is_common := np.diff(by_column.indptr) > common).any():
-                common_lengths[:count] = cells.row_lengths(*by_row[:3], is_common.view(np.uint8)) * self._scales
-        scales = np.concatenate([self._scales, np.zeros(topk.SPARSE_PADDING)])
-        self._inverted = topk.InvertedIndex(by_row[:3], by_column[:3], scales, common_lengths, common, is_signed)
+        scales = np.zeros(count + topk.SPARSE_PADDING)
+        scales[:count] = self._scales
+        common = int(COMMON_SHARE * count) + 1 if count >= MIN_SCREENED_ROWS else 0
+        self._inverted = topk.InvertedIndex(by_row[:3], by_column[:3], scales, common)
 
     @functools.cached_property
     def vectors(self) -> Matrix:
