@@ -14,7 +14,7 @@ from libc.string cimport memset
 from fastvec._kernels.search.candidates cimport Candidates, add_candidate, keep_best, kth_largest_or_less
 from fastvec._kernels.search.exact cimport SparseMatrix, exact_score
 from fastvec._kernels.search.ranking cimport Query, Ranking, rescore, settle, thin_out
-from fastvec._kernels.simd.primitives cimport prefetch, trailing_zeros
+from fastvec._kernels.simd.primitives cimport anchor, prefetch, trailing_zeros
 
 
 cdef enum:
@@ -198,13 +198,28 @@ cdef inline double share_left_out(const Postings* postings, Terms terms, double 
     return share
 
 
+cdef inline void add_column_codes(
+    const int32_t* rows, const int16_t* codes, int64_t count, int32_t negated, int16_t* sums
+) noexcept nogil:
+    """The shift rounds down, so the weight is negated for the sum to round up."""
+    cdef const int32_t* end = rows + count
+    cdef int at
+    sums = <int16_t*>anchor(<float*>sums)
+    while end - rows >= 8:
+        for at in range(8):
+            sums[rows[at]] -= negated * codes[at] >> 16
+        rows, codes = rows + 8, codes + 8
+    for at in range(end - rows):
+        sums[rows[at]] -= negated * codes[at] >> 16
+
+
 cdef inline void add_codes(
     const Postings* postings, Terms terms, double scale, int64_t shortest, int64_t longest, int16_t* sums
 ) noexcept nogil:
     """Of the columns whose lengths are in this range."""
     cdef const int32_t* rows = postings.columns.indices
     cdef const int16_t* codes = postings.codes
-    cdef int64_t first_row = postings.first_row, term, start, stop, at
+    cdef int64_t first_row = postings.first_row, term, start, stop
     cdef int32_t negated
     for term in range(terms.count):
         start = postings.columns.offsets[terms.ids[min(term + 1, terms.count - 1)]]
@@ -216,8 +231,7 @@ cdef inline void add_codes(
         start = place_of(rows, start, stop, first_row)
         stop = place_of(rows, start, stop, first_row + postings.row_count)
         negated = 65536 - <int32_t>(terms.weights[term] * scale * (65536.0 * UNIT / CODE_UNIT) + 65536.5)
-        for at in range(start, stop):
-            sums[rows[at] - first_row] -= negated * codes[at] >> 16  # The shift rounds down, and so the sum up.
+        add_column_codes(rows + start, codes + start, stop - start, negated, sums - first_row)
 
 
 cdef inline int16_t reach_of(const Screen* screen, int64_t row) noexcept nogil:
