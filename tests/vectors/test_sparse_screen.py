@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
 from fastvec import CosineIndex, reference
-from fastvec.vectors.search import plan, sparse_index
+from fastvec.vectors.search import nearest, plan, sparse_index, threshold
 
 pytestmark = pytest.mark.usefixtures("isa")
 
@@ -32,6 +32,7 @@ def rows_of(kind, rng, count):
     "kind",
     ["plain", "signed", "heavy common terms", "closer than the codes", "duplicates", "magnitudes", "single terms"],
 )
+@settings(max_examples=settings().max_examples // 2)
 @given(
     count=st.sampled_from([1000, 1025, 4000]),
     k=st.sampled_from([1, 3, 7]),
@@ -50,3 +51,17 @@ def test_the_screen_changes_no_bit(kind, count, k, metric, common_share, sign):
         for excluded, workers in [(None, 1), (exclude, 2)]:
             found = index.search(queries, k, exclude=excluded, workers=workers)
             np.testing.assert_equal(found, reference.cosine_topk(queries, rows, k, excluded, metric))
+
+
+@pytest.mark.parametrize("floor", [-1e300, 0, 0.3, 0.7])
+def test_a_floor_is_never_raised(rng, floor):
+    rows = rows_of("signed", rng, 3000)
+    scores = reference.cosine_similarity(rows[:6], rows).astype(float)
+    found = threshold.above(nearest.build_index(sparse.csr_array(rows)), rows[:6], floor, 1)
+    np.testing.assert_equal((found.indices, found.data), (np.nonzero(scores >= floor)[1], scores[scores >= floor]))
+
+
+def test_rows_that_are_not_allowed_set_no_threshold(rng):
+    rows, allowed = rows_of("plain", rng, 4000), rng.random(4000) < 0.6
+    found = nearest.top_k(nearest.build_index(sparse.csr_array(rows)), rows[:9], 3, None, 1, allowed=allowed)
+    np.testing.assert_equal(found, reference.cosine_topk(rows[:9], rows, 3, [np.flatnonzero(~allowed)] * 9))

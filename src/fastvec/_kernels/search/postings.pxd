@@ -312,7 +312,7 @@ cdef inline void offer_passing(Ranking* ranking, Query* query, Postings* posting
 cdef inline bint offer_screened(Ranking* ranking, Query* query, Postings* postings, Terms terms) noexcept nogil:
     """Take in longer columns until few rows pass. Return False, with nothing offered, if that never happens."""
     cdef int64_t shortest = 0, longest = postings.common, at
-    cdef bint needs_seeds = query.found.threshold == -INFINITY, is_done = False
+    cdef bint is_done = False
     cdef double share, next_cost, row_cost = RESCORING_COST * postings.row_cells
     cdef Screen screen
     screen.groups, screen.accepted = (postings.row_count + SPARSE_GROUP - 1) // SPARSE_GROUP, 1
@@ -333,7 +333,7 @@ cdef inline bint offer_screened(Ranking* ranking, Query* query, Postings* postin
             add_codes(postings, terms, query.scale, shortest, longest, screen.sums)
             shortest, screen.left_out = longest + 1, <uint16_t>(sqrt(share) * 2 * UNIT + 1)
             find_best_of_groups(&screen)
-            if needs_seeds:
+            if not ranking.has_floor:
                 seed_by_best_sums(ranking, query, postings, &screen)
             next_cost += postings.row_count // SCREENED_ROWS_PER_VISIT + seeding_cost(ranking, postings)
             is_done = passes_at_most(&screen, least_reach(query, &screen), next_cost / row_cost / screen.accepted)
