@@ -33,9 +33,7 @@ class RotatedCodes:
     def encode(self, rows: _Floats, scales: _Doubles, first: int) -> None: ...
 
 class InvertedIndex:
-    def __init__(
-        self, by_row: _Csr, by_column: _Csr, scales: _Doubles, common_lengths: _Floats, common: int, is_signed: bool
-    ) -> None: ...
+    def __init__(self, by_row: _Csr, by_column: _Csr, scales: _Doubles, common: int) -> None: ...
 
 class Search:
     def __init__(
