@@ -149,7 +149,7 @@ cdef inline void update_tile(
     cdef vec held[MAX_INPUTS][MAX_COLUMNS]
     cdef vec errors[MAX_INPUTS][MAX_COLUMNS]
     cdef vec steps[MAX_INPUTS]
-    cdef vec before, after
+    cdef vec output
     cdef float* row
     cdef int64_t o
     cdef int i, c
@@ -163,12 +163,12 @@ cdef inline void update_tile(
         for i in range(INPUTS):
             steps[i] = vsplat(space.gradients[first + i][o])
         for c in range(COLUMNS):
-            before = vkeep(vload(row + c * LANES))
-            after = before
+            output = vkeep(vload(row + c * LANES))
             for i in range(INPUTS):
-                errors[i][c] = errors[i][c] + steps[i] * before
-                after = after + steps[i] * held[i][c]
-            vstore(row + c * LANES, after)
+                errors[i][c] = errors[i][c] + steps[i] * output
+            for i in range(INPUTS):
+                output = output + steps[i] * held[i][c]
+            vstore(row + c * LANES, output)
     for i in range(INPUTS):
         row = anchor(targets[first + i] + start)
         for c in range(COLUMNS):
@@ -186,7 +186,7 @@ cdef inline void update(
     Workspace* space, float** inputs, float** targets, int first, int INPUTS, const Outputs* outputs
 ) noexcept nogil:
     """Take as many columns at a time as the registers hold: each needs two for every input."""
-    cdef int COLUMNS = max(1, min(MAX_COLUMNS, (REGISTERS - 2 - INPUTS) // (2 * INPUTS)))
+    cdef int COLUMNS = max(1, min(MAX_COLUMNS, (REGISTERS - 1 - INPUTS) // (2 * INPUTS)))
     cdef int64_t start = 0, left = space.width // LANES
     cdef int i
     if space.frozen_outputs:

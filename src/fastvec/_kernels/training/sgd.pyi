@@ -14,6 +14,7 @@ _Loss = tuple[float, int, int]
 SCRATCH_ROWS: int
 BLOCK_INPUTS: int
 TICK: int
+NOISE_DISTANCE: int
 
 class ThreadMatrix:
     def __init__(self, shared: _Floats, room: _Floats) -> None: ...

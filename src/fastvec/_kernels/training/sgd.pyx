@@ -14,12 +14,13 @@ from fastvec._kernels.simd.primitives cimport LANES, anchor, prefetch, trailing_
 
 cdef enum:
     AHEAD = 4  # Rows are prefetched this many positions before their use.
-    COLD_NODES = 5  # The nodes of a path that are nearest its leaf. The others stay in the cache.
+    COLD_NODES = 4  # The nodes of a path that are nearest its leaf. The others stay in the cache.
     WINDOWS = 4  # Of CBOW, in one block.
+    REUSE_DISTANCE = 16  # A set of noise comes again after so many others, so that their windows do not overlap.
     TICK_POSITIONS = 16  # Hot rows can be merged after every so many positions.
 
 SCRATCH_ROWS = WINDOWS + MAX_INPUTS
-BLOCK_INPUTS, TICK = MAX_INPUTS, TICK_POSITIONS
+BLOCK_INPUTS, TICK, NOISE_DISTANCE = MAX_INPUTS, TICK_POSITIONS, REUSE_DISTANCE
 
 ctypedef struct Noise:
     const word_t* words
@@ -72,9 +73,17 @@ cdef void learn_separate(Step* step, int count, Outputs* outputs) noexcept nogil
     separate_steps(&step.space, step.hidden, step.errors, count, outputs, step.rate)
 
 
-cdef inline const word_t* next_noise_set(Noise* noise) noexcept nogil:
+cdef inline const word_t* next_noise_set(Step* step) noexcept nogil:
+    cdef Noise* noise = &step.noise
+    cdef const word_t* coming
+    cdef int64_t at
     if noise.next >= noise.sets:
         noise.next = 0
+    if noise.size and noise.next + AHEAD < noise.sets:
+        coming = noise.words + (noise.next + AHEAD) * noise.size
+        if noise.next < REUSE_DISTANCE or coming[0] != coming[-REUSE_DISTANCE * noise.size]:  # Or else it is cached.
+            for at in range(noise.size):
+                prefetch_floats(row_at(&step.outputs, coming[at]), step.space.width)
     noise.next += 1
     return noise.words + (noise.next - 1) * noise.size
 
@@ -83,13 +92,11 @@ cdef inline void choose_noise(
     Step* step, word_t centre, const word_t* words, int64_t start, Outputs* sampled
 ) noexcept nogil:
     """Take as many of a set's words as a block holds, from `start` on. The first block has the centre word too."""
-    cdef const word_t* coming = words + AHEAD * step.noise.size * (step.noise.next + AHEAD <= step.noise.sets)
     cdef Rows rows = step.outputs
     cdef int64_t at
     cdef int chosen = start == 0
     sampled.rows[0], sampled.labels = row_at(&rows, centre), chosen
     for at in range(start, min(start + MAX_OUTPUTS - 1, step.noise.size)):
-        prefetch_floats(row_at(&rows, coming[at]), step.space.width)
         sampled.rows[chosen] = row_at(&rows, words[at])
         chosen += words[at] != centre
     sampled.count = chosen
@@ -112,7 +119,7 @@ cdef inline void skip_gram(Step* step, Window window) noexcept nogil:
             step.shares[i] = step.lockf[window.inputs[at + i + (at + i >= 0)]]
         if step.tree.depth:
             learn_shared(step, rows, count, step.paths)
-        noise, start = next_noise_set(&step.noise), 0
+        noise, start = next_noise_set(step), 0
         while start < step.noise.size:
             choose_noise(step, window.centre, noise, start, step.sampled)
             learn_shared(step, rows, count, step.sampled)
@@ -184,7 +191,7 @@ cdef void cbow(Step* step, const Window* windows, int count) noexcept nogil:
     cdef int i
     for i in range(count):
         pool(step, windows[i], i, False)
-        noise[i] = next_noise_set(&step.noise)
+        noise[i] = next_noise_set(step)
         if step.tree.depth:
             choose_path(&step.tree, windows[i].centre, step.nodes, step.paths + i)
     if step.tree.depth:

@@ -16,7 +16,7 @@ from fastvec.text.vocabulary import Vocabulary
 from fastvec.training import seeds
 from fastvec.training.huffman import Paths
 from fastvec.training.windows.compacting import UsedRows, compact
-from fastvec.training.windows.sampling import NOISE_DISTANCE, NOISE_USES, Noise, noise_probabilities
+from fastvec.training.windows.sampling import NOISE_USES, Noise, noise_probabilities
 from fastvec.training.windows.snapshot import Snapshot
 
 LEAST_MODEL_WORDS = 1 << 12  # A smaller model is copied whole in no time.
@@ -34,7 +34,8 @@ class DrawnNoise(Noise):
 
     def sets(self, count: int, size: int, uses: int, seed: int, age: int) -> Ids:
         blocks, first = np.arange(count), age * len(self._drawn) // self._run_tokens
-        places = first + blocks // (uses * NOISE_DISTANCE) * NOISE_DISTANCE + blocks % NOISE_DISTANCE
+        distance = sgd.NOISE_DISTANCE
+        places = first + blocks // (uses * distance) * distance + blocks % distance
         return self._drawn.take(places, axis=0, mode="wrap")
 
 

@@ -12,8 +12,7 @@ from fastvec.training.windows.settings import Word2VecSettings
 
 MARGIN_TOKENS = 1 << 16  # Windows close over dropped tokens, so a part of a long sentence keeps room around it.
 # Fetching a noise word's row from memory costs more than using it, so a set serves several blocks while it is
-# in the cache. They lie far enough apart for their windows not to overlap.
-NOISE_DISTANCE = 16
+# in the cache.
 NOISE_USES = 4, 2  # For CBOW and skip-gram.
 
 Counts = NDArray[np.int64]
@@ -85,7 +84,7 @@ class Noise:
 
     def sets(self, count: int, size: int, uses: int, seed: int, age: int) -> NDArray[np.int32]:
         """For ``count`` blocks, which come after ``age`` tokens of the run."""
-        return sampling.draw_noise(self.alias_table, count, size, NOISE_DISTANCE, uses, seed)
+        return sampling.draw_noise(self.alias_table, count, size, sgd.NOISE_DISTANCE, uses, seed)
 
 
 class Sampler:
