@@ -11,7 +11,7 @@ def run_in_turns(backend, epoch):
 
     def turns(trainer):
         for start, stop in tasks:
-            plan, next_noise = job.sampler.plan(backend.text, job.seed(epoch.number), start, stop), 0
+            plan, next_noise = job.plan(backend.text, epoch.number, start, stop), 0
             backend.schedule(trainer, epoch.number, start)
             for first in range(plan.first, plan.last, TURN):
                 rate = job.rate(epoch.number, (start + (stop - start) * first / plan.last) / job.tokens)

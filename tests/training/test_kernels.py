@@ -33,9 +33,14 @@ def windows_of(plan):
     ]
 
 
+def sampler_of(counts, longest_sentence, settings):
+    keep, noise = sampling.keep_probabilities(counts, settings.sample), sampling.noise_probabilities(counts, 0.75)
+    return sampling.Sampler(np.arange(len(counts)), counts, keep, sampling.Noise(noise), longest_sentence, settings)
+
+
 def sampler_for(sentences, counts, **options):
     ids, offsets = np.concatenate(sentences).astype(np.int32), np.cumsum([0, *map(len, sentences)])
-    sampler = sampling.Sampler(np.arange(len(counts)), counts, np.diff(offsets).max(), Word2Vec(**options).settings)
+    sampler = sampler_of(counts, np.diff(offsets).max(), Word2Vec(**options).settings)
     sampler.text = sampling.Text(ids, offsets)
     sampler.plan = functools.partial(sampler.plan, sampler.text)
     return sampler
@@ -168,8 +173,8 @@ def test_the_tree_is_optimal_complete_and_numbered_hottest_first(counts):
     assert counts @ tree.paths.lengths == counts @ [len(nodes) for nodes, _ in reference.huffman_paths(counts)]
     nodes = rng.normal(size=(len(counts) - 1, 4))
     assert reference.leaf_probabilities(rng.normal(size=4), nodes, paths_of(tree)).sum() == pytest.approx(1)
-    assert tree.node_weights(counts)[0] == counts.sum()
-    assert (np.diff(tree.node_weights(counts)) <= 0).all()
+    assert tree.paths.node_weights(counts)[0] == counts.sum()
+    assert (np.diff(tree.paths.node_weights(counts)) <= 0).all()
 
 
 def test_extreme_counts_keep_paths_short_enough_and_broken_links_are_refused():

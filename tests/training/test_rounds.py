@@ -50,7 +50,7 @@ def test_a_chunk_sums_the_rates_of_its_own_updates(rng, mode):
     counts = 1000 // np.arange(1, 301)
     sampler = sampler_for([rng.integers(200, 260, size=5000)], counts, sample=0, shrink_windows=False, **mode)
     tree = HuffmanTree.from_weights(counts) if mode["hs"] else None
-    work, plan = job.Job(sampler, tree, None, 5000, 0), sampler.plan(1, 0, 5000)
+    work, plan = job.Job(sampler, tree and tree.paths, None, 5000, 0), sampler.plan(1, 0, 5000)
     expected, sets = np.zeros((3, 300)), len(plan.noise) / 5000
     for centre, context in windows_of(plan):
         inputs = len(context) if mode["sg"] else 1
@@ -59,8 +59,7 @@ def test_a_chunk_sums_the_rates_of_its_own_updates(rng, mode):
         expected[2, centre] += inputs
     np.add.at(expected[2], plan.noise, sampler.block_inputs / sets)
 
-    paths, *ids = compact(plan, work.tree, 300)
-    ids[2] = ids[2] if mode["negative"] else ids[2][:0]
+    ids, paths = compact(plan.words, plan.noise, work.tree, 300)
     summed = rounds.Chunk(plan, paths, ids, (0.3, 0.1), 5000).summed_rates(work)
     for rates, updates, used, tolerance in zip(summed, expected, ids, (0.01, 0.01, 0.2), strict=True):
         assert np.abs(rates[: len(used)] / 0.2 - updates[used]).sum() <= tolerance * updates.sum()

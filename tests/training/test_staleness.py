@@ -10,7 +10,8 @@ from benchmarks.turns import run_in_turns
 from fastvec import Corpus, GloVe, Word2Vec
 from fastvec.training import padded
 from fastvec.training.huffman import HuffmanTree
-from fastvec.training.windows import hot_rows, job, rounds, sampling, staleness, threads
+from fastvec.training.windows import hot_rows, job, rounds, staleness, threads
+from tests.training.test_kernels import sampler_of
 
 SKIP_GRAM_TREE = {"sg": 1, "hs": 1, "negative": 0}
 CASES = {
@@ -76,7 +77,7 @@ def test_glove_on_many_threads_is_as_good_as_on_one(monkeypatch):
 def job_and_weights(rng, scale, **options):
     counts, settings = 10**6 // np.arange(1, 2001), Word2Vec(vector_size=16, **options).settings
     tree = HuffmanTree.from_weights(counts) if settings.hs else None
-    work = job.Job(sampling.Sampler(np.arange(2000), counts, 50, settings), tree, None, 10**7, 0)
+    work = job.Job(sampler_of(counts, 50, settings), tree and tree.paths, None, 10**7, 0)
     return work, job.Weights(*(padded.aligned_copy(rng.normal(1, size=(len(each), 16)) * scale) for each in work.loads))
 
 

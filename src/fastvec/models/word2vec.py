@@ -27,7 +27,7 @@ from fastvec.training.network import OutputLayer
 from fastvec.training.windows import more_text, scoring, word_choice
 from fastvec.training.windows.backends import BackendChoice
 from fastvec.training.windows.history import History
-from fastvec.training.windows.learner import WindowLearner
+from fastvec.training.windows.learner import Trained, WindowLearner
 from fastvec.training.windows.settings import Word2VecSettings
 from fastvec.training.windows.snapshot import Snapshot
 from fastvec.training.windows.word_choice import TrimRule
@@ -194,7 +194,7 @@ class Word2Vec(VectorModel):
     @property
     def syn1neg(self) -> NDArray[np.float32]:
         """The output weights of negative sampling, read-only."""
-        return checks.read_only(self._layer.verified().outputs)
+        return checks.read_only(self._layer.shared().outputs)
 
     @property
     def syn1(self) -> NDArray[np.float32]:
@@ -486,19 +486,25 @@ class Word2Vec(VectorModel):
         if needs_layer:
             self._check_ready()
         wv, lockf = self.wv, self.wv._lockf()
-        parts = wv.vocabulary, wv.vectors, self._layer, self._history, None if lockf is None else lockf.copy()
+        parts = wv.vocabulary, wv._borrowed(), self._layer, self._history, None if lockf is None else lockf.copy()
         return Snapshot(self._check_shapes(), *parts, len(self.losses), self.corpus_total_words)
 
     def _keep_layer(self, snapshot: Snapshot) -> None:
         # The layer's rows stand for these words, whatever becomes of wv.
         self._layer, self._layer_words, self._history = snapshot.layer, snapshot.vocabulary, snapshot.history
 
-    def _publish(self, result: Snapshot) -> None:
-        vectors = result.vectors
-        if len(self.wv) > len(vectors):  # A callback has added words.
-            vectors = np.concatenate([vectors, self.wv.vectors[len(vectors) :]])
-        self.wv._hold(self.wv.vocabulary, vectors)
-        self._keep_layer(result)
+    def _publish(self, result: Trained) -> None:
+        base, rows, (vectors, nodes, outputs) = result[:3]
+        if rows is None:
+            if len(self.wv) > len(vectors):  # A callback has added words.
+                vectors = np.concatenate([vectors, self.wv.vectors[len(vectors) :]])
+            self.wv._hold(self.wv.vocabulary, vectors)
+            self._layer, self._layer_words = OutputLayer(base.layer.tree, nodes, outputs), base.vocabulary
+        else:
+            self.wv._replace_rows(rows.inputs, vectors)
+            self._layer = self._layer.with_rows(rows[1:], (nodes, outputs))
+        if self._layer.words == base.layer.words:  # Or else a callback has counted more text.
+            self._history = result.history
         self.running_training_loss += result.new_loss  # Callbacks written for gensim set it to 0 after each epoch.
 
     def _count_words(
@@ -527,7 +533,7 @@ class Word2Vec(VectorModel):
         self, corpus: Corpus, settings: Word2VecSettings, hooks: Callbacks, saving: Checkpointing, protect_old: bool
     ) -> WindowLearner:
         choice = BackendChoice.create(self.backend, self.deterministic, self.workers)
-        learner = WindowLearner(self._snapshot, corpus, choice, protect_old)
+        learner = WindowLearner(self._snapshot, corpus, choice, protect_old=protect_old, whole=saving.edition == 1)
         if settings.min_alpha > settings.alpha:
             logger.warning("min_alpha is above alpha=%g, so the rate stays at %g.", settings.alpha, settings.min_alpha)
         settings_before, lockf_before, epochs_before = self.settings, np.array(self.wv.vectors_lockf), len(self.losses)

@@ -19,6 +19,10 @@ class Paths(NamedTuple):
     lengths: NDArray[np.uint8]
     codes: NDArray[np.uint64]
 
+    def node_weights(self, weights: NDArray[np.float64]) -> NDArray[np.float64]:
+        """The summed weight of the words below each inner node."""
+        return huffman.node_weights(self.paths, self.lengths, weights, int(self.paths.max(initial=-1)) + 1)
+
 
 class HuffmanTree(Pickled):
     """A binary tree with the words as its leaves. The inner nodes are numbered from the root, most used first.
@@ -68,7 +72,3 @@ class HuffmanTree(Pickled):
             depths[hosts] += 1
             depths = np.concatenate([depths, depths[hosts]])
         return HuffmanTree(links)
-
-    def node_weights(self, weights: NDArray[np.float64]) -> NDArray[np.float64]:
-        """The summed weight of the words below each inner node."""
-        return huffman.node_weights(self.links, weights)

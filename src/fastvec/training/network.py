@@ -1,5 +1,6 @@
 """The output layer of word2vec's family: the weights that are not word vectors."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -41,8 +42,19 @@ class OutputLayer(Pickled):
         storage.verify(self.nodes, self.outputs)
         return self
 
+    def shared(self) -> "OutputLayer":
+        """For whatever may keep the arrays. ``with_rows`` then leaves them as they are."""
+        self.nodes.flags.writeable = self.outputs.flags.writeable = False
+        return self.verified()
+
     def _state(self) -> State:
-        return vars(self.verified())
+        return vars(self.shared())
+
+    def with_rows(self, ids: Sequence[NDArray[np.int64]], values: Sequence[NDArray[np.float32]]) -> "OutputLayer":
+        """With new values for some nodes and some outputs. Arrays that nothing else holds are changed in place."""
+        nodes, outputs = (matrix if matrix.flags.writeable else matrix.copy() for matrix in (self.nodes, self.outputs))
+        nodes[ids[0]], outputs[ids[1]] = values
+        return OutputLayer(self.tree, nodes, outputs)
 
     def grown(self, shares: NDArray[np.float64], *, hs: bool, negative: int) -> "OutputLayer":
         """For words with these shares of the text, of which this layer has the first. The new rows are zero."""

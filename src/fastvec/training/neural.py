@@ -63,7 +63,7 @@ class Layers(NamedTuple):
         layers.hidden.reshape(settings.context, -1, shapes[1][1])[:, :width, :units] = hidden.reshape(-1, width, units)
         weights = counts[1:].astype(np.float64) + 1
         if tree:
-            below = np.concatenate([weights, tree.node_weights(weights)])
+            below = np.concatenate([weights, tree.paths.node_weights(weights)])
             branches = np.zeros(2 * len(layers.outputs))
             branches[tree.links[tree.links >= 0]] = np.log(below[tree.links >= 0])
             layers.outputs[:, units] = branches[1::2] - branches[::2]

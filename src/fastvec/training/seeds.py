@@ -1,5 +1,7 @@
 """What follows from a model's seed: its starting weights, and a seed for each piece of work."""
 
+import functools
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,6 +14,7 @@ def uniform(seed: int, count: int, width: int, limit: float) -> NDArray[np.float
     return matrix
 
 
+@functools.lru_cache(16)
 def of_epoch(seed: int, epoch: int) -> int:
     return int(np.random.SeedSequence([seed, epoch]).generate_state(1, np.uint64)[0])
 

@@ -479,6 +479,15 @@ class KeyedVectors(Pickled):
             self._attributes[attr] = values.astype(np.result_type(values, np.asarray(val)), copy=False)
             self._attributes[attr][row] = val
 
+    def _borrowed(self) -> Floats:
+        storage.verify(self._table.matrix)
+        return self._table.matrix[: len(self)]
+
+    def _replace_rows(self, ids: Ids, rows: Floats) -> None:
+        with self._table._lock:
+            self._table._write_rows(ids.astype(np.int32), rows, len(self), len(self))
+            self._table._index = None
+
     def _lockf(self) -> Floats | None:
         """``vectors_lockf`` for every word, or ``None`` if it holds back none. Words added since are free."""
         factors, count = np.asarray(self.vectors_lockf, np.float32), len(self)

@@ -57,21 +57,8 @@ def list_paths(const int64_t[::1] links):
     return arrays
 
 
-def node_weights(const int64_t[::1] links, const double[::1] weights):
+def node_weights(const word_t[:, ::1] paths, const uint8_t[::1] lengths, const double[::1] weights, int64_t nodes):
     """The summed weight of the words below each inner node."""
-    cdef int64_t words = weights.shape[0], word, node
-    sums_array = np.zeros(words - 1)
-    cdef double[::1] sums = sums_array
-    with nogil:
-        for word in range(words):
-            sums[links[word] >> 1] += weights[word]
-        for node in range(words - 2, 0, -1):
-            sums[links[words + node] >> 1] += sums[node]
-    return sums_array
-
-
-def path_weights(const word_t[:, ::1] paths, const uint8_t[::1] lengths, const double[::1] weights, int64_t nodes):
-    """The same from the words' paths, which may be those of only a few words."""
     totals_array = np.zeros(nodes)
     cdef double[::1] totals = totals_array
     cdef int64_t word, at

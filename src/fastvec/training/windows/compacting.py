@@ -1,42 +1,47 @@
-"""Renumbers a plan for matrices that hold only the rows that it touches."""
+"""Renumbers some work for matrices that hold only the rows that it touches."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._kernels.text import numbering
+from fastvec._kernels.text import Ids, numbering
 from fastvec.training.huffman import Paths
-from fastvec.training.windows.sampling import Plan
 
 Rows = NDArray[np.int64]
 
 
-def _used(ids: NDArray[np.int32], size: int) -> NDArray[np.bool_]:
+class UsedRows(NamedTuple):
+    """The old ids of the rows that are kept, for each matrix. The outputs start with the words of the inputs."""
+
+    inputs: Rows
+    nodes: Rows
+    outputs: Rows
+
+
+def _used(ids: Ids, size: int) -> NDArray[np.bool_]:
     used = np.zeros(size, bool)
     numbering.mark(ids.reshape(-1), used.view(np.uint8))
     return used
 
 
-def _renumber(arrays: Sequence[NDArray[np.int32]], ids: Rows, size: int) -> None:
+def _renumber(arrays: Sequence[Ids], ids: Rows, size: int) -> None:
     places = np.empty(size, np.int32)
     places[ids] = np.arange(len(ids), dtype=np.int32)
     for array in arrays:
         numbering.renumber(array.reshape(-1), places)
 
 
-def compact(plan: Plan, tree: Paths | None, size: int) -> tuple[Paths | None, Rows, Rows, Rows]:
-    """Change, in place, a plan whose inputs are its words.
-
-    Return its part of the tree, and the old ids of its inputs, nodes and outputs.
-    """
-    in_text = _used(plan.words, size)
-    words = np.flatnonzero(in_text)
-    # The text's words come first among the outputs, so that one id still finds a word's path and its output row.
-    outputs = np.concatenate([words, np.flatnonzero(_used(plan.noise, size) & ~in_text)])
-    _renumber((plan.words, plan.noise), outputs, size)
-    nodes = words[:0]
+def compact(words: Ids, noise: Ids, tree: Paths | None, size: int) -> tuple[UsedRows, Paths | None]:
+    """Renumber a text's words and its sets of noise in place. Return the rows that they use, and their paths."""
+    in_text = _used(words, size)
+    inputs = np.flatnonzero(in_text)
+    # The text's words come first among the outputs, so that one id still finds all the rows of a word.
+    outputs = np.concatenate([inputs, np.flatnonzero(_used(noise, size) & ~in_text)])
+    _renumber((words, noise), outputs, size)
+    nodes = inputs[:0]
     if tree:
-        tree = Paths(tree.paths.take(words, axis=0), tree.lengths[words], tree.codes[words])
+        tree = Paths(tree.paths.take(inputs, axis=0), tree.lengths[inputs], tree.codes[inputs])
         _renumber((tree.paths,), nodes := np.flatnonzero(_used(tree.paths, size)), size)
-    return tree, words, nodes, outputs
+    return UsedRows(inputs, nodes, outputs if noise.shape[1] else inputs[:0]), tree

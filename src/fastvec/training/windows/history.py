@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from fastvec.runtime import storage
 from fastvec.runtime.pickling import Pickled
+from fastvec.training.windows.compacting import Rows
 from fastvec.training.windows.sampling import keep_probabilities
 
 # At the full rate, a vector forgets the text that it learnt from and fits the one at hand, however small that is.
@@ -26,6 +27,11 @@ Counts = NDArray[np.int64]
 
 def _padded(values: Counts, words: int) -> Counts:
     return np.pad(values, (0, words - len(values)))
+
+
+def _of(words: Rows, values: Counts) -> Counts:
+    """The values of some rising ids, with 0 for those past the end."""
+    return _padded(values[words[: words.searchsorted(len(values))]], len(words))
 
 
 @dataclass(frozen=True)
@@ -62,31 +68,36 @@ class History(Pickled):
         latest[:, ids] = newest
         return History(self._without_repeats(old_counts) if self.has_trained else self.learnt, repeated, False, latest)
 
-    def after_training(self, counts: Counts, text_counts: Counts) -> "History":
-        counts = self._without_repeats(counts)
-        is_whole = text_counts.sum() >= WHOLE_TEXT * (counts.sum() - self.learnt.sum())
-        return dataclasses.replace(self, learnt=counts if is_whole else self.learnt, has_trained=True)
+    def _unlearnt_tokens(self, counts: Counts) -> int:
+        return int(counts.sum() - self.repeated.sum() - self.learnt.sum())
 
-    def keep_probabilities(self, counts: Counts, sample: float) -> NDArray[np.float64]:
-        """Each word's chance to survive subsampling, which as in gensim goes by the latest text that counted it."""
+    def after_training(self, counts: Counts, text_tokens: int) -> "History":
+        unlearnt = self._unlearnt_tokens(counts)
+        is_whole = unlearnt and text_tokens >= WHOLE_TEXT * unlearnt
+        learnt = self._without_repeats(counts) if is_whole else self.learnt
+        return dataclasses.replace(self, learnt=learnt, has_trained=True)
+
+    def keep_probabilities(self, counts: Counts, words: Rows, sample: float) -> NDArray[np.float64]:
+        """These words' chances to survive subsampling, which as in gensim go by the latest text that counted each."""
         if self.latest is None:
-            return keep_probabilities(counts, sample)
-        text_counts, text_sizes = self.latest
-        keep = np.where(text_counts > 0, keep_probabilities(text_counts, sample, text_sizes), 1)
-        return np.pad(keep, (0, len(counts) - len(keep)), constant_values=1)
+            return keep_probabilities(counts[words], sample, counts.sum())
+        text_counts, text_sizes = (_of(words, row) for row in self.latest)
+        return np.where(text_counts > 0, keep_probabilities(text_counts, sample, text_sizes), 1)
 
-    def step_shares(self, counts: Counts, text_counts: Counts, *, on_tree: bool) -> NDArray[np.float32] | None:
-        """The share of its updates that each word takes from a text, or ``None`` if every word takes them whole."""
-        if not self.learnt.any():
+    def step_shares(self, counts: Counts, words: Rows, text_counts: Counts, hs: bool) -> NDArray[np.float32] | None:
+        """The share of its updates that each of these words takes from a text, or ``None`` if all take them whole."""
+        if not (learnt_tokens := self.learnt.sum()):
             return None
-        learnt = _padded(self.learnt, len(counts))
+        learnt = _of(words, self.learnt)
+        unlearnt = counts[words] - _of(words, self.repeated) - learnt
         # The call may have just one batch of the newly counted text.
-        at_hand = np.maximum(text_counts, self._without_repeats(counts) - learnt)
+        at_hand = np.maximum(text_counts, unlearnt)
         # No word gets less than the text as a whole, so chance does not slow any in another sample of the same size.
-        overall_ratio, learnt = at_hand.sum() / learnt.sum(), np.maximum(learnt, 1)
+        overall_ratio = (self._unlearnt_tokens(counts) + (at_hand - unlearnt).sum()) / learnt_tokens
+        learnt = np.maximum(learnt, 1)
         ratios = np.maximum(at_hand / learnt, overall_ratio)
         shares = ratios / np.maximum(CAUTION * (1 - ratios), ratios)
-        least_shares = np.minimum((UNSETTLED_COUNT_TREE if on_tree else UNSETTLED_COUNT_NOISE) / learnt, 1)
+        least_shares = np.minimum((UNSETTLED_COUNT_TREE if hs else UNSETTLED_COUNT_NOISE) / learnt, 1)
         shares = np.maximum(shares, least_shares).astype(np.float32)
         return None if (shares == 1).all() else shares
 

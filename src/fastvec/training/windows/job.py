@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from fastvec._kernels.training import sgd
 from fastvec.training import padded, seeds
 from fastvec.training.epochs import Loss
-from fastvec.training.huffman import HuffmanTree, Paths
-from fastvec.training.windows.sampling import Plan, Sampler
+from fastvec.training.huffman import Paths
+from fastvec.training.windows.sampling import Plan, Sampler, Text
 from fastvec.training.windows.settings import Word2VecSettings
 
 # Multiply-adds in one task: some hundredths of a second, which bounds the wait for Ctrl-C.
@@ -27,10 +27,10 @@ class Weights(NamedTuple):
     outputs: NDArray[np.float32]
 
 
-def row_loads(sampler: Sampler, centres: Shares, nodes: Shares, noise: Shares) -> list[Shares]:
-    """Each row's expected updates for one position, from its share of the centres, of their paths, and of the noise."""
-    negative = sampler.settings.negative
-    outputs = centres + negative * noise if negative else centres[:0]
+def row_loads(sampler: Sampler, centres: Shares, tree: Paths | None, noise: Shares) -> list[Shares]:
+    """Each row's expected updates for one position, from each word's share of the centres and of the noise."""
+    negative, nodes = sampler.settings.negative, tree.node_weights(centres) if tree else centres[:0]
+    outputs = negative * noise + np.pad(centres, (0, len(noise) - len(centres))) if negative else centres[:0]
     return [sampler.context_size * centres, sampler.block_inputs * nodes, sampler.block_inputs * outputs]
 
 
@@ -43,16 +43,14 @@ class Job:
     def __init__(
         self,
         sampler: Sampler,
-        tree: HuffmanTree | None,
+        tree: Paths | None,
         lockf: NDArray[np.float32] | None,
         tokens: int,
         past_epochs: int,
     ) -> None:
-        self.sampler, self.settings, self.tree = sampler, sampler.settings, tree.paths if tree else None
+        self.sampler, self.settings, self.tree = sampler, sampler.settings, tree
         self.lockf, self.tokens, self.past_epochs = lockf, tokens, past_epochs
-        centres = sampler.centre_shares
-        nodes = tree.node_weights(centres) if tree else centres[:0]
-        self.loads = row_loads(sampler, centres, nodes, sampler.noise_shares)
+        self.loads = row_loads(sampler, sampler.centre_shares, tree, sampler.noise.shares)
 
     def rate(self, epoch: int, share: float) -> float:
         """The rate after this share of an epoch. It falls linearly over the whole run, and is never below the last."""
@@ -63,8 +61,9 @@ class Job:
         """The tokens that this run has passed."""
         return epoch * self.tokens + position
 
-    def seed(self, epoch: int) -> int:
-        return seeds.of_epoch(self.settings.seed, self.past_epochs + epoch)
+    def plan(self, text: Text, epoch: int, start: int, stop: int) -> Plan:
+        seed = seeds.of_epoch(self.settings.seed, self.past_epochs + epoch)
+        return self.sampler.plan(text, seed, start, stop, self.age(epoch, start))
 
     def most_task_tokens(self) -> int:
         settings, sampler = self.settings, self.sampler

@@ -1,10 +1,11 @@
-"""One run of word2vec's family, as ``fit`` drives it: from a snapshot of a model to the next."""
+"""One run of word2vec's family, as ``fit`` drives it: from a snapshot of a model to its new weights."""
 
 import dataclasses
 import logging
 import math
 from collections.abc import Callable
 from contextlib import ExitStack
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,9 +17,12 @@ from fastvec.training import padded
 from fastvec.training.epochs import Epoch
 from fastvec.training.fit import Learner
 from fastvec.training.windows.backends import Backend, BackendChoice
+from fastvec.training.windows.batches import small_batch
+from fastvec.training.windows.compacting import UsedRows
+from fastvec.training.windows.history import History
 from fastvec.training.windows.job import Job, Weights
 from fastvec.training.windows.more_text import counts_by_model_id
-from fastvec.training.windows.sampling import Sampler
+from fastvec.training.windows.sampling import Noise, Sampler, noise_probabilities
 from fastvec.training.windows.snapshot import Snapshot
 
 logger = logging.getLogger("fastvec")
@@ -32,28 +36,45 @@ def _largest_product(vectors: NDArray[np.float32], *outputs: NDArray[np.float32]
     return padded.peak(vectors) * max(map(padded.peak, outputs))
 
 
-class WindowLearner(Learner[Snapshot]):
+class Trained(NamedTuple):
+    """New weights for the model that was ``base``: all of them, or only its ``rows``."""
+
+    base: Snapshot
+    rows: UsedRows | None
+    weights: Weights
+    history: History
+    new_loss: float = 0.0  # Summed over the epochs since the run's last result.
+
+
+class WindowLearner(Learner[Trained]):
     """``current`` gives the model as it is, which callbacks may have changed."""
 
-    start: Snapshot
+    start: Trained
     worst_term = 2 * math.log(2)  # Twice what an untrained model loses on a binary decision.
 
     def __init__(
-        self, current: Callable[[], Snapshot], corpus: Corpus, choice: BackendChoice, protect_old: bool
+        self, current: Callable[[], Snapshot], corpus: Corpus, choice: BackendChoice, *, protect_old: bool, whole: bool
     ) -> None:
-        self._current, self._corpus, self._choice, self._protect_old = current, corpus, choice, protect_old
+        """With ``whole``, even a small batch trains on copies of all the rows, as in a checkpoint of fastvec 0.1.0."""
+        self._current, self._corpus, self._choice = current, corpus, choice
+        self._protect_old, self._whole = protect_old, whole
         self._running, self._published_epochs = ExitStack(), 0
         self._backend: Backend | None = None
 
     def begin(self) -> bool:
-        self.start = start = self._current().with_whole_layer()
-        self._settings, self._lockf = start.settings, start.lockf
-        self.epochs, self.size, self.alpha = start.settings.epochs, len(self._corpus.ids), start.settings.highest_rate
-        self._model_ids = start.vocabulary.ids(self._corpus.all_words)
-        self._text_counts = counts_by_model_id(self._corpus, self._model_ids, len(start.vocabulary))
+        given = self._current()
+        self._base = base = given.with_whole_layer()
+        self.epochs, self.size, self.alpha = base.settings.epochs, len(self._corpus.ids), base.settings.highest_rate
+        self._model_ids = base.vocabulary.ids(self._corpus.all_words)
+        self._batch = None if self._whole or base is not given else small_batch(base, self._model_ids, self.size)
+        rows = self._batch.rows if self._batch else None
+        self._words = rows.inputs if rows else np.arange(len(base.vocabulary))  # The model's id of each input row.
+        self._settings, self._lockf = base.settings, base.lockf
+        self._text_counts = counts_by_model_id(self._corpus, self._model_ids, len(self._words))
         if not self._can_learn():
             return False
-        self._weights = Weights(*map(padded.aligned_copy, (start.vectors, start.layer.nodes, start.layer.outputs)))
+        self.start = Trained(base, rows, base.matrices(rows), base.history)
+        self._weights = Weights(*map(padded.aligned_copy, self.start.weights))
         self.arrays = self._weights._asdict()
         return True
 
@@ -64,7 +85,7 @@ class WindowLearner(Learner[Snapshot]):
             return False
         if self._corpus.longest_sentence < 2:
             message = "No sentence has two words, so there is nothing to learn. A line or a list is a sentence."
-            if not self.start.past_epochs and self.size == self.start.counted_tokens:  # It is the whole text.
+            if not self._base.past_epochs and self.size == self._base.counted_tokens:  # It is the whole text.
                 raise InputError(message)
             logger.warning(message)
             return False
@@ -75,10 +96,10 @@ class WindowLearner(Learner[Snapshot]):
         return round(float(self._text_counts @ self._keep_probabilities()) * self.epochs), self.size * self.epochs
 
     def _keep_probabilities(self) -> NDArray[np.float64]:
-        return self.start.history.keep_probabilities(self.start.vocabulary.counts, self._settings.sample)
+        return self._base.history.keep_probabilities(self._base.vocabulary.counts, self._words, self._settings.sample)
 
     def identity(self) -> storage.Facts:
-        start, settings = self.start, self._settings.as_dict()
+        start, settings = self._base, self._settings.as_dict()
         del settings["min_count"]  # It acts through the words alone.
         return {
             "model": "Word2Vec",
@@ -90,13 +111,19 @@ class WindowLearner(Learner[Snapshot]):
         }
 
     def _job(self) -> Job:
-        start, settings, lockf = self.start, self._settings, self._lockf
-        counts, longest = start.vocabulary.counts, self._corpus.longest_sentence
-        sampler = Sampler(self._model_ids, counts, longest, settings, self._keep_probabilities(), self._text_counts)
-        shares = start.history.step_shares(counts, self._text_counts, on_tree=settings.hs)
+        base, settings, counts = self._base, self._settings, self._base.vocabulary.counts
+        if self._batch:
+            tree, noise = self._batch.tree, self._batch.noise
+        else:
+            tree = base.layer.tree.paths if base.layer.tree else None
+            noise = Noise(noise_probabilities(counts, settings.ns_exponent))
+        keep, longest = self._keep_probabilities(), self._corpus.longest_sentence
+        sampler = Sampler(self._model_ids, self._text_counts, keep, noise, longest, settings)
+        lockf = None if self._lockf is None else self._lockf[self._words]
+        shares = base.history.step_shares(counts, self._words, self._text_counts, settings.hs)
         if self._protect_old and shares is not None:
             lockf = shares if lockf is None else shares * lockf
-        return Job(sampler, start.layer.tree, lockf, self.size, start.past_epochs)
+        return Job(sampler, tree, lockf, self.size, base.past_epochs)
 
     def train(self, epoch: Epoch) -> None:
         if self._backend is None:
@@ -108,8 +135,8 @@ class WindowLearner(Learner[Snapshot]):
         self._backend = None
 
     def follow_callbacks(self) -> None:
-        now, words = self._current(), len(self.start.vocabulary)  # Words that were added wait for the next run.
-        self._weights.inputs[:, : now.vectors.shape[1]] = now.vectors[:words]
+        now, words = self._current(), len(self._base.vocabulary)  # Words that were added wait for the next run.
+        self._weights.inputs[:, : now.vectors.shape[1]] = now.vectors[self._words if self._batch else slice(words)]
         settings = dataclasses.replace(now.settings, epochs=self.epochs)
         lockf = None if now.lockf is None else now.lockf[:words]
         if settings != self._settings or storage.digest(lockf) != storage.digest(self._lockf):
@@ -121,22 +148,19 @@ class WindowLearner(Learner[Snapshot]):
             self.close()
 
     def has_grown(self) -> bool:
-        before = _largest_product(self.start.vectors, self.start.layer.nodes, self.start.layer.outputs)
-        return not _largest_product(*self._weights) <= GROWTH * before
+        return not _largest_product(*self._weights) <= GROWTH * _largest_product(*self.start.weights)
 
     def is_finite(self) -> bool:
         return padded.is_finite(self._weights.inputs)
 
-    def result(self, *, is_last: bool) -> Snapshot:
-        start, losses = self.start, self.progress.losses
+    def result(self, *, is_last: bool) -> Trained:
+        base, losses = self._base, self.progress.losses
         vectors, nodes, outputs = (matrix[:, : self._settings.vector_size] for matrix in self._weights)
         if not is_last:
             nodes, outputs = nodes.copy(), outputs.copy()
-        new_losses, self._published_epochs = losses[self._published_epochs :], len(losses)
-        return dataclasses.replace(
-            start,
-            vectors=vectors.copy(),
-            layer=dataclasses.replace(start.layer, nodes=nodes, outputs=outputs),
-            history=start.history.after_training(start.vocabulary.counts, self._text_counts),
-            new_loss=math.fsum(loss.total for loss in new_losses),
+        history = base.history.after_training(base.vocabulary.counts, int(self._text_counts.sum()))
+        new_loss, self._published_epochs = (
+            math.fsum(loss.total for loss in losses[self._published_epochs :]),
+            len(losses),
         )
+        return Trained(base, self.start.rows, Weights(vectors.copy(), nodes, outputs), history, new_loss)

@@ -13,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._kernels.training import huffman
 from fastvec._kernels.training import patches as kernel
 from fastvec.runtime import parallel
 from fastvec.text.corpus import Corpus
@@ -21,7 +20,7 @@ from fastvec.training import padded
 from fastvec.training.epochs import Epoch, Loss
 from fastvec.training.huffman import Paths
 from fastvec.training.windows import staleness
-from fastvec.training.windows.compacting import Rows, compact
+from fastvec.training.windows.compacting import Rows, UsedRows, compact
 from fastvec.training.windows.job import Job, Trainer, Weights, row_loads
 from fastvec.training.windows.sampling import Plan, Text
 
@@ -46,23 +45,19 @@ class Chunk(NamedTuple):
 
     plan: Plan
     tree: Paths | None
-    ids: tuple[Rows, Rows, Rows]
+    ids: UsedRows
     rates: tuple[float, float]
     tokens: int
 
     def train(self, job: Job, weights: Weights) -> Loss:
-        lockf = None if job.lockf is None else job.lockf[self.ids[0]]
+        lockf = None if job.lockf is None else job.lockf[self.ids.inputs]
         return Trainer(weights, self.tree, lockf, job.settings).train(self.plan, *self.rates)[0]
 
     def summed_rates(self, job: Job) -> list[NDArray[np.float64]]:
         """Of each row's updates. They are counted here, since a rare word may fill a whole chunk."""
-        inputs, nodes, outputs = map(len, self.ids)
-        centres = np.bincount(self.plan.words[self.plan.first : self.plan.last], minlength=max(inputs, outputs))
+        centres = np.bincount(self.plan.words[self.plan.first : self.plan.last], minlength=len(self.ids.inputs))
         rates = centres * np.mean(self.rates)
-        paths = rates[:0]
-        if self.tree:
-            paths = huffman.path_weights(self.tree.paths, self.tree.lengths, rates[:inputs], nodes)
-        return row_loads(job.sampler, rates, paths, job.sampler.noise_shares[self.ids[2]] * rates.sum())
+        return row_loads(job.sampler, rates, self.tree, job.sampler.noise.shares[self.ids.outputs] * rates.sum())
 
 
 class Round(NamedTuple):
@@ -113,13 +108,12 @@ class Partition:
         """Its windows in this round, if it has a part in it, and the number of their tokens."""
         start, stop = (self.start + (self.stop - self.start) * at // job.tokens for at in (current.start, current.stop))
         stop = stop if self.number in current.partitions else start
-        return job.sampler.plan(self.text, job.seed(current.epoch), start, stop), stop - start
+        return job.plan(self.text, current.epoch, start, stop), stop - start
 
     def chunk(self, job: Job, current: Round) -> Chunk:
         plan, tokens = self.plan(job, current)
-        tree, words, nodes, outputs = compact(plan, job.tree, len(job.sampler.centre_shares))
-        outputs = outputs if job.settings.negative else words[:0]
-        return Chunk(plan, tree, (words, nodes, outputs), current.rates, tokens)
+        ids, tree = compact(plan.words, plan.noise, job.tree, len(job.sampler.noise.shares))
+        return Chunk(plan, tree, ids, current.rates, tokens)
 
 
 def patch(ids: Rows, values: NDArray[np.float32], rates: NDArray[np.float64]) -> Patch:

@@ -1,5 +1,6 @@
 """Turns parts of a corpus into windows and noise words, ready for the update step."""
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -13,12 +14,12 @@ MARGIN_TOKENS = 1 << 16  # Windows close over dropped tokens, so a part of a lon
 # Fetching a noise word's row from memory costs more than using it, so a set serves several blocks while it is
 # in the cache. They lie far enough apart for their windows not to overlap.
 NOISE_DISTANCE = 16
-NOISE_USES = {"skip-gram": 2, "cbow": 4}
+NOISE_USES = 4, 2  # For CBOW and skip-gram.
 
 Counts = NDArray[np.int64]
 
 
-def keep_probabilities(counts: Counts, sample: float, text_sizes: Counts | None = None) -> NDArray[np.float64]:
+def keep_probabilities(counts: Counts, sample: float, text_sizes: Counts | int | None = None) -> NDArray[np.float64]:
     """Each word's chance to survive subsampling. A ``sample`` from 1 on is a count, not a share.
 
     ``text_sizes`` is for counts from several texts: the size of the one that each is from.
@@ -72,28 +73,39 @@ class Text(NamedTuple):
         return Text(self.ids[low:high], offsets.clip(low, high) - low, low)
 
 
+class Noise:
+    """Draws sets of noise words, each word with its share of the draws."""
+
+    def __init__(self, shares: NDArray[np.float64]) -> None:
+        self.shares = shares
+
+    @functools.cached_property
+    def alias_table(self) -> NDArray[np.uint32]:
+        return sampling.alias_table(self.shares)
+
+    def sets(self, count: int, size: int, uses: int, seed: int, age: int) -> NDArray[np.int32]:
+        """For ``count`` blocks, which come after ``age`` tokens of the run."""
+        return sampling.draw_noise(self.alias_table, count, size, NOISE_DISTANCE, uses, seed)
+
+
 class Sampler:
     """Plans any part of a corpus, whose id ``i`` is the model's ``model_ids[i]`` (or -1).
 
-    ``keep`` has each word's chance to survive subsampling, and ``text_counts`` its count in this corpus, where those do
-    not follow from the model's ``counts``.
+    ``counts`` are of this corpus, and ``keep`` has each word's chance to survive subsampling. The noise may
+    go on to words that the corpus cannot have.
     """
 
     def __init__(
         self,
         model_ids: NDArray[np.int32],
         counts: Counts,
+        keep: NDArray[np.float64],
+        noise: Noise,
         longest_sentence: int,
         settings: Word2VecSettings,
-        keep: NDArray[np.float64] | None = None,
-        text_counts: Counts | None = None,
     ) -> None:
-        self.settings = settings
-        keep = keep_probabilities(counts, settings.sample) if keep is None else keep
-        centres = (counts if text_counts is None else text_counts) * keep
+        self.settings, self.noise, centres = settings, noise, counts * keep
         self.centre_shares = centres / (centres.sum() or 1)
-        self.noise_shares = noise_probabilities(counts, settings.ns_exponent)
-        self._alias = sampling.alias_table(self.noise_shares if settings.negative else np.ones(1))
         known = np.flatnonzero(model_ids >= 0)
         self._entries = np.zeros((known.max(initial=0) + 2, 2), np.uint32)
         self._entries[known, 0] = model_ids[known]
@@ -102,17 +114,17 @@ class Sampler:
         self.context_size = max(1, min(window, longest_sentence - 1))
         self.block_inputs = self.context_size if settings.sg else 1  # Input rows that meet each output row.
 
-    def plan(self, text: Text, seed: int, start: int, stop: int) -> Plan:
+    def plan(self, text: Text, seed: int, start: int, stop: int, age: int = 0) -> Plan:
         settings = self.settings
         if start == stop:
             words = np.zeros(0, np.int32)
             return Plan(words, words, words.reshape(0, 2), 0, 0, words.reshape(1, 0))
         words, reach, first, last = sampling.plan_windows(text, start, stop, self._entries, settings, seed)
-        blocks = last - first
-        if settings.sg and settings.negative:
-            context_sizes = reach[first:last, 0] + reach[first:last, 1]
-            blocks = int(((context_sizes + (sgd.BLOCK_INPUTS - 1)) // sgd.BLOCK_INPUTS).sum())
-        uses = NOISE_USES["skip-gram" if settings.sg else "cbow"]
-        noise_seed = seeds.of_position(seed, start)
-        noise = sampling.draw_noise(self._alias, max(blocks, 1), settings.negative, NOISE_DISTANCE, uses, noise_seed)
+        blocks, noise = last - first, np.zeros((1, 0), np.int32)
+        if settings.negative:
+            if settings.sg:
+                context_sizes = reach[first:last, 0] + reach[first:last, 1]
+                blocks = int(((context_sizes + (sgd.BLOCK_INPUTS - 1)) // sgd.BLOCK_INPUTS).sum())
+            noise_seed = seeds.of_position(seed, start)
+            noise = self.noise.sets(max(blocks, 1), settings.negative, NOISE_USES[settings.sg], noise_seed, age)
         return Plan(words, words, reach, first, last, noise)

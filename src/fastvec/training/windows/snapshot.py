@@ -1,4 +1,4 @@
-"""A model of word2vec's family at one moment. Adding words and training each take one, and give another."""
+"""A model of word2vec's family at one moment. Adding words and training each start from one."""
 
 import dataclasses
 from dataclasses import dataclass
@@ -9,15 +9,15 @@ from numpy.typing import NDArray
 from fastvec.text.vocabulary import Vocabulary
 from fastvec.training import padded, seeds
 from fastvec.training.network import OutputLayer
+from fastvec.training.windows.compacting import UsedRows
 from fastvec.training.windows.history import History
+from fastvec.training.windows.job import Weights
 from fastvec.training.windows.sampling import centre_shares
 from fastvec.training.windows.settings import Word2VecSettings
 
 
 @dataclass(frozen=True)
 class Snapshot:
-    """Nobody writes to its arrays."""
-
     settings: Word2VecSettings
     vocabulary: Vocabulary
     vectors: NDArray[np.float32]
@@ -26,12 +26,16 @@ class Snapshot:
     lockf: NDArray[np.float32] | None = None  # The share of its updates that each word takes, unless all take all.
     past_epochs: int = 0
     counted_tokens: int = 0  # In the text that the words were last counted in.
-    new_loss: float = 0.0  # Summed over the epochs since the run's last snapshot.
 
     @classmethod
     def empty(cls, settings: Word2VecSettings) -> "Snapshot":
         layer, vocabulary = OutputLayer.empty(settings.vector_size), Vocabulary([])
         return cls(settings, vocabulary, layer.outputs, layer, History.assumed(vocabulary.counts, []))
+
+    def matrices(self, rows: UsedRows | None) -> Weights:
+        """Copies of these rows, or else the whole matrices."""
+        whole = Weights(self.vectors, self.layer.nodes, self.layer.outputs)
+        return whole if rows is None else Weights(*(matrix[ids] for matrix, ids in zip(whole, rows, strict=True)))
 
     def with_whole_layer(self) -> "Snapshot":
         """With outputs for the words that were added to the vectors alone."""

@@ -47,11 +47,11 @@ class ThreadsBackend:
             matrix.follow(schedule)
 
     def run(self, epoch: Epoch) -> None:
-        job, seed = self.job, self.job.seed(epoch.number)
+        job = self.job
         trainer_of = functools.cache(lambda worker: self.trainer())
 
         def train(worker: int, span: tuple[int, int]) -> tuple[int, Loss]:
-            trainer, plan = trainer_of(worker), job.sampler.plan(self.text, seed, *span)
+            trainer, plan = trainer_of(worker), job.plan(self.text, epoch.number, *span)
             self.schedule(trainer, epoch.number, span[0])
             first_rate, last_rate = (job.rate(epoch.number, position / job.tokens) for position in span)
             loss = trainer.train(plan, first_rate, last_rate)[0]
