@@ -1022,6 +1022,10 @@ class KeyedVectors(Pickled):
 
     @classmethod
     def _from_saved(cls, saved: storage.Saved) -> "KeyedVectors":
+        if cls is KeyedVectors and saved.has("vectors_ngrams"):
+            from fastvec.vectors.subwords import FastTextKeyedVectors
+
+            return FastTextKeyedVectors._from_saved(saved)
         storage.require(saved, saved.has("vectors") or saved.has("values"), "word vectors")
         vocabulary = Vocabulary(saved.words("words"), saved.array("counts", np.int64, None))
         shape = len(vocabulary), checks.integer("vector_size", saved.settings["vector_size"])
@@ -1085,7 +1089,10 @@ class KeyedVectors(Pickled):
             return whole
         kept = whole._by_frequency()[:limit]
         rows = slice(limit) if np.array_equal(kept, np.arange(limit)) else kept  # A slice stays mapped.
-        return cls._holding(whole.vocabulary.take(kept), whole.vectors[rows], whole.tokenizer)
+        return whole._with_only(kept, rows)
+
+    def _with_only(self, ids: Ids, rows: Ids | slice) -> "KeyedVectors":
+        return self._holding(self.vocabulary.take(ids), self.vectors[rows], self.tokenizer)
 
     def _by_frequency(self) -> Ids:
         return self._table.vocabulary.by_falling_count(np.arange(len(self)))
