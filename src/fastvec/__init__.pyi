@@ -44,5 +44,6 @@ from .vectors.plots import plot_words as plot_words
 from .vectors.search.cosine import CosineIndex as CosineIndex
 from .vectors.search.cosine import cosine_similarity as cosine_similarity
 from .vectors.search.cosine import cosine_topk as cosine_topk
+from .vectors.subwords import FastTextKeyedVectors as FastTextKeyedVectors
 
 __version__: str

@@ -6,7 +6,18 @@ import fastvec
 from fastvec.runtime import storage
 from fastvec.runtime.files import PathLike
 
-KINDS = ("Corpus", "KeyedVectors", "Word2Vec", "GloVe", "PpmiSvd", "NgramModel", "NNLM", "Tfidf", "Phrases")
+KINDS = (
+    "Corpus",
+    "KeyedVectors",
+    "FastTextKeyedVectors",
+    "Word2Vec",
+    "GloVe",
+    "PpmiSvd",
+    "NgramModel",
+    "NNLM",
+    "Tfidf",
+    "Phrases",
+)
 
 
 def load(path: PathLike) -> Any:
