@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._kernels.formats import vectorfile
+from fastvec.formats import fasttext
 from fastvec.runtime import checks, files, machine, parallel
 from fastvec.runtime.errors import InputError, TruncatedFileError, UndecodableError
 from fastvec.text.vocabulary import Vocabulary, Word
@@ -28,7 +29,6 @@ PICKLE = (
 ZIP = b"PK\x03\x04"
 OTHER_FORMATS = {
     **{bytes([0x80, protocol]): PICKLE for protocol in range(2, 6)},
-    b"\xba\x16\x4f\x2f": "is a fastText model. Open the .vec file that fastText wrote beside it.",
     ZIP: "is a zip archive. Unpack it first.",
     b"\x93NUMPY": "is a NumPy array, which has no words. Use KeyedVectors.from_matrix(words, numpy.load(path)).",
 }
@@ -215,10 +215,15 @@ def read_vectors(
 ) -> tuple[Vocabulary, NDArray[np.float32]]:
     name, most = files.path_name(path), math.inf if limit is None else checks.integer("limit", limit)
     reader = _Reader(name, encoding, unicode_errors, most)
-    checks.choice("unicode_errors", unicode_errors, ("strict", "replace", "ignore", "backslashreplace"))
+    checks.choice("unicode_errors", unicode_errors, fasttext.UNICODE_ERRORS)
     with files.byte_blocks(name) as blocks:
         if not (start := next(blocks, b"")):
             raise InputError(f"{reader.name} is empty.")
+        if fasttext.is_model(start):
+            raise fasttext.IsModelError(
+                f"{reader.name} is a fastText model. Open it with fastvec.load_facebook_vectors, or give its path to "
+                "fastvec.load or to the command."
+            )
         if start.startswith(ZIP) and b".npy" in start[:128]:
             raise InputError(
                 f"{reader.name} holds NumPy arrays, not word vectors. If they are counts from fastvec cooccur, "
