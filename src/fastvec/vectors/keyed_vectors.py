@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from fastvec.formats import projector, vocab_files, word2vec_reader, word2vec_writer, word_pair_files
+from fastvec.formats import fasttext, projector, vocab_files, word2vec_reader, word2vec_writer, word_pair_files
 from fastvec.formats.vocab_files import vocab_lines
 from fastvec.runtime import checks, files, storage
 from fastvec.runtime.errors import EmptyListError, InputError, UnknownWordError
@@ -1063,7 +1063,8 @@ class KeyedVectors(Pickled):
         Parameters
         ----------
         path : str or path
-            A folder is opened by memory map. A file is read as `load_word2vec_format` does.
+            A folder is opened by memory map. A file is read as `load_word2vec_format` does or, if it is fastText's
+            `.bin`, as `load_facebook_vectors` does.
         mmap : str or None
             With `None`, all of a folder is read and checked against its checksums at once.
         limit : int, optional
@@ -1082,7 +1083,15 @@ class KeyedVectors(Pickled):
         ['tea']
         """
         if not storage.is_folder(path):
-            return cls.load_word2vec_format(path, limit=limit, **options)
+            try:
+                return cls.load_word2vec_format(path, limit=limit, **options)
+            except fasttext.IsModelError:
+                if not fasttext.can_reopen(path):
+                    raise
+            from fastvec.vectors.facebook import load_facebook_vectors
+
+            decoding = {name: options[name] for name in ("encoding", "unicode_errors") if name in options}
+            return load_facebook_vectors(path, limit=limit, check=mmap is None, **decoding)
         with storage.opened(path, verify=mmap is None) as saved:
             whole = cls._from_saved(saved)
         if limit is None or checks.integer("limit", limit) >= len(whole):
