@@ -38,6 +38,7 @@ from .text.lines import LineSentence as LineSentence
 from .text.tokenizer import Tokenizer as Tokenizer
 from .text.vocabulary import Vocabulary as Vocabulary
 from .training.callbacks import CallbackAny2Vec as CallbackAny2Vec
+from .vectors.facebook import load_facebook_vectors as load_facebook_vectors
 from .vectors.keyed_vectors import KeyedVectors as KeyedVectors
 from .vectors.plots import plot_losses as plot_losses
 from .vectors.plots import plot_words as plot_words

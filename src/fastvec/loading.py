@@ -29,12 +29,13 @@ def load(path: PathLike) -> Any:
     Parameters
     ----------
     path : str or path
-        A folder that a `save` method wrote, or a word2vec, GloVe or fastText `.vec` file.
+        A folder that a `save` method wrote, a word2vec or GloVe file, or fastText's `.vec` or `.bin`.
 
     Returns
     -------
     object
-        For a folder, an object of the class that saved it. For a file, `KeyedVectors`.
+        For a folder, an object of the class that saved it. For a file, `KeyedVectors`, which for fastText's `.bin` are
+        `FastTextKeyedVectors`.
 
     Raises
     ------

@@ -36,7 +36,10 @@ def convert(model: ModelInput, target: str, to: str | None, force: bool) -> None
     """Write vectors in another format. These are native, word2vec text or binary, GloVe text, and TensorBoard's."""
     to = _format_of(target, to)
     if to == "native":
-        storage.check_target(target, "KeyedVectors")
+        try:  # Which of the two kinds the vectors are is known only once they are open.
+            storage.check_target(target, "FastTextKeyedVectors")
+        except InputError:
+            storage.check_target(target, "KeyedVectors")
         options.refuse_to_replace(target, storage.is_saved_folder(target), force)
         model.vectors().save(target)
     elif to == "projector":

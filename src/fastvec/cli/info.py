@@ -10,6 +10,7 @@ from fastvec.runtime import storage
 from fastvec.training import checkpoint
 
 SHOWN_WORDS = 10
+FILE_SETTINGS = ("vector_size", "min_n", "max_n", "bucket")
 
 
 @model_command()
@@ -27,8 +28,8 @@ def info(model: ModelInput, check: bool, as_json: bool) -> None:
         with storage.opened(model.path, verify=check) as saved:
             facts = _facts(loading.load(saved), saved.settings)
     else:
-        vectors = model.vectors()
-        facts = _facts(vectors, {"vector_size": vectors.vector_size})
+        vectors = model.vectors(check=check)
+        facts = _facts(vectors, {name: getattr(vectors, name) for name in FILE_SETTINGS if hasattr(vectors, name)})
     if check:
         facts["check"] = "no damage found"
     if as_json:

@@ -14,12 +14,12 @@ class ModelInput(NamedTuple):
     unicode_errors: str
     limit: int | None = None
 
-    def vectors(self) -> KeyedVectors:
-        return KeyedVectors.load(**self._asdict())
+    def vectors(self, *, check: bool = False) -> KeyedVectors:
+        return KeyedVectors.load(mmap=None if check else "r", **self._asdict())
 
 
 def model_command(more_help: str = "") -> options.Decorator:
     epilog = f"MODEL is a saved folder, or a word2vec, GloVe or fastText file. {more_help}"
-    advice = "For a file with broken words: strict, replace or ignore."
+    advice = "For a file with broken words: strict, replace, ignore or backslashreplace."
     errors = click.option("--unicode-errors", default="strict", help=advice)
     return options.command(ModelInput, epilog, click.argument("path", metavar="MODEL"), options.encoding, errors)
