@@ -1,6 +1,6 @@
 """Fuzzes the parsers with atheris: python -m tests.fuzz TARGET -max_total_time=600
 
-The targets are tokenizer, vectors, folders and evaluation. Each starts from inputs that it makes itself.
+The targets are tokenizer, vectors, fasttext, folders and evaluation. Each starts from inputs that it makes itself.
 """
 
 import contextlib
@@ -20,6 +20,7 @@ with atheris.instrument_imports(include=["fastvec"]):
     for public_name in fastvec.__all__:  # Only what is imported here reports its coverage.
         getattr(fastvec, public_name)
 
+from tests.formats.test_fasttext import model_bytes, use_or_refuse
 from tests.test_saved import SAVED, values_of
 
 FOLDER = Path(tempfile.mkdtemp(prefix="fastvec-fuzz-"))
@@ -59,6 +60,11 @@ def vectors(data):
         assert (again.index_to_key, again.vectors.tobytes()) == (loaded.index_to_key, loaded.vectors.tobytes())
 
 
+def fasttext(data):
+    INPUT.write_bytes(data)
+    use_or_refuse(INPUT)
+
+
 def folders(data):
     """The first byte picks a file of a saved folder, and the rest is its new content."""
     original = SAVED_FILES[int.from_bytes(data[:1], "little") % len(SAVED_FILES)]
@@ -89,6 +95,7 @@ def evaluation(data):
 SEEDS = {
     tokenizer: [TEXT.encode() + b"x" * size for size in range(24)],
     vectors: [b"2 2\na 1 -2e3\nb 0.5 1 \n", b"a b 1 2\r\nc 3 4", b"2 1\na \0\0\x80?\nb \0\0\0@"],
+    fasttext: [model_bytes(), model_bytes(has_version=False), model_bytes(labels=[b"__label__a"])],
     folders: [bytes([at]) + path.read_bytes() for at, path in enumerate(SAVED_FILES)],
     evaluation: [b": one\na b c d\nb c d x\n", b"# note\nw1,w2,score\na,b,1\nb,c,2.5\n", b'a\tb\t1\n"c"\td\t3\t4\n'],
 }

@@ -20,6 +20,8 @@ def values_of(loaded):
         values |= {"words": wv.index_to_key, "numbers": wv[wv.index_to_key].ravel().tolist()}
         values["numbers"] += [*wv.expandos["count"].tolist(), *getattr(loaded, "losses", [])]
         values["tokens"] = wv.tokenizer and wv.tokenizer("New York")
+    if isinstance(wv, fastvec.FastTextKeyedVectors):
+        values["numbers"] += wv["drinks"].tolist()
     if isinstance(loaded, fastvec.Word2Vec):
         values["numbers"] += [*loaded.score([["we", "drink", "tea"]]).tolist(), *loaded.syn1neg.ravel().tolist()]
     if hasattr(loaded, "perplexity"):
