@@ -23,7 +23,7 @@ AVX512 = [*AVX2, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl"]
 VNNI = "-DFASTVEC_VNNI"
 ISA_FLAGS = {"baseline": [], "avx2": AVX2, "avx2_vnni": [*AVX2, VNNI], "avx512": AVX512, "avx512_vnni": [*AVX512, VNNI]}
 FLOAT_ISAS = ["baseline", "avx2", "avx512"]
-VECTORISED = dict.fromkeys(["sgd", "patches", "factors", "neural"], FLOAT_ISAS) | {"topk": list(ISA_FLAGS)}
+VECTORISED = dict.fromkeys(["sgd", "patches", "stretches", "factors", "neural"], FLOAT_ISAS) | {"topk": list(ISA_FLAGS)}
 
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] if SANITIZE else []
 OPTIMISATION = ["-O1", "-g", "-fno-omit-frame-pointer"] if SANITIZE else ["-O3", "-g0"]

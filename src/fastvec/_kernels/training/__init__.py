@@ -7,4 +7,5 @@ from fastvec._kernels import Vectorised
 if not TYPE_CHECKING:
     sgd = Vectorised(f"{__name__}.sgd")
     patches = Vectorised(f"{__name__}.patches")
+    stretches = Vectorised(f"{__name__}.stretches")
     factors = Vectorised(f"{__name__}.factors")

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from fastvec._kernels.text import Ids, numbering
 from fastvec.training.huffman import Paths
+from fastvec.training.windows.composition import Composition
 
 Rows = NDArray[np.int64]
 
@@ -45,3 +46,13 @@ def compact(words: Ids, noise: Ids, tree: Paths | None, size: int) -> tuple[Used
         tree = Paths(tree.paths.take(inputs, axis=0), tree.lengths[inputs], tree.codes[inputs])
         _renumber((tree.paths,), nodes := np.flatnonzero(_used(tree.paths, size)), size)
     return UsedRows(inputs, nodes, outputs if noise.shape[1] else inputs[:0]), tree
+
+
+def compact_parts(words: Rows, composition: Composition | None) -> tuple[Rows, Composition | None]:
+    """The input rows that some rising words use, and their composition from those rows alone."""
+    if composition is None:
+        return words, None
+    composition = composition.take(words)
+    size = int(composition.rows.max(initial=0)) + 1
+    _renumber((composition.rows,), inputs := np.flatnonzero(_used(composition.rows, size)), size)
+    return inputs, composition

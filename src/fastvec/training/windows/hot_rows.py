@@ -44,6 +44,8 @@ class HotRows:
         self._periods = tick << np.arange(max(MOST_POSITIONS // workers // tick, 1).bit_length())
         self._visit_updates = job.sampler.context_size, job.sampler.block_inputs, job.sampler.block_inputs
         self._loads = [loads[: _leading(loads * self._periods[-1] >= LEAST_UPDATES)] for loads in job.loads]
+        if job.composition:  # A thread trains composed rows of its own.
+            self._loads[0] = job.loads[0][:0]
         self.most_rows = [len(loads) for loads in self._loads]
 
     def schedules(self, epoch: int, position: int) -> list[Schedule]:

@@ -10,6 +10,7 @@ from fastvec._kernels.training import sgd
 from fastvec.training import padded, seeds
 from fastvec.training.epochs import Loss
 from fastvec.training.huffman import Paths
+from fastvec.training.windows.composition import Composition
 from fastvec.training.windows.sampling import Plan, Sampler, Text
 from fastvec.training.windows.settings import Word2VecSettings
 
@@ -38,6 +39,7 @@ class Job:
     """``loads`` has, for each matrix, each row's expected number of updates for one position of the text.
 
     ``lockf`` scales each input row's updates, or is ``None``. ``past_epochs`` keeps a later run's draws new.
+    With a ``composition``, ``lockf`` and the inputs' loads are those of the words' composed rows.
     """
 
     def __init__(
@@ -47,10 +49,12 @@ class Job:
         lockf: NDArray[np.float32] | None,
         tokens: int,
         past_epochs: int,
+        composition: Composition | None = None,
     ) -> None:
         self.sampler, self.settings, self.tree = sampler, sampler.settings, tree
         self.lockf, self.tokens, self.past_epochs = lockf, tokens, past_epochs
         self.loads = row_loads(sampler, sampler.centre_shares, tree, sampler.noise.shares)
+        self.composition, self.sharing = composition, composition.sharing(sampler.centre_shares) if composition else 0.0
 
     def rate(self, epoch: int, share: float) -> float:
         """The rate after this share of an epoch. It falls linearly over the whole run, and is never below the last."""

@@ -66,7 +66,9 @@ class WindowLearner(Learner[Trained]):
         self._base = base = given.with_whole_layer()
         self.epochs, self.size, self.alpha = base.settings.epochs, len(self._corpus.ids), base.settings.highest_rate
         self._model_ids = base.vocabulary.ids(self._corpus.all_words)
-        self._batch = None if self._whole or base is not given else small_batch(base, self._model_ids, self.size)
+        # A change to an n-gram reaches words that the text lacks, so no batch is small for such a model.
+        is_whole = self._whole or base is not given or base.ngrams is not None
+        self._batch = None if is_whole else small_batch(base, self._model_ids, self.size)
         rows = self._batch.rows if self._batch else None
         self._words = rows.inputs if rows else np.arange(len(base.vocabulary))  # The model's id of each input row.
         self._settings, self._lockf = base.settings, base.lockf
@@ -101,13 +103,14 @@ class WindowLearner(Learner[Trained]):
     def identity(self) -> storage.Facts:
         start, settings = self._base, self._settings.as_dict()
         del settings["min_count"]  # It acts through the words alone.
+        inputs = self.start.weights.inputs if start.ngrams else start.vectors
         return {
-            "model": "Word2Vec",
+            "model": "FastText" if start.ngrams else "Word2Vec",
             **settings,
             "deterministic": self._choice.deterministic,
             "lanes": self._choice.partitions,
             "corpus": storage.digest(self._corpus.fingerprint(), self._model_ids, start.vocabulary.words),
-            "start": storage.digest(start.vectors, *start.layer.parts().values(), start.lockf, start.vocabulary.counts),
+            "start": storage.digest(inputs, *start.layer.parts().values(), start.lockf, start.vocabulary.counts),
         }
 
     def _job(self) -> Job:
@@ -123,7 +126,7 @@ class WindowLearner(Learner[Trained]):
         shares = base.history.step_shares(counts, self._words, self._text_counts, settings.hs)
         if self._protect_old and shares is not None:
             lockf = shares if lockf is None else shares * lockf
-        return Job(sampler, tree, lockf, self.size, base.past_epochs)
+        return Job(sampler, tree, lockf, self.size, base.past_epochs, base.ngrams.composition if base.ngrams else None)
 
     def train(self, epoch: Epoch) -> None:
         if self._backend is None:
@@ -136,7 +139,10 @@ class WindowLearner(Learner[Trained]):
 
     def follow_callbacks(self) -> None:
         now, words = self._current(), len(self._base.vocabulary)  # Words that were added wait for the next run.
-        self._weights.inputs[:, : now.vectors.shape[1]] = now.vectors[self._words if self._batch else slice(words)]
+        inputs = self._weights.inputs[:, : now.vectors.shape[1]]
+        inputs[: len(self._words)] = now.vectors[self._words if self._batch else slice(words)]
+        if now.ngrams and self._base.ngrams:
+            inputs[words:] = now.ngrams.vectors[now.ngrams.buckets.searchsorted(self._base.ngrams.buckets)]
         settings = dataclasses.replace(now.settings, epochs=self.epochs)
         lockf = None if now.lockf is None else now.lockf[:words]
         if settings != self._settings or storage.digest(lockf) != storage.digest(self._lockf):

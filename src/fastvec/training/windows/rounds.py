@@ -20,9 +20,11 @@ from fastvec.training import padded
 from fastvec.training.epochs import Epoch, Loss
 from fastvec.training.huffman import Paths
 from fastvec.training.windows import staleness
-from fastvec.training.windows.compacting import Rows, UsedRows, compact
-from fastvec.training.windows.job import Job, Trainer, Weights, row_loads
+from fastvec.training.windows.compacting import Rows, UsedRows, compact, compact_parts
+from fastvec.training.windows.composition import Composition
+from fastvec.training.windows.job import Job, Weights, row_loads
 from fastvec.training.windows.sampling import Plan, Text
+from fastvec.training.windows.subwords import trainer_for
 
 PARTITIONS = 8
 CHUNK_TOKENS = 1 << 15
@@ -48,16 +50,19 @@ class Chunk(NamedTuple):
     ids: UsedRows
     rates: tuple[float, float]
     tokens: int
+    words: Rows  # Those of the text, which are all the input rows unless there is a composition.
+    composition: Composition | None
 
     def train(self, job: Job, weights: Weights) -> Loss:
-        lockf = None if job.lockf is None else job.lockf[self.ids.inputs]
-        return Trainer(weights, self.tree, lockf, job.settings).train(self.plan, *self.rates)[0]
+        lockf = None if job.lockf is None else job.lockf[self.words]
+        return trainer_for(job, weights, self.tree, lockf, self.composition).train(self.plan, *self.rates)[0]
 
     def summed_rates(self, job: Job) -> list[NDArray[np.float64]]:
         """Of each row's updates. They are counted here, since a rare word may fill a whole chunk."""
-        centres = np.bincount(self.plan.words[self.plan.first : self.plan.last], minlength=len(self.ids.inputs))
+        centres = np.bincount(self.plan.words[self.plan.first : self.plan.last], minlength=len(self.words))
         rates = centres * np.mean(self.rates)
-        return row_loads(job.sampler, rates, self.tree, job.sampler.noise.shares[self.ids.outputs] * rates.sum())
+        loads = row_loads(job.sampler, rates, self.tree, job.sampler.noise.shares[self.ids.outputs] * rates.sum())
+        return [self.composition.spread(loads[0]), *loads[1:]] if self.composition else loads
 
 
 class Round(NamedTuple):
@@ -113,7 +118,8 @@ class Partition:
     def chunk(self, job: Job, current: Round) -> Chunk:
         plan, tokens = self.plan(job, current)
         ids, tree = compact(plan.words, plan.noise, job.tree, len(job.sampler.noise.shares))
-        return Chunk(plan, tree, ids, current.rates, tokens)
+        inputs, composition = compact_parts(ids.inputs, job.composition)
+        return Chunk(plan, tree, ids._replace(inputs=inputs), current.rates, tokens, ids.inputs, composition)
 
 
 def patch(ids: Rows, values: NDArray[np.float32], rates: NDArray[np.float64]) -> Patch:
@@ -157,7 +163,7 @@ class RoundsBackend:
     def _one_by_one(self, epoch: Epoch, rounds: list[Round]) -> None:
         """Partitions that train alone need no copies. The result is the same, and a second thread plans ahead."""
         job = self._job
-        trainer = Trainer(self._weights, job.tree, job.lockf, job.settings)
+        trainer = trainer_for(job, self._weights, job.tree, job.lockf, job.composition)
 
         def plan(_: int, current: Round) -> tuple[Plan, int, Round]:
             return *self._partitions[current.partitions.start].plan(job, current), current

@@ -2,6 +2,7 @@
 
 import dataclasses
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,10 +11,19 @@ from fastvec.text.vocabulary import Vocabulary
 from fastvec.training import padded, seeds
 from fastvec.training.network import OutputLayer
 from fastvec.training.windows.compacting import UsedRows
+from fastvec.training.windows.composition import Composition
 from fastvec.training.windows.history import History
 from fastvec.training.windows.job import Weights
 from fastvec.training.windows.sampling import centre_shares
 from fastvec.training.windows.settings import Word2VecSettings
+
+
+class Ngrams(NamedTuple):
+    """A row for each of the rising ``buckets``. They follow the words' own rows among the inputs."""
+
+    buckets: NDArray[np.int32]
+    vectors: NDArray[np.float32]
+    composition: Composition
 
 
 @dataclass(frozen=True)
@@ -26,6 +36,7 @@ class Snapshot:
     lockf: NDArray[np.float32] | None = None  # The share of its updates that each word takes, unless all take all.
     past_epochs: int = 0
     counted_tokens: int = 0  # In the text that the words were last counted in.
+    ngrams: Ngrams | None = None  # With them, ``vectors`` has the words' own rows, not the composed ones.
 
     @classmethod
     def empty(cls, settings: Word2VecSettings) -> "Snapshot":
@@ -34,7 +45,8 @@ class Snapshot:
 
     def matrices(self, rows: UsedRows | None) -> Weights:
         """Copies of these rows, or else the whole matrices."""
-        whole = Weights(self.vectors, self.layer.nodes, self.layer.outputs)
+        inputs = np.concatenate([self.vectors, self.ngrams.vectors]) if self.ngrams else self.vectors
+        whole = Weights(inputs, self.layer.nodes, self.layer.outputs)
         return whole if rows is None else Weights(*(matrix[ids] for matrix, ids in zip(whole, rows, strict=True)))
 
     def with_whole_layer(self) -> "Snapshot":

@@ -63,10 +63,19 @@ class Curvature(NamedTuple):
         across = max(float(np.sum(slopes * np.einsum("ij,ij->i", met, met))) - along, 0)
         return cls(direction.astype(np.float32), along, across / dimensions, across, across / (slopes.sum() or 1))
 
+    def of_inputs(self, job: Job) -> "Curvature":
+        """In CBOW, a row is only a part of its window, unless the others have the same error."""
+        return self if job.settings.sg else self._replace(least=self.least / job.sampler.context_size)
+
     def drift(self, rate: float) -> float:
         """How far one update takes a row from the copies of it, where 1 is as far as they may be apart."""
         correction = rate * self.least
         return max(correction / UNSEEN_CORRECTION, correction * rate * self.square / UNSEEN_VARIANCE)
+
+
+def decision_slopes(negative: int) -> tuple[float, float]:
+    """σ′ is p(1 - p). Half of a tree's decisions are true, and one in negative + 1 of the others."""
+    return 0.25, negative / (negative + 1) ** 2
 
 
 def _by_load(loads: NDArray[np.float64]) -> NDArray[np.int64]:
@@ -81,8 +90,10 @@ class Probe:
     def __init__(self, job: Job) -> None:
         self._settings, self._context = job.settings, job.sampler.context_size
         self.ids = [_by_load(loads) for loads in job.loads]
-        # σ′ is p(1 - p). Half of a tree's decisions are true, and one in negative + 1 of the others.
-        self._slopes = np.array([0.25, job.settings.negative / (job.settings.negative + 1) ** 2]) / PROBED_ROWS
+        self._job, self._parts = job, job.composition.take(self.ids[0]) if job.composition else None
+        if self._parts:
+            self.ids[0] = self._parts.rows.astype(np.int64)
+        self._slopes = np.array(decision_slopes(job.settings.negative)) / PROBED_ROWS
         decisions = [loads.sum() / job.sampler.block_inputs for loads in job.loads[1:]]
         self._output_slopes = np.repeat(self._slopes * decisions, [len(ids) for ids in self.ids[1:]])
 
@@ -93,11 +104,11 @@ class Probe:
         """For the inputs, the nodes and the outputs, from their probed rows."""
         settings, (hidden, *outputs) = self._settings, [rows.astype(np.float64) for rows in probed]
         with np.errstate(all="ignore"):  # The loss will tell of a run that has diverged.
-            inputs = Curvature.of(np.concatenate(outputs), self._output_slopes, settings.vector_size)
+            inputs = Curvature.of(np.concatenate(outputs), self._output_slopes, settings.vector_size).of_inputs(self._job)
+            if self._parts:
+                hidden = self._parts.means(hidden)
             if not settings.sg:
                 hidden = self._pooled(hidden)
-                # A row is only a part of its window, unless the others have the same error.
-                inputs = inputs._replace(least=inputs.least / self._context)
             slopes = [np.full(PROBED_ROWS, slope) for slope in self._slopes]
             return [inputs, *(Curvature.of(hidden, each, settings.vector_size) for each in slopes)]
 

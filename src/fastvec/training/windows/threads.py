@@ -8,6 +8,7 @@ from fastvec.training.epochs import Epoch, Loss
 from fastvec.training.windows.hot_rows import HotRows, Schedule
 from fastvec.training.windows.job import Job, Trainer, Weights
 from fastvec.training.windows.sampling import Text
+from fastvec.training.windows.subwords import trainer_for
 
 MAX_TASK_TOKENS = 1 << 16
 LEAST_TASK_TOKENS = 1 << 12
@@ -34,7 +35,8 @@ class ThreadsBackend:
 
     def trainer(self) -> Trainer:
         hot_rows = self._hot_rows.most_rows if self.workers > 1 else (0, 0, 0)
-        return Trainer(self.weights, self.job.tree, self.job.lockf, self.job.settings, hot_rows)
+        job = self.job
+        return trainer_for(job, self.weights, job.tree, job.lockf, job.composition, hot_rows, self.workers)
 
     def schedule(self, trainer: Trainer, epoch: int, start: int) -> None:
         """Tell a trainer which rows to copy for its next task. That is worked out anew about once for each thread."""
