@@ -15,17 +15,17 @@ from fastvec.runtime.files import path_name
 from fastvec.training.checkpoint import INTERVAL, Checkpointing
 from fastvec.training.windows.backends import BackendChoice
 
-MODELS = {"skipgram": "Word2Vec", "cbow": "Word2Vec", "glove": "GloVe", "svd": "PpmiSvd"}
+MODELS = {"skipgram": "Word2Vec", "cbow": "Word2Vec", "fasttext": "FastText", "glove": "GloVe", "svd": "PpmiSvd"}
 MODELS |= {"nnlm": "NNLM", "ngram": "NgramModel"}
 LOSSES = ("hs", "ns", "both", "softmax")
 
 
 def _loss_options(method: str, loss: str | None, negative: int | None) -> dict[str, Value]:
-    if MODELS[method] == "Word2Vec" and loss != "softmax":
+    if MODELS[method] in ("Word2Vec", "FastText") and loss != "softmax":
         loss = loss or ("ns" if negative else "hs")
         if loss == "hs" and negative:
             raise InputError("--negative does not go with --loss hs. Use --loss ns or --loss both.")
-        return {"sg": method == "skipgram", "hs": loss != "ns", "negative": 0 if loss == "hs" else negative or 5}
+        return {"sg": method != "cbow", "hs": loss != "ns", "negative": 0 if loss == "hs" else negative or 5}
     if method == "nnlm" and loss in ("hs", "softmax"):
         return {"output": "huffman" if loss == "hs" else "softmax"}
     if loss is not None:
@@ -36,7 +36,10 @@ def _loss_options(method: str, loss: str | None, negative: int | None) -> dict[s
 def _model_options(method: str, loss: str | None, text: TextInput, given: dict[str, Value]) -> dict[str, Value]:
     """The model checks these too, but only after the text has been read, which can take long."""
     kind = getattr(fastvec, MODELS[method])
-    accepted = inspect.signature(kind).parameters
+    accepted = set(inspect.signature(kind).parameters)
+    if method == "fasttext":
+        accepted |= set(inspect.signature(fastvec.Word2Vec).parameters)
+        kind(**{name: given[name] for name in ("min_n", "max_n", "bucket") if name in given})
     if unsuited := [name for name in given if name not in accepted]:
         raise InputError(f"--{unsuited[0].replace('_', '-')} does not go with --method {method}.")
     given = given | _loss_options(method, loss, given.get("negative")) | {"workers": text.workers}
@@ -68,6 +71,9 @@ def _model_options(method: str, loss: str | None, text: TextInput, given: dict[s
 @click.option("--cbow-mean/--cbow-sum", default=None, help="How CBOW pools its context.")
 @click.option("--deterministic", is_flag=True, default=None, help="word2vec: the same bits on any threads.")
 @click.option("--backend", help="word2vec: cpu or ray.")
+@click.option("--min-n", type=int, help="fasttext: characters in the shortest n-grams. By default 3.")
+@click.option("--max-n", type=int, help="fasttext: characters in the longest n-grams. By default 6.")
+@click.option("--bucket", type=int, help="fasttext: buckets that n-grams are hashed into. By default 2000000.")
 @click.option("--weighting", help="glove, svd: count, harmonic or linear.")
 @click.option("--x-max", type=float, help="glove: the count from which a cell has full weight.")
 @click.option("--exponent", type=float, help="glove: of the cells' weights. svd: of the singular values.")

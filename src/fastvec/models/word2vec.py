@@ -123,7 +123,8 @@ class Word2Vec(VectorModel):
     """
 
     __module__ = "fastvec"
-    KIND, SETTINGS = "Word2Vec", Word2VecSettings
+    KIND = "Word2Vec"
+    SETTINGS: ClassVar[type[Word2VecSettings]] = Word2VecSettings
     PARTS: ClassVar = {"_layer": OutputLayer, "_history": History, "_saving": Checkpointing}
 
     def __init__(
@@ -171,7 +172,7 @@ class Word2Vec(VectorModel):
         if settings.hs and negative is None:
             logger.warning("hs=1 with negative=%d trains both losses. For the tree alone: negative=0.", self.negative)
 
-        self.wv, self.losses, self.running_training_loss = KeyedVectors(vector_size), [], 0.0
+        self.wv, self.losses, self.running_training_loss = self._no_vectors(), [], 0.0
         self._keep_layer(Snapshot.empty(settings))
         self.corpus_count = self.corpus_total_words = 0
         self._read_once: tuple[object, Corpus] | None = None  # A generator, and what build_vocab made of it.
@@ -187,9 +188,9 @@ class Word2Vec(VectorModel):
         return self._settings()
 
     def _settings(self, **changes: object) -> Word2VecSettings:
-        values = {name: getattr(self, name) for name in Word2VecSettings.names()}
+        values = {name: getattr(self, name) for name in self.SETTINGS.names()}
         values.update((name, value) for name, value in changes.items() if value is not None)
-        return Word2VecSettings(**values)
+        return self.SETTINGS(**values)
 
     @property
     def syn1neg(self) -> NDArray[np.float32]:
@@ -482,6 +483,9 @@ class Word2Vec(VectorModel):
 
     # State out, and state in.
 
+    def _no_vectors(self) -> KeyedVectors:
+        return KeyedVectors(self.vector_size)
+
     def _snapshot(self, *, needs_layer: bool = True) -> Snapshot:
         if needs_layer:
             self._check_ready()
@@ -493,12 +497,24 @@ class Word2Vec(VectorModel):
         # The layer's rows stand for these words, whatever becomes of wv.
         self._layer, self._layer_words, self._history = snapshot.layer, snapshot.vocabulary, snapshot.history
 
+    def _keep_words(self, new: Snapshot, update: bool) -> None:
+        self._keep_layer(new)
+        if update:
+            self.wv._hold(new.vocabulary, new.vectors)
+        else:
+            self.wv._restart(new.vocabulary, new.vectors)
+            self.losses = []
+
+    def _keep_inputs(self, result: Trained) -> None:
+        vectors = result.weights.inputs
+        if len(self.wv) > len(vectors):  # A callback has added words.
+            vectors = np.concatenate([vectors, self.wv.vectors[len(vectors) :]])
+        self.wv._hold(self.wv.vocabulary, vectors)
+
     def _publish(self, result: Trained) -> None:
         base, rows, (vectors, nodes, outputs) = result[:3]
         if rows is None:
-            if len(self.wv) > len(vectors):  # A callback has added words.
-                vectors = np.concatenate([vectors, self.wv.vectors[len(vectors) :]])
-            self.wv._hold(self.wv.vocabulary, vectors)
+            self._keep_inputs(result)
             self._layer, self._layer_words = OutputLayer(base.layer.tree, nodes, outputs), base.vocabulary
         else:
             self.wv._replace_rows(rows.inputs, vectors)
@@ -522,12 +538,7 @@ class Word2Vec(VectorModel):
         old = self._snapshot(needs_layer=False) if update else Snapshot.empty(settings)
         self.effective_min_count = word_choice.least_count(seen, settings.min_count, self.max_final_vocab)
         ids = word_choice.chosen_ids(seen, self.effective_min_count, rule, may_be_empty=len(old.vocabulary) > 1)
-        self._keep_layer(new := old.with_words(seen, ids))
-        if update:
-            self.wv._hold(new.vocabulary, new.vectors)
-        else:
-            self.wv._restart(new.vocabulary, new.vectors)
-            self.losses = []
+        self._keep_words(old.with_words(seen, ids), update)
 
     def _fit(
         self, corpus: Corpus, settings: Word2VecSettings, hooks: Callbacks, saving: Checkpointing, protect_old: bool

@@ -26,9 +26,11 @@ def aligned_zeros(rows: int, width: int) -> NDArray[np.float32]:
     return memory[start : start + size].reshape(rows, padded_width(width))
 
 
-def aligned_copy(matrix: NDArray[np.float32]) -> NDArray[np.float32]:
-    copy = aligned_zeros(*matrix.shape)
-    copy[:, : matrix.shape[1]] = matrix
+def aligned_copy(*matrices: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Of one matrix, or of several one below the other."""
+    width = matrices[0].shape[1]
+    copy = aligned_zeros(sum(map(len, matrices)), width)
+    np.concatenate(matrices, out=copy[:, :width])
     return copy
 
 

@@ -44,6 +44,7 @@ class Trained(NamedTuple):
     weights: Weights
     history: History
     new_loss: float = 0.0  # Summed over the epochs since the run's last result.
+    ngrams: NDArray[np.float32] | None = None  # The rows of the base's buckets.
 
 
 class WindowLearner(Learner[Trained]):
@@ -75,8 +76,12 @@ class WindowLearner(Learner[Trained]):
         self._text_counts = counts_by_model_id(self._corpus, self._model_ids, len(self._words))
         if not self._can_learn():
             return False
-        self.start = Trained(base, rows, base.matrices(rows), base.history)
-        self._weights = Weights(*map(padded.aligned_copy, self.start.weights))
+        self.start = Trained(
+            base, rows, base.matrices(rows), base.history, ngrams=base.ngrams.vectors if base.ngrams else None
+        )
+        words, *outputs = self.start.weights
+        inputs = [words, base.ngrams.vectors] if base.ngrams else [words]
+        self._weights = Weights(padded.aligned_copy(*inputs), *map(padded.aligned_copy, outputs))
         self.arrays = self._weights._asdict()
         return True
 
@@ -103,14 +108,14 @@ class WindowLearner(Learner[Trained]):
     def identity(self) -> storage.Facts:
         start, settings = self._base, self._settings.as_dict()
         del settings["min_count"]  # It acts through the words alone.
-        inputs = self.start.weights.inputs if start.ngrams else start.vectors
+        inputs = [start.vectors, start.ngrams.vectors] if start.ngrams else [start.vectors]
         return {
             "model": "FastText" if start.ngrams else "Word2Vec",
             **settings,
             "deterministic": self._choice.deterministic,
             "lanes": self._choice.partitions,
             "corpus": storage.digest(self._corpus.fingerprint(), self._model_ids, start.vocabulary.words),
-            "start": storage.digest(inputs, *start.layer.parts().values(), start.lockf, start.vocabulary.counts),
+            "start": storage.digest(*inputs, *start.layer.parts().values(), start.lockf, start.vocabulary.counts),
         }
 
     def _job(self) -> Job:
@@ -154,7 +159,9 @@ class WindowLearner(Learner[Trained]):
             self.close()
 
     def has_grown(self) -> bool:
-        return not _largest_product(*self._weights) <= GROWTH * _largest_product(*self.start.weights)
+        inputs = [self.start.weights.inputs] + ([] if self.start.ngrams is None else [self.start.ngrams])
+        before = max(_largest_product(rows, *self.start.weights[1:]) for rows in inputs)
+        return not _largest_product(*self._weights) <= GROWTH * before
 
     def is_finite(self) -> bool:
         return padded.is_finite(self._weights.inputs)
@@ -169,4 +176,5 @@ class WindowLearner(Learner[Trained]):
             math.fsum(loss.total for loss in losses[self._published_epochs :]),
             len(losses),
         )
-        return Trained(base, self.start.rows, Weights(vectors.copy(), nodes, outputs), history, new_loss)
+        own, ngrams = (rows.copy() for rows in np.split(vectors, [len(self._words)]))
+        return Trained(base, self.start.rows, Weights(own, nodes, outputs), history, new_loss, ngrams)

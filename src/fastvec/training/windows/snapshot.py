@@ -45,8 +45,7 @@ class Snapshot:
 
     def matrices(self, rows: UsedRows | None) -> Weights:
         """Copies of these rows, or else the whole matrices."""
-        inputs = np.concatenate([self.vectors, self.ngrams.vectors]) if self.ngrams else self.vectors
-        whole = Weights(inputs, self.layer.nodes, self.layer.outputs)
+        whole = Weights(self.vectors, self.layer.nodes, self.layer.outputs)
         return whole if rows is None else Weights(*(matrix[ids] for matrix, ids in zip(whole, rows, strict=True)))
 
     def with_whole_layer(self) -> "Snapshot":

@@ -104,7 +104,9 @@ class Probe:
         """For the inputs, the nodes and the outputs, from their probed rows."""
         settings, (hidden, *outputs) = self._settings, [rows.astype(np.float64) for rows in probed]
         with np.errstate(all="ignore"):  # The loss will tell of a run that has diverged.
-            inputs = Curvature.of(np.concatenate(outputs), self._output_slopes, settings.vector_size).of_inputs(self._job)
+            inputs = Curvature.of(np.concatenate(outputs), self._output_slopes, settings.vector_size).of_inputs(
+                self._job
+            )
             if self._parts:
                 hidden = self._parts.means(hidden)
             if not settings.sg:
