@@ -13,6 +13,7 @@ from .counts.tfidf import tfidf as tfidf
 from .documents.search import DocumentIndex as DocumentIndex
 from .documents.search import keywords as keywords
 from .loading import load as load
+from .models.fasttext import FastText as FastText
 from .models.glove import GloVe as GloVe
 from .models.ngram import NgramModel as NgramModel
 from .models.nnlm import NNLM as NNLM

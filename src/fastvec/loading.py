@@ -11,6 +11,7 @@ KINDS = (
     "KeyedVectors",
     "FastTextKeyedVectors",
     "Word2Vec",
+    "FastText",
     "GloVe",
     "PpmiSvd",
     "NgramModel",
