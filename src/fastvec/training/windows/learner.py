@@ -44,6 +44,7 @@ class Trained(NamedTuple):
     weights: Weights
     history: History
     new_loss: float = 0.0  # Summed over the epochs since the run's last result.
+    ngrams: NDArray[np.float32] | None = None  # The rows of the base's buckets.
 
 
 class WindowLearner(Learner[Trained]):
@@ -66,15 +67,21 @@ class WindowLearner(Learner[Trained]):
         self._base = base = given.with_whole_layer()
         self.epochs, self.size, self.alpha = base.settings.epochs, len(self._corpus.ids), base.settings.highest_rate
         self._model_ids = base.vocabulary.ids(self._corpus.all_words)
-        self._batch = None if self._whole or base is not given else small_batch(base, self._model_ids, self.size)
+        # A change to an n-gram reaches words that the text lacks, so no batch is small for such a model.
+        is_whole = self._whole or base is not given or base.ngrams is not None
+        self._batch = None if is_whole else small_batch(base, self._model_ids, self.size)
         rows = self._batch.rows if self._batch else None
         self._words = rows.inputs if rows else np.arange(len(base.vocabulary))  # The model's id of each input row.
         self._settings, self._lockf = base.settings, base.lockf
         self._text_counts = counts_by_model_id(self._corpus, self._model_ids, len(self._words))
         if not self._can_learn():
             return False
-        self.start = Trained(base, rows, base.matrices(rows), base.history)
-        self._weights = Weights(*map(padded.aligned_copy, self.start.weights))
+        self.start = Trained(
+            base, rows, base.matrices(rows), base.history, ngrams=base.ngrams.vectors if base.ngrams else None
+        )
+        words, *outputs = self.start.weights
+        inputs = [words, base.ngrams.vectors] if base.ngrams else [words]
+        self._weights = Weights(padded.aligned_copy(*inputs), *map(padded.aligned_copy, outputs))
         self.arrays = self._weights._asdict()
         return True
 
@@ -101,13 +108,14 @@ class WindowLearner(Learner[Trained]):
     def identity(self) -> storage.Facts:
         start, settings = self._base, self._settings.as_dict()
         del settings["min_count"]  # It acts through the words alone.
+        inputs = [start.vectors, start.ngrams.vectors] if start.ngrams else [start.vectors]
         return {
-            "model": "Word2Vec",
+            "model": "FastText" if start.ngrams else "Word2Vec",
             **settings,
             "deterministic": self._choice.deterministic,
             "lanes": self._choice.partitions,
             "corpus": storage.digest(self._corpus.fingerprint(), self._model_ids, start.vocabulary.words),
-            "start": storage.digest(start.vectors, *start.layer.parts().values(), start.lockf, start.vocabulary.counts),
+            "start": storage.digest(*inputs, *start.layer.parts().values(), start.lockf, start.vocabulary.counts),
         }
 
     def _job(self) -> Job:
@@ -123,7 +131,7 @@ class WindowLearner(Learner[Trained]):
         shares = base.history.step_shares(counts, self._words, self._text_counts, settings.hs)
         if self._protect_old and shares is not None:
             lockf = shares if lockf is None else shares * lockf
-        return Job(sampler, tree, lockf, self.size, base.past_epochs)
+        return Job(sampler, tree, lockf, self.size, base.past_epochs, base.ngrams.composition if base.ngrams else None)
 
     def train(self, epoch: Epoch) -> None:
         if self._backend is None:
@@ -136,7 +144,10 @@ class WindowLearner(Learner[Trained]):
 
     def follow_callbacks(self) -> None:
         now, words = self._current(), len(self._base.vocabulary)  # Words that were added wait for the next run.
-        self._weights.inputs[:, : now.vectors.shape[1]] = now.vectors[self._words if self._batch else slice(words)]
+        inputs = self._weights.inputs[:, : now.vectors.shape[1]]
+        inputs[: len(self._words)] = now.vectors[self._words if self._batch else slice(words)]
+        if now.ngrams and self._base.ngrams:
+            inputs[words:] = now.ngrams.vectors[now.ngrams.buckets.searchsorted(self._base.ngrams.buckets)]
         settings = dataclasses.replace(now.settings, epochs=self.epochs)
         lockf = None if now.lockf is None else now.lockf[:words]
         if settings != self._settings or storage.digest(lockf) != storage.digest(self._lockf):
@@ -148,7 +159,9 @@ class WindowLearner(Learner[Trained]):
             self.close()
 
     def has_grown(self) -> bool:
-        return not _largest_product(*self._weights) <= GROWTH * _largest_product(*self.start.weights)
+        inputs = [self.start.weights.inputs] + ([] if self.start.ngrams is None else [self.start.ngrams])
+        before = max(_largest_product(rows, *self.start.weights[1:]) for rows in inputs)
+        return not _largest_product(*self._weights) <= GROWTH * before
 
     def is_finite(self) -> bool:
         return padded.is_finite(self._weights.inputs)
@@ -163,4 +176,5 @@ class WindowLearner(Learner[Trained]):
             math.fsum(loss.total for loss in losses[self._published_epochs :]),
             len(losses),
         )
-        return Trained(base, self.start.rows, Weights(vectors.copy(), nodes, outputs), history, new_loss)
+        own, ngrams = (rows.copy() for rows in np.split(vectors, [len(self._words)]))
+        return Trained(base, self.start.rows, Weights(own, nodes, outputs), history, new_loss, ngrams)
