@@ -85,7 +85,7 @@ def test_a_lookup_takes_no_memory_for_the_matrices(tmp_path):
 def test_a_file_that_is_cut_anywhere_is_refused(stored):
     whole = model_bytes()
     for size in range(4, len(whole), 3):
-        with pytest.raises(TruncatedFileError, match="model.bin.* is truncated"):
+        with pytest.raises(TruncatedFileError, match=r"model.bin.* is truncated"):
             load_facebook_vectors(stored(whole[:size]))
 
 
@@ -122,7 +122,7 @@ def test_a_broken_word_is_escaped_unless_that_is_refused(stored):
 def test_a_row_that_is_not_finite_never_reaches_a_vector(stored):
     path = stored(model_bytes().replace(inputs(1).tobytes(), np.float32([1, np.nan, 1]).tobytes()))
     for use in lambda: fastvec.load(path)["tea"], lambda: KeyedVectors.load(path, mmap=None):
-        with pytest.raises(InputError, match="damaged.*NaN"):
+        with pytest.raises(InputError, match=r"damaged.*NaN"):
             use()
 
 

@@ -51,6 +51,12 @@ def test_an_unseen_word_is_spelled_as_the_text_was():
     np.testing.assert_array_equal(wv["DRINKS"], wv["drinks"])
 
 
+def test_a_sentence_s_vector_has_its_unseen_words():
+    wv = composing()
+    expected = (wv.get_vector("tea", norm=True) + wv.get_vector("drinks", norm=True)) / 2
+    np.testing.assert_allclose(wv.get_sentence_vector(["tea", "drinks"]), expected, atol=1e-6)
+
+
 def test_a_vector_that_is_set_changes_only_that_word_s_own_row():
     wv, before = composing(), composing()
     wv[["tea", "teas"]] = np.eye(2, 5)

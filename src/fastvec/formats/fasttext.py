@@ -181,8 +181,9 @@ def _read_entries(source: _Stream, size: int) -> tuple[bytes, NDArray[np.void]]:
 
 
 def _decoded(name: str, words: bytes, encoding: str, unicode_errors: str) -> list[Word]:
+    encoding = "UTF-8" if files.is_utf8(encoding) else encoding
     try:
-        return list(words.decode("utf-8" if files.is_utf8(encoding) else encoding, unicode_errors).split("\0")[:-1])
+        return list(words.decode(encoding, unicode_errors).split("\0")[:-1])
     except UnicodeDecodeError as error:
         raise UndecodableError(
             f"{name}: word {words.count(0, 0, error.start) + 1:,} is not valid {encoding}. To keep its bad bytes as "

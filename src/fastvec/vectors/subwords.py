@@ -1,5 +1,6 @@
 """Word vectors that compose a vector for an unseen word from its character n-grams."""
 
+import itertools
 from collections.abc import Iterable, Mapping
 from typing import ClassVar
 
@@ -12,7 +13,7 @@ from fastvec.runtime.files import PathLike
 from fastvec.runtime.pickling import State
 from fastvec.text.character_ngrams import checked_sizes
 from fastvec.text.tokenizer import Tokenizer
-from fastvec.text.vocabulary import Vocabulary, Word
+from fastvec.text.vocabulary import Vocabulary, Word, plain_words
 from fastvec.vectors import matrices, spellings
 from fastvec.vectors.composing import ComposedTable, Subwords
 from fastvec.vectors.keyed_vectors import KeyedVectors
@@ -114,12 +115,27 @@ class FastTextKeyedVectors(KeyedVectors):
 
     def _spelled(self, word: str) -> Word | None:
         """The spelling whose n-grams count: the one that the model would have been trained on."""
-        return word if self.tokenizer is None else spellings.respelled(word, self.tokenizer)
+        tokenizer = self.tokenizer
+        return word if tokenizer is None else spellings.respelled(tokenizer.normalise(word), tokenizer)
 
     def _unseen_vectors(self, words: Iterable[Word]) -> Mapping[Word, Floats]:
         spelled = {word: text for word in words if isinstance(word, str) and (text := self._spelled(word))}
         vectors = self._subwords.compose(list(spelled.values()))
-        return {word: row for word, row, known in zip(spelled, vectors, vectors.any(axis=1), strict=True) if known}
+        return dict(itertools.compress(zip(spelled, vectors, strict=True), np.count_nonzero(vectors, axis=1).tolist()))
+
+    def get_sentence_vector(self, sentence: Iterable[Word]) -> Floats:
+        """Compute the mean of some words' vectors, each at length 1, as `get_mean_vector` does.
+
+        Parameters
+        ----------
+        sentence : list of str or int
+            The words. Unknown ones are left out.
+
+        Returns
+        -------
+        ndarray of float32
+        """
+        return self.get_mean_vector(plain_words(sentence, "sentence"))
 
     def _state(self) -> State:
         subwords = self._current_subwords()
