@@ -13,6 +13,8 @@ from .counts.tfidf import tfidf as tfidf
 from .documents.search import DocumentIndex as DocumentIndex
 from .documents.search import keywords as keywords
 from .loading import load as load
+from .models.facebook import load_facebook_model as load_facebook_model
+from .models.facebook import save_facebook_model as save_facebook_model
 from .models.fasttext import FastText as FastText
 from .models.glove import GloVe as GloVe
 from .models.ngram import NgramModel as NgramModel
