@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 
-from fastvec import InputError, MissingExtraError, Word2Vec
+from fastvec import FastText, InputError, MissingExtraError, Word2Vec
 from fastvec.training.windows import cluster, ray_connection, rounds
 
 pytestmark = pytest.mark.filterwarnings("ignore")  # Ray leaves files and sockets to the garbage collector.
@@ -53,6 +53,13 @@ def test_a_killed_worker_is_replaced_and_the_bits_are_those_of_one_machine(ray, 
     np.testing.assert_array_equal(model.wv.vectors, alone.wv.vectors)
     assert model.losses == alone.losses
     assert ray.is_initialized()
+
+
+def test_fasttext_has_the_bits_of_one_machine(ray, drinks, short_rounds, monkeypatch):
+    monkeypatch.setattr(rounds, "PARTITIONS", 2)
+    monkeypatch.setattr(rounds, "CHUNK_TOKENS", 1000)
+    on_ray = FastText(drinks, backend="ray", workers=2, **OPTIONS)
+    np.testing.assert_array_equal(on_ray.wv.vectors, FastText(drinks, deterministic=True, **OPTIONS).wv.vectors)
 
 
 def test_a_cluster_that_gives_no_workers_is_a_clear_error(ray, drinks, monkeypatch):

@@ -426,7 +426,7 @@ class Word2Vec(VectorModel):
         check_gensim_options(gensim_options)
         if not self.hs:
             raise NotReadyError("score needs a model that was trained with hs=1.")
-        snapshot = self._snapshot()
+        snapshot = Word2Vec._snapshot(self)  # With the words' whole vectors, whatever they are composed of.
         corpus = sentences if isinstance(sentences, Corpus) else Corpus.from_tokens(sentences, vocabulary=())
         return scoring.sentence_scores(snapshot, self._like_own(corpus, EDITION), self._threads())
 
