@@ -23,6 +23,7 @@ nav:
       - text.md
       - languages.md
       - training.md
+      - subwords.md
       - language-models.md
       - scale.md
       - gensim.md

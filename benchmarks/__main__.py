@@ -17,6 +17,7 @@ from benchmarks import (
     language,
     scale,
     search,
+    subwords,
     sweep,
     threads,
     word2vec,
@@ -38,6 +39,7 @@ SUITES = {
 }
 LONG_SUITES = {
     "sweep": sweep.everything,
+    "subwords": subwords.training,
     "shapes": word2vec.shapes,
     "many-threads": word2vec.many_threads,
     "threads": threads.quality,

@@ -222,3 +222,12 @@ class TestOtherMethods:
 def test_every_command_has_help(run, command):
     assert run(f"{command} --help").startswith(f"Usage: fastvec {command} ")
     assert command in run("--help")
+
+
+def test_fasttext_answers_for_a_word_that_it_never_saw(run, text):
+    run("train text.txt -o model --method fasttext --max-n 4 --sample 0 --vector-size 16 --workers 1")
+    assert run("similar model guzzled -n 1").split()[2] in ("guzzle", "drink")
+    facts = json.loads(run("info model --json"))
+    assert [facts[name] for name in ("kind", "sg", "max_n")] == ["FastText", 1, 4]
+    assert "min_n=7 is above" in run("train missing.txt -o other --method fasttext --min-n 7", status=1)
+    assert "does not go with" in run("train text.txt -o other --min-n 2", status=1)

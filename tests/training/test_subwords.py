@@ -55,14 +55,20 @@ def test_stretches_are_trained_as_the_reference_does(rng, composition, monkeypat
     weights = Weights(*map(padded.aligned_copy, start))
     trainer = subwords.trainer_for(job, weights, job.tree, lockf, composition)
 
-    noise, curvature, loss = itertools.cycle(plan.noise.tolist()), trainer.curvature(plan._replace(last=plan.first + STRETCH)), 0
+    noise, curvature, loss = (
+        itertools.cycle(plan.noise.tolist()),
+        trainer.curvature(plan._replace(last=plan.first + STRETCH)),
+        0,
+    )
     model = Model(*(matrix.astype(float) for matrix in start), tree and paths_of(tree), noise, lockf)
     visit_rates = RATE * sampler.context_size * (np.ones(WORDS) if lockf is None else lockf)
     for first in range(plan.first, plan.last, STRETCH):
         part = plan._replace(first=first, last=min(first + STRETCH, plan.last))
         windows = windows_of(part)
         *rows, lost = reference.train_stretch(model, parts, windows, [RATE] * len(windows), mode["sg"])
-        reference.scatter(model.inputs, parts, *rows, curvature.direction[:width], gains_of(part, curvature, visit_rates))
+        reference.scatter(
+            model.inputs, parts, *rows, curvature.direction[:width], gains_of(part, curvature, visit_rates)
+        )
         loss += lost
 
     assert trainer.train(plan, RATE, RATE)[0].total == pytest.approx(loss, rel=1e-4)

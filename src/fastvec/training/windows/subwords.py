@@ -79,7 +79,7 @@ class SubwordTrainer(Trainer):
         slope, slots = (last_rate - first_rate) / max(plan.last - plan.first, 1), np.zeros_like(plan.inputs)
         for number, first in enumerate(range(plan.first, plan.last, size)):
             part = Plan(plan.words, slots, plan.reach, first, min(first + size, plan.last), plan.noise)
-            if number % (PROBE_POSITIONS // size) == 0:
+            if number % max(PROBE_POSITIONS // size, 1) == 0:
                 curvature = self.curvature(part)
             rate = first_rate + slope * (first - plan.first)
             self._stretch.compose(plan.inputs, part)
