@@ -47,11 +47,6 @@ def load_facebook_model(
     -------
     FastText
 
-    Raises
-    ------
-    InputError
-        If the file is truncated or damaged, or holds a supervised or a quantised model.
-
     Examples
     --------
     >>> sentences = [["we", "drink", "tea"]] * 500

@@ -27,6 +27,8 @@ def load_facebook_vectors(
     A plain file is mapped, and only its dictionary is read. The vectors of the whole vocabulary are composed when
     something first needs them all, such as a search. Do not overwrite the file in place while they are in use.
 
+    A truncated or damaged file raises `InputError`, and so does a supervised or a quantised model.
+
     Parameters
     ----------
     path : str or path
@@ -43,11 +45,6 @@ def load_facebook_vectors(
     Returns
     -------
     FastTextKeyedVectors
-
-    Raises
-    ------
-    InputError
-        If the file is truncated or damaged, or holds a supervised or a quantised model.
 
     Examples
     --------
