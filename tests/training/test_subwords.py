@@ -3,12 +3,12 @@ import itertools
 import numpy as np
 import pytest
 
-from fastvec import FastText
+from fastvec import Corpus, FastText
 from fastvec.reference import fasttext as reference
 from fastvec.reference.word2vec import Model
 from fastvec.training import padded
 from fastvec.training.huffman import HuffmanTree
-from fastvec.training.windows import subwords
+from fastvec.training.windows import subwords, threads
 from fastvec.training.windows.compacting import compact_parts
 from fastvec.training.windows.composition import Composition
 from fastvec.training.windows.job import Job, Weights
@@ -90,6 +90,15 @@ def test_sharing_is_how_far_other_words_move_a_word(rng, composition):
         np.add.at(has[word], rows, 1)
     moves = has @ has.T / has.sum(axis=1, keepdims=True) - np.eye(WORDS)
     assert composition.sharing(shares) == pytest.approx(shares @ moves @ shares)
+
+
+def test_fewer_threads_train_the_more_ngrams_the_words_share(composition):
+    sampler, corpus = sampler_for([np.arange(WORDS)], np.ones(WORDS, np.int64)), Corpus.from_tokens([["tea"]])
+    workers = [
+        threads.ThreadsBackend(Job(sampler, None, None, 10**8, 0, parts), corpus, None, 16).workers
+        for parts in (None, composition)
+    ]
+    assert workers == [16, 1]
 
 
 @pytest.mark.parametrize("options", [{"workers": 1}, {"workers": 4}, {"deterministic": True}], ids=str)

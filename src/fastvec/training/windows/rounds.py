@@ -50,8 +50,12 @@ class Chunk(NamedTuple):
     ids: UsedRows
     rates: tuple[float, float]
     tokens: int
-    words: Rows  # Those of the text, which are all the input rows unless there is a composition.
-    composition: Composition | None
+    composition: Composition | None = None
+
+    @property
+    def words(self) -> Rows:
+        """Those of the text. Their own rows come first among the inputs."""
+        return self.ids.inputs[: len(self.composition.offsets) - 1] if self.composition else self.ids.inputs
 
     def train(self, job: Job, weights: Weights) -> Loss:
         lockf = None if job.lockf is None else job.lockf[self.words]
@@ -119,7 +123,7 @@ class Partition:
         plan, tokens = self.plan(job, current)
         ids, tree = compact(plan.words, plan.noise, job.tree, len(job.sampler.noise.shares))
         inputs, composition = compact_parts(ids.inputs, job.composition)
-        return Chunk(plan, tree, ids._replace(inputs=inputs), current.rates, tokens, ids.inputs, composition)
+        return Chunk(plan, tree, ids._replace(inputs=inputs), current.rates, tokens, composition)
 
 
 def patch(ids: Rows, values: NDArray[np.float32], rates: NDArray[np.float64]) -> Patch:

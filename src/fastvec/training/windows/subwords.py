@@ -23,14 +23,22 @@ from fastvec.training.windows.staleness import Curvature, decision_slopes
 MOST_POSITIONS, LEAST_POSITIONS = 4096, 16
 # Within a stretch a word does not see what the others do to its n-grams. This bounds the summed rates of those updates.
 UNSEEN_RATES = 4.0
+THREAD_POSITIONS = 128  # Threads share that bound. With shorter stretches they would mostly wait for the interpreter.
 PROBED_WORDS, PROBED_NOISE = 32, 128
 PROBE_POSITIONS = 1 << 14  # Between two measurements of the curvature.
 
 
+def _unseen_positions(job: Job, rate: float) -> float:
+    """Of all threads together. They are few where words share most n-grams, as ``item0001`` and ``item0002`` do."""
+    return UNSEEN_RATES / max(job.sharing * job.sampler.context_size * rate, 1e-30)
+
+
 def stretch_positions(job: Job, rate: float, workers: int) -> int:
-    """Few, where the words have most of their n-grams in common, as ``item0001`` and ``item0002`` do."""
-    unseen = job.sharing * job.sampler.context_size * rate * workers
-    return int(np.clip(UNSEEN_RATES / max(unseen, 1e-30), LEAST_POSITIONS, MOST_POSITIONS))
+    return int(min(max(_unseen_positions(job, rate) / workers, LEAST_POSITIONS), MOST_POSITIONS))
+
+
+def most_workers(job: Job) -> int:
+    return int(_unseen_positions(job, job.settings.highest_rate) / THREAD_POSITIONS) or 1
 
 
 class SubwordTrainer(Trainer):

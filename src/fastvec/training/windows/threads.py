@@ -8,7 +8,7 @@ from fastvec.training.epochs import Epoch, Loss
 from fastvec.training.windows.hot_rows import HotRows, Schedule
 from fastvec.training.windows.job import Job, Trainer, Weights
 from fastvec.training.windows.sampling import Text
-from fastvec.training.windows.subwords import trainer_for
+from fastvec.training.windows.subwords import most_workers, trainer_for
 
 MAX_TASK_TOKENS = 1 << 16
 LEAST_TASK_TOKENS = 1 << 12
@@ -23,6 +23,7 @@ class ThreadsBackend:
 
     def __init__(self, job: Job, corpus: Corpus, weights: Weights, workers: int) -> None:
         self.job, self.text, self.weights = job, Text(corpus.ids, corpus.offsets), weights
+        workers = min(workers, most_workers(job))
         least_tasks = max(LEAST_RUN_TASKS / job.settings.epochs, LEAST_EPOCH_TASKS) if workers > 1 else 1
         share = max(int(job.tokens / workers / max(least_tasks, USUAL_EPOCH_TASKS)), LEAST_TASK_TOKENS)
         self.task_tokens = min(job.most_task_tokens(), MAX_TASK_TOKENS, share)
