@@ -34,6 +34,13 @@ def _renumber(arrays: Sequence[Ids], ids: Rows, size: int) -> None:
         numbering.renumber(array.reshape(-1), places)
 
 
+def _compact_ids(ids: Ids) -> Rows:
+    """Renumber them in place, and return the old ones."""
+    size = int(ids.max(initial=0)) + 1
+    _renumber((ids,), used := np.flatnonzero(_used(ids, size)), size)
+    return used
+
+
 def compact(words: Ids, noise: Ids, tree: Paths | None, size: int) -> tuple[UsedRows, Paths | None]:
     """Renumber a text's words and its sets of noise in place. Return the rows that they use, and their paths."""
     in_text = _used(words, size)
@@ -44,7 +51,7 @@ def compact(words: Ids, noise: Ids, tree: Paths | None, size: int) -> tuple[Used
     nodes = inputs[:0]
     if tree:
         tree = Paths(tree.paths.take(inputs, axis=0), tree.lengths[inputs], tree.codes[inputs])
-        _renumber((tree.paths,), nodes := np.flatnonzero(_used(tree.paths, size)), size)
+        nodes = _compact_ids(tree.paths)  # A small batch's tree can have more nodes than words.
     return UsedRows(inputs, nodes, outputs if noise.shape[1] else inputs[:0]), tree
 
 
@@ -53,6 +60,4 @@ def compact_parts(words: Rows, composition: Composition | None) -> tuple[Rows, C
     if composition is None:
         return words, None
     composition = composition.take(words)
-    size = int(composition.rows.max(initial=0)) + 1
-    _renumber((composition.rows,), inputs := np.flatnonzero(_used(composition.rows, size)), size)
-    return inputs, composition
+    return _compact_ids(composition.rows), composition
