@@ -164,7 +164,8 @@ def test_the_reference_has_every_public_method(name):
         for member, method in inspect.getmembers(PUBLIC[name], inspect.isroutine)
         if not member.startswith("_") and len(sections(method)) > 1 and method.__module__.startswith("fastvec")
     }
-    assert methods <= set(REFERENCE[name])
+    classes = [other for other, value in PUBLIC.items() if value in PUBLIC[name].__mro__]  # With its public bases.
+    assert methods <= {member for other in classes for member in REFERENCE[other]}
 
 
 def docstrings_with_examples():

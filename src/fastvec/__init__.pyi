@@ -13,6 +13,9 @@ from .counts.tfidf import tfidf as tfidf
 from .documents.search import DocumentIndex as DocumentIndex
 from .documents.search import keywords as keywords
 from .loading import load as load
+from .models.facebook import load_facebook_model as load_facebook_model
+from .models.facebook import save_facebook_model as save_facebook_model
+from .models.fasttext import FastText as FastText
 from .models.glove import GloVe as GloVe
 from .models.ngram import NgramModel as NgramModel
 from .models.nnlm import NNLM as NNLM
@@ -38,6 +41,7 @@ from .text.lines import LineSentence as LineSentence
 from .text.tokenizer import Tokenizer as Tokenizer
 from .text.vocabulary import Vocabulary as Vocabulary
 from .training.callbacks import CallbackAny2Vec as CallbackAny2Vec
+from .vectors.facebook import load_facebook_vectors as load_facebook_vectors
 from .vectors.keyed_vectors import KeyedVectors as KeyedVectors
 from .vectors.plots import plot_losses as plot_losses
 from .vectors.plots import plot_words as plot_words
@@ -46,5 +50,6 @@ from .vectors.search.cosine import cosine_topk as cosine_topk
 from .vectors.search.pairs import neighbours as neighbours
 from .vectors.search.pairs import pairs_above as pairs_above
 from .vectors.search.similarity import cosine_similarity as cosine_similarity
+from .vectors.subwords import FastTextKeyedVectors as FastTextKeyedVectors
 
 __version__: str

@@ -10,7 +10,9 @@ KINDS = (
     "Corpus",
     "KeyedVectors",
     "CosineIndex",
+    "FastTextKeyedVectors",
     "Word2Vec",
+    "FastText",
     "GloVe",
     "PpmiSvd",
     "NgramModel",
@@ -29,12 +31,13 @@ def load(path: PathLike) -> Any:
     Parameters
     ----------
     path : str or path
-        A folder that a `save` method wrote, or a word2vec, GloVe or fastText `.vec` file.
+        A folder that a `save` method wrote, a word2vec or GloVe file, or fastText's `.vec` or `.bin`.
 
     Returns
     -------
     object
-        For a folder, an object of the class that saved it. For a file, `KeyedVectors`.
+        For a folder, an object of the class that saved it. For a file, `KeyedVectors`, which for fastText's `.bin` are
+        `FastTextKeyedVectors`.
 
     Raises
     ------

@@ -39,7 +39,10 @@ def convert(model: ModelInput, target: str, to: str | None, float16: bool, force
     if float16 and to != "native":
         raise InputError(f"--float16 needs the native format, and {target} would be {to}. Name a folder instead.")
     if to == "native":
-        storage.check_target(target, "KeyedVectors")
+        try:  # Which of the two kinds the vectors are is known only once they are open.
+            storage.check_target(target, "FastTextKeyedVectors")
+        except InputError:
+            storage.check_target(target, "KeyedVectors")
         options.refuse_to_replace(target, storage.is_saved_folder(target), force)
         model.vectors().save(target, dtype="float16" if float16 else None)
     elif to == "projector":

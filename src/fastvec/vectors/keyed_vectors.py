@@ -12,7 +12,7 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from fastvec.formats import projector, vocab_files, word2vec_reader, word2vec_writer, word_pair_files
+from fastvec.formats import fasttext, projector, vocab_files, word2vec_reader, word2vec_writer, word_pair_files
 from fastvec.formats.vocab_files import vocab_lines
 from fastvec.runtime import checks, files, storage
 from fastvec.runtime.errors import EmptyListError, InputError, UnknownWordError
@@ -1072,6 +1072,10 @@ class KeyedVectors(Pickled):
 
     @classmethod
     def _from_saved(cls, saved: storage.Saved) -> "KeyedVectors":
+        if cls is KeyedVectors and saved.has("vectors_ngrams"):
+            from fastvec.vectors.subwords import FastTextKeyedVectors
+
+            return FastTextKeyedVectors._from_saved(saved)
         storage.require(saved, saved.has("words") and (saved.has("vectors") or saved.has("values")), "word vectors")
         vocabulary = Vocabulary(saved.words("words"), saved.array("counts", np.int64, None))
         shape = len(vocabulary), checks.integer("vector_size", saved.settings["vector_size"])
@@ -1117,7 +1121,8 @@ class KeyedVectors(Pickled):
         Parameters
         ----------
         path : str or path
-            A folder is opened by memory map. A file is read as `load_word2vec_format` does.
+            A folder is opened by memory map. A file is read as `load_word2vec_format` does or, if it is fastText's
+            `.bin`, as `load_facebook_vectors` does.
         mmap : str or None
             With `None`, all of a folder is read and checked against its checksums at once.
         limit : int, optional
@@ -1136,14 +1141,25 @@ class KeyedVectors(Pickled):
         ['tea']
         """
         if not storage.is_folder(path):
-            return cls.load_word2vec_format(path, limit=limit, **options)
+            try:
+                return cls.load_word2vec_format(path, limit=limit, **options)
+            except fasttext.IsModelError:
+                if not fasttext.can_reopen(path):
+                    raise
+            from fastvec.vectors.facebook import load_facebook_vectors
+
+            decoding = {name: options[name] for name in ("encoding", "unicode_errors") if name in options}
+            return load_facebook_vectors(path, limit=limit, check=mmap is None, **decoding)
         with storage.opened(path, verify=mmap is None) as saved:
             whole = cls._from_saved(saved)
         if limit is None or checks.integer("limit", limit) >= len(whole):
             return whole
         kept = whole._by_frequency()[:limit]
         rows = slice(limit) if np.array_equal(kept, np.arange(limit)) else kept  # A slice stays mapped.
-        return cls._holding(whole.vocabulary.take(kept), whole.vectors[rows], whole.tokenizer)
+        return whole._with_only(kept, rows)
+
+    def _with_only(self, ids: Ids, rows: Ids | slice) -> "KeyedVectors":
+        return self._holding(self.vocabulary.take(ids), self.vectors[rows], self.tokenizer)
 
     def _by_frequency(self) -> Ids:
         return self._table.vocabulary.by_falling_count(np.arange(len(self)))

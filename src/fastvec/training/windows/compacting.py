@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from fastvec._kernels.text import Ids, numbering
 from fastvec.training.huffman import Paths
+from fastvec.training.windows.composition import Composition
 
 Rows = NDArray[np.int64]
 
@@ -33,6 +34,13 @@ def _renumber(arrays: Sequence[Ids], ids: Rows, size: int) -> None:
         numbering.renumber(array.reshape(-1), places)
 
 
+def _compact_ids(ids: Ids) -> Rows:
+    """Renumber them in place, and return the old ones."""
+    size = int(ids.max(initial=0)) + 1
+    _renumber((ids,), used := np.flatnonzero(_used(ids, size)), size)
+    return used
+
+
 def compact(words: Ids, noise: Ids, tree: Paths | None, size: int) -> tuple[UsedRows, Paths | None]:
     """Renumber a text's words and its sets of noise in place. Return the rows that they use, and their paths."""
     in_text = _used(words, size)
@@ -43,5 +51,13 @@ def compact(words: Ids, noise: Ids, tree: Paths | None, size: int) -> tuple[Used
     nodes = inputs[:0]
     if tree:
         tree = Paths(tree.paths.take(inputs, axis=0), tree.lengths[inputs], tree.codes[inputs])
-        _renumber((tree.paths,), nodes := np.flatnonzero(_used(tree.paths, size)), size)
+        nodes = _compact_ids(tree.paths)  # A small batch's tree can have more nodes than words.
     return UsedRows(inputs, nodes, outputs if noise.shape[1] else inputs[:0]), tree
+
+
+def compact_parts(words: Rows, composition: Composition | None) -> tuple[Rows, Composition | None]:
+    """The input rows that some rising words use, and their composition from those rows alone."""
+    if composition is None:
+        return words, None
+    composition = composition.take(words)
+    return _compact_ids(composition.rows), composition
