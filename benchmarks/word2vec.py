@@ -36,7 +36,7 @@ def word2vec_class(tool):
     return Word2Vec
 
 
-def _train(inputs, tool, options):
+def train(inputs, tool, options):
     word2vec, options = word2vec_class(tool), {"workers": inputs.workers, "epochs": inputs.epochs} | options
     if options.pop("isa", None):
         fastvec._kernels.isa = "avx2"
@@ -69,7 +69,7 @@ def _reference(inputs, options):
 
 def compare(inputs, options):
     tools = ["fastvec", "gensim"] if installed("gensim") else ["fastvec"]
-    return {tool: isolated(_train, inputs, tool, options) for tool in tools}
+    return {tool: isolated(train, inputs, tool, options) for tool in tools}
 
 
 def training(inputs):
@@ -77,7 +77,7 @@ def training(inputs):
     heading(f"word2vec: 100 dimensions, window 5, {inputs.epochs} epochs")
     for mode in filter(inputs.wants, MODES):
         results = compare(inputs, MODES[mode])
-        results["fastvec, 1 thread"] = isolated(_train, inputs, "fastvec", MODES[mode] | {"workers": 1})
+        results["fastvec, 1 thread"] = isolated(train, inputs, "fastvec", MODES[mode] | {"workers": 1})
         report(mode, results | {"NumPy reference": isolated(_reference, inputs, MODES[mode])})
 
 
@@ -87,7 +87,7 @@ def rounds(inputs):
     for number, mode in enumerate(filter(inputs.wants, MODES)):
         runs = {"fastvec": {}, "fastvec, deterministic": {"deterministic": True}}
         runs["fastvec, checkpoints"] = {"checkpoint": inputs.folder / f"checkpoint{number}"}
-        report(mode, {name: isolated(_train, inputs, "fastvec", MODES[mode] | run) for name, run in runs.items()})
+        report(mode, {name: isolated(train, inputs, "fastvec", MODES[mode] | run) for name, run in runs.items()})
 
 
 def _kill_a_worker(run_round):
@@ -104,7 +104,7 @@ def _kill_a_worker(run_round):
 
 def _train_on_ray(inputs, options):
     cluster.RayBackend._round = _kill_a_worker(cluster.RayBackend._round)
-    return _train(inputs, "fastvec", options | {"backend": "ray"})
+    return train(inputs, "fastvec", options | {"backend": "ray"})
 
 
 def ray(inputs):
@@ -174,7 +174,7 @@ def many_threads(inputs):
     for mode in filter(inputs.wants, MODES):
         runs = {count: MODES[mode] | {"workers": count, "in_turns": True} for count in (16, 32, 64)}
         report(
-            mode, {f"fastvec, {count} states": isolated(_train, inputs, "fastvec", run) for count, run in runs.items()}
+            mode, {f"fastvec, {count} states": isolated(train, inputs, "fastvec", run) for count, run in runs.items()}
         )
 
 

@@ -21,6 +21,7 @@ from .models.ngram import NgramModel as NgramModel
 from .models.nnlm import NNLM as NNLM
 from .models.ppmi_svd import PpmiSvd as PpmiSvd
 from .models.word2vec import Word2Vec as Word2Vec
+from .runtime.errors import DeviceError as DeviceError
 from .runtime.errors import DivergenceError as DivergenceError
 from .runtime.errors import EmptyListError as EmptyListError
 from .runtime.errors import FastvecError as FastvecError

@@ -95,7 +95,7 @@ class Word2Vec(VectorModel):
         A folder in which the run is saved as it goes. After any kind of stop, the same call resumes it.
     checkpoint_interval : float
         The seconds between two checkpoints within an epoch.
-    backend : {"cpu", "ray"}
+    backend : {"cpu", "ray", "cuda"}
         Train on this machine's threads, or on a Ray cluster.
     progress : bool, optional
         Show a progress bar. By default there is one only on a terminal.
@@ -434,7 +434,7 @@ class Word2Vec(VectorModel):
     # Reading text.
 
     def _threads(self) -> int:
-        return parallel.resolve_workers(self.workers if self.backend == "cpu" else None)
+        return parallel.resolve_workers(self.workers if self.backend != "ray" else None)
 
     def _corpus(self, sentences: Sentences | None, corpus_file: PathLike | None) -> Corpus:
         if sentences is not None and corpus_file is None:

@@ -28,11 +28,15 @@ class Weights(NamedTuple):
     outputs: NDArray[np.float32]
 
 
-def row_loads(sampler: Sampler, centres: Shares, tree: Paths | None, noise: Shares) -> list[Shares]:
-    """Each row's expected updates for one position, from each word's share of the centres and of the noise."""
-    negative, nodes = sampler.settings.negative, tree.node_weights(centres) if tree else centres[:0]
+def row_loads(sampler: Sampler, centres: Shares, nodes: Shares, noise: Shares) -> list[Shares]:
+    """Each row's expected updates for one position, from its share of the centres, of their paths and of the noise."""
+    negative = sampler.settings.negative
     outputs = negative * noise + np.pad(centres, (0, len(noise) - len(centres))) if negative else centres[:0]
     return [sampler.context_size * centres, sampler.block_inputs * nodes, sampler.block_inputs * outputs]
+
+
+def node_shares(tree: Paths | None, centres: Shares) -> Shares:
+    return tree.node_weights(centres) if tree else centres[:0]
 
 
 class Job:
@@ -53,8 +57,9 @@ class Job:
     ) -> None:
         self.sampler, self.settings, self.tree = sampler, sampler.settings, tree
         self.lockf, self.tokens, self.past_epochs = lockf, tokens, past_epochs
-        self.loads = row_loads(sampler, sampler.centre_shares, tree, sampler.noise.shares)
-        self.composition, self.sharing = composition, composition.sharing(sampler.centre_shares) if composition else 0.0
+        centres = sampler.centre_shares
+        self.loads = row_loads(sampler, centres, node_shares(tree, centres), sampler.noise.shares)
+        self.composition, self.sharing = composition, composition.sharing(centres) if composition else 0.0
 
     def rate(self, epoch: int, share: float) -> float:
         """The rate after this share of an epoch. It falls linearly over the whole run, and is never below the last."""
@@ -65,9 +70,11 @@ class Job:
         """The tokens that this run has passed."""
         return epoch * self.tokens + position
 
+    def seed(self, epoch: int) -> int:
+        return seeds.of_epoch(self.settings.seed, self.past_epochs + epoch)
+
     def plan(self, text: Text, epoch: int, start: int, stop: int) -> Plan:
-        seed = seeds.of_epoch(self.settings.seed, self.past_epochs + epoch)
-        return self.sampler.plan(text, seed, start, stop, self.age(epoch, start))
+        return self.sampler.plan(text, self.seed(epoch), start, stop, self.age(epoch, start))
 
     def most_task_tokens(self) -> int:
         settings, sampler = self.settings, self.sampler

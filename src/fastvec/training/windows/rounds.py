@@ -22,7 +22,7 @@ from fastvec.training.huffman import Paths
 from fastvec.training.windows import staleness
 from fastvec.training.windows.compacting import Rows, UsedRows, compact, compact_parts
 from fastvec.training.windows.composition import Composition
-from fastvec.training.windows.job import Job, Weights, row_loads
+from fastvec.training.windows.job import Job, Weights, node_shares, row_loads
 from fastvec.training.windows.sampling import Plan, Text
 from fastvec.training.windows.subwords import trainer_for
 
@@ -75,7 +75,8 @@ class Chunk(NamedTuple):
         """Of each row's updates. They are counted here, since a rare word may fill a whole chunk."""
         centres = np.bincount(self.plan.words[self.plan.first : self.plan.last], minlength=len(self.words))
         rates = centres * np.mean(self.rates)
-        loads = row_loads(job.sampler, rates, self.tree, job.sampler.noise.shares[self.ids.outputs] * rates.sum())
+        noise = job.sampler.noise.shares[self.ids.outputs] * rates.sum()
+        loads = row_loads(job.sampler, rates, node_shares(self.tree, rates), noise)
         return [self.composition.spread(loads[0]), *loads[1:]] if self.composition else loads
 
 

@@ -106,9 +106,9 @@ class Sampler:
         self.settings, self.noise, centres = settings, noise, counts * keep
         self.centre_shares = centres / (centres.sum() or 1)
         known = np.flatnonzero(model_ids >= 0)
-        self._entries = np.zeros((known.max(initial=0) + 2, 2), np.uint32)
-        self._entries[known, 0] = model_ids[known]
-        self._entries[known, 1] = np.ceil(keep[model_ids[known]] * 2**31)
+        self.entries = np.zeros((known.max(initial=0) + 2, 2), np.uint32)
+        self.entries[known, 0] = model_ids[known]
+        self.entries[known, 1] = np.ceil(keep[model_ids[known]] * 2**31)
         window = settings.window + 1 if settings.shrink_windows else 2 * settings.window
         self.context_size = max(1, min(window, longest_sentence - 1))
         self.block_inputs = self.context_size if settings.sg else 1  # Input rows that meet each output row.
@@ -118,7 +118,7 @@ class Sampler:
         if start == stop:
             words = np.zeros(0, np.int32)
             return Plan(words, words, words.reshape(0, 2), 0, 0, words.reshape(1, 0))
-        words, reach, first, last = sampling.plan_windows(text, start, stop, self._entries, settings, seed)
+        words, reach, first, last = sampling.plan_windows(text, start, stop, self.entries, settings, seed)
         blocks, noise = last - first, np.zeros((1, 0), np.int32)
         if settings.negative:
             if settings.sg:
