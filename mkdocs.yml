@@ -26,6 +26,7 @@ nav:
       - subwords.md
       - language-models.md
       - scale.md
+      - gpu.md
       - gensim.md
       - scikit-learn.md
   - API reference:

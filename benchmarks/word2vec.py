@@ -21,6 +21,7 @@ MODES = {
     "CBOW, 5 negatives": {"sg": 0, "hs": 0, "negative": 5, "alpha": 0.05},
 }
 REFERENCE_TOKENS = 10_000
+BATCH_CALLS = 10  # Their mean counts, with whatever the first has to prepare.
 
 
 def _token_lists(inputs, count=None):
@@ -151,7 +152,10 @@ def _batch(tool, words, tokens, options):
     model.build_vocab_from_freq({f"w{word}": 10 + 10**7 // (word + 1) for word in range(words)})
     ids = (words ** np.random.default_rng(0).random((tokens // 20, 20))).astype(int)
     batch = [[f"w{word}" for word in sentence] for sentence in ids.tolist()]
-    return Result(best_time(lambda: model.train(batch, total_examples=len(batch), epochs=5), 1)[0])
+    with measured() as result:
+        for _ in range(BATCH_CALLS):
+            model.train(batch, total_examples=len(batch), epochs=5)
+    return Result(result.seconds / BATCH_CALLS)
 
 
 def large(inputs):

@@ -133,8 +133,8 @@ def test_without_cupy_the_error_gives_the_install_command_before_any_text_is_rea
         CosineIndex(np.eye(2), backend="cuda")
 
 
-def test_without_a_device_the_command_says_so_before_any_text_is_read(tmp_path):
-    pytest.importorskip("cupy")
+@needs_gpu
+def test_with_the_device_hidden_the_command_says_so_before_any_text_is_read(tmp_path):
     command = [sys.executable, "-m", "fastvec", "train", "missing.txt", "-o", tmp_path / "model", "--backend", "cuda"]
     ended = subprocess.run(command, env=os.environ | {"CUDA_VISIBLE_DEVICES": ""}, capture_output=True, text=True)
     assert ended.returncode

@@ -10,13 +10,8 @@ pytestmark = pytest.mark.usefixtures("float_isa")
 LAYOUTS = [np.asarray, np.asfortranarray, lambda rows: np.pad(rows, [(0, 0), (0, 5)], constant_values=np.nan)[:, :-5]]
 
 
-@pytest.fixture(autouse=True)
-def small_parts(monkeypatch):
-    monkeypatch.setattr(network, "SOFTMAX_PART_VALUES", 2000)
-
-
-def likeliest(rows, hidden, count, workers=1):
-    return network.OutputLayer(None, rows[:0], rows).likeliest(hidden, count, workers)
+def likeliest(rows, hidden, count):
+    return network.OutputLayer(None, rows[:0], rows).likeliest(hidden, count)
 
 
 @given(
@@ -35,7 +30,6 @@ def test_probabilities_are_right_to_rounding_and_ties_go_to_the_lower_id(words, 
     best = likeliest(layout(rows), hidden, count)
     assert [row for row, _ in best] == ids.tolist()
     np.testing.assert_allclose([share for _, share in best], weights[ids] / weights.sum(), rtol=3e-7, atol=1e-44)
-    assert likeliest(rows, hidden, count, workers=2) == best
 
 
 @pytest.mark.parametrize("bad", [np.nan, np.inf])

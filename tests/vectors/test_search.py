@@ -21,7 +21,7 @@ from fastvec import (
 from fastvec.reference.search import scores_above
 from fastvec.runtime import machine
 from fastvec.vectors.matrices import inverse_norms
-from fastvec.vectors.search import dense_index, mutual, plan, rotation, subsets, threshold
+from fastvec.vectors.search import dense_index, mutual, rotation, subsets, thread_tasks, threshold
 from fastvec.vectors.search.nearest import build_index, top_k
 from fastvec.vectors.search.pairs import neighbours, pairs_above
 
@@ -152,9 +152,9 @@ def test_results_depend_on_neither_the_batch_nor_k_nor_the_threads(rng, monkeypa
     rows, queries = awkward(kind, rng, 5000, 24), awkward(kind, rng, 100, 24)
     index = CosineIndex(convert(rows), metric=metric)
     scores, ids = reference.cosine_topk(queries, rows, 200, metric=metric)
-    monkeypatch.setattr(plan, "THREAD_COST", 1)
+    monkeypatch.setattr(thread_tasks, "THREAD_COST", 1)
     for task_cost, workers, count, k in [(1e9, 1, 100, 200), (1e9, 3, 100, 7), (1e9, 4, 1, 20), (2e3, 2, 9, 64)]:
-        monkeypatch.setattr(plan, "TASK_COST", task_cost)
+        monkeypatch.setattr(thread_tasks, "TASK_COST", task_cost)
         expected = scores[:count, :k], ids[:count, :k]
         assert_same(index.search(queries[:count], k, workers=workers), expected)
         assert_same(top_k(build_index(convert(rows), metric), queries[:count], k, None, workers), expected)
@@ -285,7 +285,7 @@ def test_leaving_out_common_terms_changes_no_bit(rng, monkeypatch, signs, common
     expected = reference.cosine_topk(queries, rows, 9, exclude, metric)
     index = CosineIndex(sparse.csr_array(rows), metric=metric)
     assert_same(index.search(queries, 9, exclude=exclude), expected)
-    monkeypatch.setattr(plan, "THREAD_COST", 1)
+    monkeypatch.setattr(thread_tasks, "THREAD_COST", 1)
     assert_same(index.search(queries[:1], 9, exclude=exclude[:1], workers=2), [part[:1] for part in expected])
 
 
@@ -325,8 +325,8 @@ def random_search(kind, form, seed):
 def vary_the_plan(patch, rng):
     patch.setattr(subsets, "MAX_GATHERED_SHARE", rng.choice([-1, 1]))
     patch.setattr(subsets, "MIN_SPARSE_COST", 0)
-    patch.setattr(plan, "THREAD_COST", rng.choice([1, 1e6]))
-    patch.setattr(plan, "MAX_TASK_PAIRS", rng.choice([5000, 10**7]))
+    patch.setattr(thread_tasks, "THREAD_COST", rng.choice([1, 1e6]))
+    patch.setattr(thread_tasks, "MAX_TASK_PAIRS", rng.choice([5000, 10**7]))
 
 
 def assert_same_pairs(actual, expected):

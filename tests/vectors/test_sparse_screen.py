@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from fastvec import CosineIndex, reference
-from fastvec.vectors.search import nearest, plan, sparse_index, threshold
+from fastvec.vectors.search import nearest, sparse_index, thread_tasks, threshold
 
 pytestmark = pytest.mark.usefixtures("isa")
 
@@ -46,7 +46,7 @@ def test_the_screen_changes_no_bit(kind, count, k, metric, common_share, sign):
     exclude = reference.cosine_topk(queries, rows, 2 * k, metric=metric)[1][:, k // 2 :]  # Most of the seeds.
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sparse_index, "COMMON_SHARE", common_share)
-        patch.setattr(plan, "THREAD_COST", 1)
+        patch.setattr(thread_tasks, "THREAD_COST", 1)
         index = CosineIndex(sparse.csr_array(rows), metric=metric)
         for excluded, workers in [(None, 1), (exclude, 2)]:
             found = index.search(queries, k, exclude=excluded, workers=workers)

@@ -14,8 +14,8 @@ from fastvec.text.vocabulary import Word
 from fastvec.training import padded, seeds
 from fastvec.training.callbacks import Callbacks
 from fastvec.training.checkpoint import INTERVAL, Checkpointing
-from fastvec.training.epochs import Epoch, Loss
 from fastvec.training.fit import Learner, fit
+from fastvec.training.run_state import Epoch, Loss
 from fastvec.vectors.keyed_vectors import KeyedVectors
 
 TASK_WORK = 1 << 23  # Cells times dimensions.

@@ -21,10 +21,10 @@ from fastvec.text.new_text import read_like
 from fastvec.training import padded, seeds
 from fastvec.training.callbacks import Callbacks
 from fastvec.training.checkpoint import INTERVAL, Checkpointing
-from fastvec.training.epochs import Epoch, Loss
 from fastvec.training.fit import Learner, fit
 from fastvec.training.huffman import HuffmanTree
 from fastvec.training.neural import Layers, Network, NnlmSettings
+from fastvec.training.run_state import Epoch, Loss
 from fastvec.vectors.keyed_vectors import KeyedVectors
 
 TASK_WORK = 4e9  # Multiply-adds between two looks at the clock.

@@ -96,7 +96,7 @@ class Word2Vec(VectorModel):
     checkpoint_interval : float
         The seconds between two checkpoints within an epoch.
     backend : {"cpu", "ray", "cuda"}
-        Train on this machine's threads, or on a Ray cluster.
+        Train on this machine's threads, on a Ray cluster, or on a GPU.
     progress : bool, optional
         Show a progress bar. By default there is one only on a terminal.
     **gensim_options
@@ -394,13 +394,13 @@ class Word2Vec(VectorModel):
         """
         if not self.negative or not len(self._layer.outputs):
             raise NotReadyError("predict_output_word needs a model that was trained with negative above 0.")
-        self._check_shapes()
+        self._check_layer(self.vector_size, self.hs, self.negative)
         context = more_text.context_like(plain_words(context_words_list, "context_words_list"), self.wv)
         if not (known := [word for word in context if word in self.wv]):
             logger.warning("No word of the context is in the vocabulary.")
             return None
         hidden = functools.reduce(np.add, map(self.wv._row, known)) / np.float32(len(known) if self.cbow_mean else 1)
-        best = self._layer.likeliest(hidden, checks.integer("topn", topn, 0), self.workers)
+        best = self._layer.likeliest(hidden, checks.integer("topn", topn, 0))
         words = self.wv.vocabulary.words
         return [(words[row], probability) for row, probability in best]
 
@@ -465,15 +465,19 @@ class Word2Vec(VectorModel):
             )
 
     def _check_shapes(self) -> Word2VecSettings:
+        settings = self.settings
+        self._check_layer(settings.vector_size, settings.hs, settings.negative)
+        return settings
+
+    def _check_layer(self, vector_size: int, hs: int, negative: int) -> None:
         """``wv`` may have more words than the output layer, which then grows when it needs them."""
-        settings, known, vocabulary = self.settings, self._layer.words, self.wv.vocabulary
-        suits = not known or self._layer.suits(settings.vector_size, hs=settings.hs, negative=settings.negative)
-        if not suits or self.wv.vector_size != settings.vector_size:
+        known, vocabulary = self._layer.words, self.wv.vocabulary
+        suits = not known or self._layer.suits(vector_size, hs=bool(hs), negative=negative)
+        if not suits or self.wv.vector_size != vector_size:
             raise ShapeError(f"vector_size, hs or negative have changed since build_vocab. Undo that, or {START_OVER}")
         is_same = vocabulary is self._layer_words or vocabulary.words[:known] == self._layer_words.words[:known]
         if not is_same or len(vocabulary) < known:
             raise ShapeError(f"The words of wv have changed since build_vocab. Put the old wv back, or {START_OVER}")
-        return settings
 
     def _check_ready(self) -> None:
         if not len(self.wv):
@@ -503,16 +507,16 @@ class Word2Vec(VectorModel):
     def _keep_words(self, new: Snapshot, update: bool) -> None:
         self._keep_layer(new)
         if update:
-            self.wv._hold(new.vocabulary, new.vectors)
+            self.wv._hold(new.vocabulary, new.vectors, is_own=True)
         else:
-            self.wv._restart(new.vocabulary, new.vectors)
+            self.wv._restart(new.vocabulary, new.vectors, is_own=True)
             self.losses = []
 
     def _keep_inputs(self, result: Trained) -> None:
         vectors = result.weights.inputs
         if len(self.wv) > len(vectors):  # A callback has added words.
             vectors = np.concatenate([vectors, self.wv.vectors[len(vectors) :]])
-        self.wv._hold(self.wv.vocabulary, vectors)
+        self.wv._hold(self.wv.vocabulary, vectors, is_own=result.new_loss is not None)  # A start may be shared.
 
     def _publish(self, result: Trained) -> None:
         base, rows, (vectors, nodes, outputs) = result[:3]

@@ -19,7 +19,7 @@ from fastvec.runtime.errors import InputError
 from fastvec.runtime.pickling import Pickled
 from fastvec.runtime.storage import Facts
 from fastvec.text.tokenizer import EDITION
-from fastvec.training.epochs import Progress
+from fastvec.training.run_state import Progress
 from fastvec.training.signals import HeldSignals, in_forked_children
 
 logger = logging.getLogger("fastvec")

@@ -16,7 +16,7 @@ from fastvec.runtime.storage import Facts
 from fastvec.training import padded
 from fastvec.training.callbacks import Callbacks
 from fastvec.training.checkpoint import Checkpoint, Checkpointing
-from fastvec.training.epochs import Epoch, Loss, Progress
+from fastvec.training.run_state import Epoch, Loss, Progress
 from fastvec.vectors.keyed_vectors import KeyedVectors
 
 logger = logging.getLogger("fastvec")

@@ -8,13 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._kernels.search import products
-from fastvec.runtime import machine, parallel, storage
+from fastvec.runtime import storage
 from fastvec.runtime.errors import InputError
 from fastvec.runtime.pickling import Pickled, State
 from fastvec.training.huffman import HuffmanTree
-
-SOFTMAX_PART_VALUES = 1 << 19  # The same for any number of threads, so that the sum is too.
-PARTS_PER_THREAD = 2  # The least that repays starting one.
 
 
 def _with_rows(matrix: NDArray[np.float32], count: int) -> NDArray[np.float32]:
@@ -69,17 +66,14 @@ class OutputLayer(Pickled):
         nodes = _with_rows(self.nodes, words - 1 if hs else 0)
         return OutputLayer(tree, nodes, _with_rows(self.outputs, words if negative else 0))
 
-    def likeliest(self, hidden: NDArray[np.float32], count: int, workers: int | None) -> list[tuple[int, float]]:
+    def likeliest(self, hidden: NDArray[np.float32], count: int) -> list[tuple[int, float]]:
         """The ids that a softmax over the weights of negative sampling ranks first, with their probabilities."""
-        rows, unit = self.verified().outputs, products.ALIGNMENT
-        rows = rows if rows.strides[1] == rows.itemsize else np.ascontiguousarray(rows)
-        softmax = products.Softmax(rows, hidden, (SOFTMAX_PART_VALUES // len(hidden) // unit + 1) * unit)
-        if softmax.parts == 1:
-            softmax.score(0)
-        else:
-            threads = min(parallel.resolve_workers(workers), machine.cores(), softmax.parts // PARTS_PER_THREAD)
-            parallel.run(lambda _, part: softmax.score(part), range(softmax.parts), max(threads, 1))
-        if (best := softmax.likeliest(count)) is None:
+        rows = self.verified().outputs
+        scores = np.empty(len(rows) + -len(rows) % products.SCORE_ALIGNMENT, np.float32)
+        scores[len(rows) :] = -np.inf
+        with np.errstate(all="ignore"):  # BLAS keeps its threads awake, and starting ours would take as long as this.
+            np.matmul(rows, hidden, out=scores[: len(rows)])
+        if (best := products.likeliest(scores, min(count, len(rows)))) is None:
             raise InputError("syn1neg or the context's vectors hold NaN, infinity or values too large to multiply.")
         return best
 

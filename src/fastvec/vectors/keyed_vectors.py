@@ -82,15 +82,15 @@ class KeyedVectors(Pickled):
     def __init__(self, vector_size: int) -> None:
         self._restart(Vocabulary([]), np.zeros((0, checks.integer("vector_size", vector_size)), np.float32))
 
-    def _restart(self, vocabulary: Vocabulary, matrix: Matrix) -> None:
+    def _restart(self, vocabulary: Vocabulary, matrix: Matrix, *, is_own: bool = False) -> None:
         """As ``_hold``, and forget the words' attributes and ``vectors_lockf``."""
-        self._hold(vocabulary, matrix)
+        self._hold(vocabulary, matrix, is_own=is_own)
         self._attributes: dict[str, NDArray[np.number]] = {}
         self.vectors_lockf = np.ones(1, np.float32)
 
-    def _hold(self, vocabulary: Vocabulary, matrix: Matrix) -> None:
-        """Take over a finite float32 or float16 matrix that nobody will write to."""
-        self._table = VectorTable(vocabulary, matrix)
+    def _hold(self, vocabulary: Vocabulary, matrix: Matrix, *, is_own: bool = False) -> None:
+        """Take over a finite float32 or float16 matrix that nobody will write to or, if ``is_own``, even read."""
+        self._table = VectorTable(vocabulary, matrix, owns_matrix=is_own)
 
     def _borrowed(self) -> Floats:
         """The dense float32 matrix, to read at once. Unlike ``vectors``, it does not make the next change copy it."""

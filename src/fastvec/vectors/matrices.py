@@ -126,11 +126,12 @@ def inverse_norms(name: str, matrix: "Matrix | Rows | Csr") -> Doubles:
             raise not_finite(name, int(np.isfinite(lengths).argmin()))
         return np.divide(1, lengths, out=lengths, where=lengths > 0)
     inverses = np.empty(len(matrix))
-    step = BLOCK_VALUES // matrix.shape[1] + 1
-    for start in range(0, len(matrix), step):
-        block = as_float32(matrix[start : start + step])
-        if (bad := topk.measure(block, inverses[start:])) >= 0:
-            raise not_finite(name, start + bad)
+    if matrix.itemsize == 2:
+        for start, stop in parallel.spans(len(matrix), BLOCK_VALUES // matrix.shape[1] + 1):
+            if (bad := topk.measure(as_float32(matrix[start:stop]), inverses[start:])) >= 0:
+                raise not_finite(name, start + bad)
+    elif (bad := topk.measure(np.ascontiguousarray(matrix), inverses)) >= 0:
+        raise not_finite(name, bad)
     return inverses
 
 

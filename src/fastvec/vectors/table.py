@@ -64,9 +64,9 @@ class VectorTable:
     The index reads the matrix too, but learns of changed rows before the next search, and then ignores the old ones.
     """
 
-    def __init__(self, vocabulary: Vocabulary, matrix: Matrix) -> None:
+    def __init__(self, vocabulary: Vocabulary, matrix: Matrix, *, owns_matrix: bool = False) -> None:
         self.vocabulary, self.matrix = vocabulary, matrix
-        self._owns_vocabulary = self._owns_matrix = False
+        self._owns_vocabulary, self._owns_matrix = False, owns_matrix
         self._index: Segments | None = None
         self._stale_ids: set[int] = set()  # Written since the last search.
         self._changed_rows = 0  # Written since the index was built.

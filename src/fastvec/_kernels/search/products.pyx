@@ -8,18 +8,18 @@ import numpy as np
 
 from libc.math cimport INFINITY, exp, isfinite
 from libc.stdint cimport int32_t, int64_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
 
 from fastvec._kernels.search.candidates cimport SHORT_LIST, Candidates, add_candidate, keep_best
-from fastvec._kernels.search.floatscreen cimport laid_out_width, lay_out
 from fastvec._kernels.search.panels cimport left_rows, mirror, multiply_strip, pack, right_rows
-from fastvec._kernels.search.softmax cimport sum_of_exps, write_scores
+from fastvec._kernels.search.softmax cimport TOGETHER, greatest_of, sum_of_exps
 from fastvec._kernels.simd.primitives cimport LANES, vbits_not_less, vload, vsplat
 
 
 cdef enum:
     BLOCK_FLOATS = 49152  # Right panels of this size together stay in the second-level cache.
 
+SCORE_ALIGNMENT = TOGETHER * LANES
 ALIGNMENT = 96  # Whole panels of either side, and whole vectors, on any instruction set.
 # Wider rows are left to BLAS, whose sums in parts round less. Beside the baseline, it also has better instructions.
 MAX_WIDTH = 768 if LANES > 4 else 32
@@ -87,64 +87,31 @@ def write_sparse_cosines(by_row, by_column, int64_t first, int64_t last, float[:
                 sums[at] = max(min(sums[at], <float>1), <float>-1)
 
 
-cdef class Softmax:
-    """Of the products of `vector` with the rows, which are scored in parts of `part_rows`, a multiple of ALIGNMENT.
+def likeliest(const float[::1] scores, int64_t k):
+    """The k best rows in order, each with its probability. None if that is no number.
 
-    The rows may lie apart, but the values of each must be adjacent.
+    Minus infinity pads the scores to a multiple of SCORE_ALIGNMENT, and there are at least k others.
     """
-
-    cdef const float[:, :] rows
-    cdef double[::1] memory
-    cdef double* greatest  # Each part's greatest score,
-    cdef double* totals  # and its sum of exp(score - greatest).
-    cdef float* vector
-    cdef float* scores
-    cdef int64_t part_rows
-    cdef readonly int64_t parts
-
-    def __cinit__(self, const float[:, :] rows, const float[::1] vector, int64_t part_rows):
-        cdef int64_t count = rows.shape[0], width = rows.shape[1]
-        if vector.shape[0] != width:
-            raise ValueError(f"The widths differ: {vector.shape[0]:,} for the vector, {width:,} for the rows.")
-        self.rows, self.part_rows, self.parts = rows, part_rows, (count + part_rows - 1) // part_rows
-        self.memory = np.empty(2 * self.parts + (width + count) // 2 + LANES)
-        self.greatest, self.totals = &self.memory[0], &self.memory[self.parts]
-        self.vector = <float*>(self.totals + self.parts)
-        self.scores = self.vector + laid_out_width(width)
-        memcpy(self.vector, &vector[0], width * sizeof(float))
-        lay_out(self.vector, width)
-
-    def score(self, int64_t part):
-        cdef int64_t start = part * self.part_rows, count = min(self.part_rows, self.rows.shape[0] - start)
-        cdef int64_t width = self.rows.shape[1], stride = self.rows.strides[0] // 4
-        cdef float* scores = self.scores + start
-        with nogil:
-            self.greatest[part] = write_scores(&self.rows[start, 0], count, width, stride, self.vector, scores)
-            self.totals[part] = sum_of_exps(scores, count, self.greatest[part])
-
-    def likeliest(self, int64_t k):
-        """Once every part is scored: the k best rows in order, each with its probability. None if that is no number."""
-        cdef int64_t count = self.rows.shape[0], first = 0, at
-        cdef double greatest = -INFINITY, total = 0
-        for at in range(self.parts):
-            greatest = max(greatest, self.greatest[at])
-        for at in range(self.parts):
-            total += self.totals[at] * exp(self.greatest[at] - greatest)
-        if not isfinite(total):
-            return None
-        k = min(k, count)
-        cdef int64_t capacity = max(2 * k, SHORT_LIST - LANES), room = capacity + LANES
-        cdef float[:, ::1] lists = np.empty((4, room), np.float32)
-        cdef Candidates found
-        memset(&found, 0, sizeof(found))
-        found.lower, found.upper, found.ids = &lists[0, 0], &lists[1, 0], <int32_t*>&lists[2, 0]
-        found.threshold = -INFINITY
-        while k and first < count:
-            if vbits_not_less(vload(self.scores + first), vsplat(found.threshold)):
+    cdef int64_t count = scores.shape[0], first = 0, at, capacity = max(2 * k, SHORT_LIST - LANES)
+    cdef float[:, ::1] lists = np.empty((4, capacity + LANES), np.float32)
+    cdef double greatest, total
+    cdef float score
+    cdef Candidates found
+    memset(&found, 0, sizeof(found))
+    found.lower, found.upper, found.ids = &lists[0, 0], &lists[1, 0], <int32_t*>&lists[2, 0]
+    found.threshold = -INFINITY
+    with nogil:
+        greatest = greatest_of(&scores[0], count)
+        total = sum_of_exps(&scores[0], count, greatest)
+        while k and first < count and isfinite(total):
+            if vbits_not_less(vload(&scores[first]), vsplat(found.threshold)):
                 for at in range(first, first + LANES):
-                    if self.scores[at] > found.threshold:
-                        add_candidate(&found, at, self.scores[at], self.scores[at])
+                    if scores[at] > found.threshold:
+                        score = scores[at] + <float>0  # The sum turns -0 into 0.
+                        add_candidate(&found, at, score, score)
             first += LANES
             if found.count >= capacity or first >= count:
                 keep_best(&found, k, <int32_t*>&lists[3, 0])
-        return [(found.ids[at], <float>(exp(found.upper[at] - greatest) / total)) for at in range(found.count)]
+    if not isfinite(total):
+        return None
+    return [(found.ids[at], <float>(exp(found.upper[at] - greatest) / total)) for at in range(found.count)]

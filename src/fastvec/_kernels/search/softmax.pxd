@@ -1,15 +1,13 @@
-# A softmax over the products of many rows with one vector, of which only the greatest values are wanted.
+# A softmax over many scores, of which only the greatest values are wanted.
 from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
 
-from fastvec._kernels.search.floatscreen cimport multiply_rows
 from fastvec._kernels.simd.primitives cimport (
-    LANES, ROUNDER, vec, vlargest, vload, vmax, vpow2_rounded, vsplat, vstore, vsum, vsum_across_quads, vwhere_less
+    LANES, ROUNDER, vec, vlargest, vload, vmax, vpow2_rounded, vsplat, vsum, vwhere_less
 )
-from fastvec._kernels.simd.rowmath cimport prefetch_floats
 
 cdef enum:
-    FLOATS_AHEAD = 1024  # How far ahead rows are prefetched.
+    TOGETHER = 4  # Vectors of scores. One exponential is a long chain of dependent steps.
 
 
 cdef inline vec exp_to_rounding(vec x) noexcept nogil:
@@ -25,39 +23,24 @@ cdef inline vec exp_to_rounding(vec x) noexcept nogil:
     return series * vpow2_rounded(rounded)
 
 
-cdef inline float write_scores(
-    const float* matrix, int64_t count, int64_t width, int64_t stride, const float* vector, float* scores
-) noexcept nogil:
-    """Return the greatest. `vector` is laid out as for the float32 screen. Minus infinity pads the scores."""
-    cdef const float* rows[LANES]
-    cdef vec quads[4]
+cdef inline float greatest_of(const float* scores, int64_t count) noexcept nogil:
+    """`count` is a multiple of TOGETHER vectors, here and below."""
     cdef vec greatest = vsplat(-INFINITY)
-    cdef int64_t first = 0, ahead = (FLOATS_AHEAD // width + 1) * stride, row, at
-    while first < count:
-        for row in range(LANES):
-            rows[row] = matrix + min(first + row, count - 1) * stride
-        if width >= LANES:
-            for at in range(LANES // 4):
-                for row in range(4 * at, 4 * at + 4):
-                    prefetch_floats(rows[row] + ahead, width)
-                multiply_rows(rows + 4 * at, width, vector, 1, False, quads + at)
-            vstore(scores + first, vsum_across_quads(quads) + vsplat(0))  # The sum turns -0 into 0.
-        else:
-            for row in range(LANES):
-                scores[first + row] = 0
-                for at in range(width):
-                    scores[first + row] += rows[row][at] * vector[LANES - width + at]
-        greatest = vmax(greatest, vload(scores + first))
-        first += LANES
-    for row in range(count, first):
-        scores[row] = -INFINITY
+    cdef int64_t at
+    for at in range(count // LANES):
+        greatest = vmax(greatest, vload(scores + at * LANES))
     return vlargest(greatest)
 
 
 cdef inline double sum_of_exps(const float* scores, int64_t count, float greatest) noexcept nogil:
     """In float64, since a long float32 sum would lose the small terms."""
     cdef double total = 0
-    cdef int64_t at
-    for at in range((count + LANES - 1) // LANES):
-        total += vsum(exp_to_rounding(vload(scores + at * LANES) - vsplat(greatest)))
+    cdef vec terms
+    cdef int64_t group
+    cdef int at
+    for group in range(count // (TOGETHER * LANES)):
+        terms = vsplat(0)
+        for at in range(TOGETHER):
+            terms = terms + exp_to_rounding(vload(scores + (group * TOGETHER + at) * LANES) - vsplat(greatest))
+        total += vsum(terms)
     return total

@@ -8,7 +8,7 @@ from typing import Protocol
 from fastvec.runtime import checks, gpu, parallel
 from fastvec.runtime.errors import InputError, import_extra
 from fastvec.text.corpus import Corpus
-from fastvec.training.epochs import Epoch
+from fastvec.training.run_state import Epoch
 from fastvec.training.windows import cluster, ray_connection, rounds
 from fastvec.training.windows.cuda.backend import CudaBackend
 from fastvec.training.windows.job import Job, Weights

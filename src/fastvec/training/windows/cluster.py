@@ -18,7 +18,7 @@ from fastvec._kernels.training import patches as kernel
 from fastvec.runtime.errors import InputError
 from fastvec.text.corpus import Corpus
 from fastvec.training import padded
-from fastvec.training.epochs import Epoch
+from fastvec.training.run_state import Epoch
 from fastvec.training.windows import rounds, staleness
 from fastvec.training.windows.compacting import Rows
 from fastvec.training.windows.job import Job, Weights

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from fastvec._kernels.training import sgd
 from fastvec.training import padded, seeds
-from fastvec.training.epochs import Loss
 from fastvec.training.huffman import Paths
+from fastvec.training.run_state import Loss
 from fastvec.training.windows.composition import Composition
 from fastvec.training.windows.sampling import Plan, Sampler, Text
 from fastvec.training.windows.settings import Word2VecSettings

@@ -14,8 +14,8 @@ from fastvec.runtime import storage
 from fastvec.runtime.errors import InputError
 from fastvec.text.corpus import Corpus
 from fastvec.training import padded
-from fastvec.training.epochs import Epoch
 from fastvec.training.fit import Learner
+from fastvec.training.run_state import Epoch
 from fastvec.training.windows.backends import Backend, BackendChoice
 from fastvec.training.windows.batches import small_batch
 from fastvec.training.windows.compacting import UsedRows

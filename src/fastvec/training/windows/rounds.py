@@ -17,8 +17,8 @@ from fastvec._kernels.training import patches as kernel
 from fastvec.runtime import parallel
 from fastvec.text.corpus import Corpus
 from fastvec.training import padded
-from fastvec.training.epochs import Epoch, Loss
 from fastvec.training.huffman import Paths
+from fastvec.training.run_state import Epoch, Loss
 from fastvec.training.windows import staleness
 from fastvec.training.windows.compacting import Rows, UsedRows, compact, compact_parts
 from fastvec.training.windows.composition import Composition

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from fastvec._kernels.training import stretches
 from fastvec.training import padded
-from fastvec.training.epochs import Loss
 from fastvec.training.huffman import Paths
+from fastvec.training.run_state import Loss
 from fastvec.training.windows.composition import Composition
 from fastvec.training.windows.job import Job, Trainer, Weights
 from fastvec.training.windows.sampling import Plan

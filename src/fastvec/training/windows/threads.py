@@ -4,7 +4,7 @@ import functools
 
 from fastvec.runtime import parallel
 from fastvec.text.corpus import Corpus
-from fastvec.training.epochs import Epoch, Loss
+from fastvec.training.run_state import Epoch, Loss
 from fastvec.training.windows.hot_rows import HotRows, Schedule
 from fastvec.training.windows.job import Job, Trainer, Weights
 from fastvec.training.windows.sampling import Text

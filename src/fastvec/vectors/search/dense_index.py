@@ -22,7 +22,7 @@ from fastvec.runtime import gpu, machine, parallel
 from fastvec.runtime.errors import InputError
 from fastvec.vectors import matrices
 from fastvec.vectors.matrices import Floats, Ids, Rows
-from fastvec.vectors.search import metrics, plan, rotation
+from fastvec.vectors.search import metrics, rotation, thread_tasks
 from fastvec.vectors.search.cuda_rows import CudaRows
 from fastvec.vectors.search.request import Request
 
@@ -65,7 +65,7 @@ class DenseIndex:
     def _not_finite(self, row: int) -> InputError:
         return matrices.not_finite("vectors", row if self._source_ids is None else int(self._source_ids[row]))
 
-    def prepare(self, workers: int, *, encode: bool = True) -> None:
+    def prepare(self, workers: int | None, *, encode: bool = True) -> None:
         """Find the rows' scales and, if asked and possible, their codes."""
         count, width = self.shape
         encode = encode and width <= topk.SCREEN_WIDTH
@@ -81,7 +81,7 @@ class DenseIndex:
                 if bad >= 0:
                     raise self._not_finite(start + bad)
 
-            parallel.run(work, self._tasks(), workers)
+            parallel.run(work, self._tasks(), parallel.resolve_workers(workers))
             self._has_scales, self._codes = True, codes
 
     def copy_to(self, device: gpu.Device, workers: int) -> None:
@@ -91,9 +91,9 @@ class DenseIndex:
 
     def _tasks(self) -> Iterable[tuple[int, int]]:
         count, width = self.shape
-        return parallel.spans(count, plan.round_up(TASK_VALUES // (width + 64) + 1, topk.ROW_ALIGNMENT))
+        return parallel.spans(count, thread_tasks.round_up(TASK_VALUES // (width + 64) + 1, topk.ROW_ALIGNMENT))
 
-    def consider_rotating(self, queries: float, k: int, floor: float | None, workers: int) -> None:
+    def consider_rotating(self, queries: float, k: int, floor: float | None, workers: int | None) -> None:
         """Count queries that will meet all the encoded rows. Once they repay it, try to rotate the rows."""
         if self._has_tried_rotating or not rotation.may_serve(queries + READ_QUERIES, *self.shape):
             return
@@ -109,7 +109,7 @@ class DenseIndex:
             k, floor = TYPICAL_K, None
         elif floor is not None and self.max_norm:
             floor = floor / self.max_norm / self.max_norm
-        with parallel.blas_threads(workers):
+        with parallel.blas_threads(parallel.resolve_workers(workers)):
             choice = rotation.choose(self.vectors, self._scales, k, floor)
         if choice:
             axes, leading = choice
@@ -119,13 +119,13 @@ class DenseIndex:
                 start, stop = span
                 codes.encode(matrices.as_float32(self.vectors[start:stop]), self._scales[start:stop], start)
 
-            parallel.run(work, self._tasks(), workers)
+            parallel.run(work, self._tasks(), parallel.resolve_workers(workers))
             self._rotated = codes, rotation.max_pass_rate(self.shape[1], leading)
 
     def _can_scan(self, queries: int) -> bool:
         return queries <= topk.SCAN_QUERIES and self.shape[1] >= topk.SCAN_WIDTH
 
-    def prepare_for(self, request: Request, workers: int) -> float:
+    def prepare_for(self, request: Request, workers: int | None) -> float:
         """Prepare as much as this request repays. Return roughly the nanoseconds that it will then take."""
         count, width, is_screened = len(request.scales), self.shape[1], _screening_pays(request.k, request.rows)
         if not self._codes:
@@ -134,7 +134,7 @@ class DenseIndex:
                 self.prepare(workers, encode=is_screened)
             elif self.vectors.itemsize == 2:  # The scan can name a row that is not finite only in float32.
                 self.prepare(workers, encode=False)
-        if self._codes and is_screened:
+        if self._codes and is_screened and width >= rotation.MIN_WIDTH:
             self.consider_rotating(count * request.rows / self.shape[0], request.k, request.floor, workers)
         # The small terms are fitted overheads: of a row in columns, of reading it in queries, and of a result.
         per_column = (
@@ -211,7 +211,7 @@ class DenseIndex:
     def cosines(self, queries: Floats, rows: slice | Ids) -> Floats:
         """The cosine of each finite query with each of these rows. The metric must be the cosine, here and below."""
         if not self._has_scales:
-            self.prepare(machine.cores(), encode=False)
+            self.prepare(None, encode=False)
         vectors, scales = self.vectors[rows], self._scales[rows]
         cosines = np.empty((len(queries), len(vectors)), np.float32)
         tasks = parallel.spans(len(vectors), TASK_VALUES // self.shape[1] + 1)
@@ -228,5 +228,5 @@ class DenseIndex:
         """The most that the first queries' cosines can be and the least that the others' can, if that pays."""
         if not self.is_reused or rows * self.shape[1] < MIN_BOUNDED_VALUES:
             return None
-        self.prepare(machine.cores())
+        self.prepare(None)
         return self._codes.bound_cosines(queries, uppers, rows) if self._codes else None

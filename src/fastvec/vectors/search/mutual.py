@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from fastvec._kernels.search import topk
 from fastvec.runtime import parallel
-from fastvec.vectors.search import metrics, plan
+from fastvec.vectors.search import metrics, thread_tasks
 from fastvec.vectors.search.dense_index import DenseIndex
 from fastvec.vectors.search.nearest import Results, require_results, start_search
 from fastvec.vectors.search.request import Exclusions, Request
@@ -34,7 +34,7 @@ def nearest_others(index: DenseIndex, k: int, workers: int) -> Results:
     count = index.shape[0]
     require_results(count, k)
     lists = _Lists(index, k, workers)
-    blocks, most = list(parallel.spans(count, BLOCK_ROWS)), plan.most_rows(BLOCK_ROWS)
+    blocks, most = list(parallel.spans(count, BLOCK_ROWS)), thread_tasks.most_rows(BLOCK_ROWS)
     parallel.run(lambda _, block: lists.meet_one_way(block, block), blocks, workers)
     tasks = ((block, earlier) for block in blocks for earlier in parallel.spans(block[0], most))
     parallel.run(lambda _, task: lists.meet_both_ways(*task), tasks, workers)

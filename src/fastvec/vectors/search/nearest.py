@@ -11,7 +11,7 @@ from fastvec.runtime.errors import InputError
 from fastvec.runtime.sparse import Csr, is_sparse
 from fastvec.vectors import matrices
 from fastvec.vectors.matrices import Floats, Ids, Matrix, MatrixLike, Rows
-from fastvec.vectors.search import metrics, plan, subsets
+from fastvec.vectors.search import metrics, subsets, thread_tasks
 from fastvec.vectors.search.dense_index import DenseIndex
 from fastvec.vectors.search.request import Allowed, Exclusions, IdLists, Mask, Request
 from fastvec.vectors.search.sparse_index import SparseIndex
@@ -54,12 +54,13 @@ def top_k(
     allowed: Mask | None = None,
 ) -> Results:
     """Search the index, or its first ``limit`` rows, or the ``allowed`` ones among those."""
-    k, workers = checks.integer("k", k), parallel.resolve_workers(workers)
+    # Counting the cores would take a tenth of a small search, so that waits until threads are needed.
+    k, workers = checks.integer("k", k), None if workers is None else parallel.resolve_workers(workers)
     matrix, is_single = converted(index, queries)
     count, rows = matrix.shape[0], index.shape[0] if limit is None else min(limit, index.shape[0])
     if exclude is not None and not isinstance(exclude, Exclusions):
         exclude = Exclusions.create(exclude, count, index.shape[0], is_single)
-    kept = Allowed.create(allowed, rows)
+    kept = None if allowed is None else Allowed.create(allowed, rows)
     choices, left_out = (len(kept.ids), exclude and exclude.among(kept)) if kept else (rows, exclude)
     k = min(k, choices - left_out.most_among(choices) if left_out else choices)
     require_results(count, k)
@@ -73,10 +74,11 @@ def top_k(
         index.on_gpu.top_k(request, scores, ids)
     elif count and k:
         cost = index.prepare_for(request, workers)
-        if plan.is_one_task(count, cost):
+        if thread_tasks.is_one_task(count, cost):
             _search_range(index, request, 0, rows, scores, ids)
         else:
-            _search_in_tasks(index, request, plan.split(count, rows, k, cost, workers), scores, ids)
+            sizes = thread_tasks.split(count, rows, k, cost, parallel.resolve_workers(workers))
+            _search_in_tasks(index, request, sizes, scores, ids)
     return (scores[0], ids[0]) if is_single else (scores, ids)
 
 

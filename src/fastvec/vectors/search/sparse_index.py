@@ -51,7 +51,7 @@ class SparseIndex:
             matrix = matrix._replace(indices=places, shape=(matrix.shape[0], len(used) + 1))
         return Csr(*sparse.kernel_arrays(matrix), matrix.shape)
 
-    def prepare_for(self, request: Request, workers: int) -> float:
+    def prepare_for(self, request: Request, workers: int | None) -> float:
         """Return roughly the nanoseconds that this request will take: one for each cell that it visits, and more."""
         assert isinstance(request.queries, Csr)
         offsets, terms = self._column_offsets, request.queries.indices

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from fastvec.runtime import checks, machine, parallel
 from fastvec.runtime.sparse import Csr
 from fastvec.vectors.matrices import Ids, MatrixLike
-from fastvec.vectors.search import metrics, plan, subsets
+from fastvec.vectors.search import metrics, subsets, thread_tasks
 from fastvec.vectors.search.cuda_rows import CudaRows
 from fastvec.vectors.search.nearest import Index, converted, start_search
 from fastvec.vectors.search.request import Allowed, Mask, Request
@@ -83,14 +83,14 @@ def _pairs_in_range(index: Index, request: Request, start: int, stop: int) -> ND
 
 def _find(index: Index, request: Request, workers: int, later_only: bool) -> list[Part]:
     count, rows = len(request.scales), request.rows
-    workers, task_queries, task_rows = plan.split(count, rows, 1, index.prepare_for(request, workers), workers)
-    task_rows = min(task_rows, plan.most_rows(task_queries))
+    workers, task_queries, task_rows = thread_tasks.split(count, rows, 1, index.prepare_for(request, workers), workers)
+    task_rows = min(task_rows, thread_tasks.most_rows(task_queries))
     parts: list[Part] = []
     total, lock = 0, threading.Lock()
 
     def tasks() -> Iterator[tuple[Span, Span]]:
         for block in parallel.spans(count, task_queries):
-            for start in range(plan.tile_start(block[0]) if later_only else 0, rows, task_rows):
+            for start in range(thread_tasks.tile_start(block[0]) if later_only else 0, rows, task_rows):
                 yield block, (start, min(start + task_rows, rows))
 
     def work(_: int, task: tuple[Span, Span]) -> Part:

@@ -3,7 +3,7 @@
 from fastvec._kernels.training import sgd
 from fastvec.runtime import gpu
 from fastvec.text.corpus import Corpus
-from fastvec.training.epochs import Epoch, Loss
+from fastvec.training.run_state import Epoch, Loss
 from fastvec.training.windows.cuda.damping import Damping
 from fastvec.training.windows.cuda.sampling import CudaSampler
 from fastvec.training.windows.cuda.trainer import CudaTrainer

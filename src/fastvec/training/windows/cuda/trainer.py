@@ -11,8 +11,8 @@ from fastvec.runtime import gpu
 from fastvec.runtime.errors import InputError
 from fastvec.runtime.gpu import DeviceArray
 from fastvec.training import padded
-from fastvec.training.epochs import Loss
 from fastvec.training.huffman import Paths
+from fastvec.training.run_state import Loss
 from fastvec.training.windows.composition import Composition
 from fastvec.training.windows.cuda.sampling import DevicePlan
 from fastvec.training.windows.job import Weights
