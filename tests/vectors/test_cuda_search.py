@@ -45,7 +45,7 @@ def test_metrics_thresholds_and_float16(rng, monkeypatch, kind, metric, dtype):
     assert_same(index.search(queries, 7), expected)
     for threshold in (float(np.sort(scores, axis=None)[-300]), 0, -1e30, 1e30):
         found = index.search_above(queries, threshold, allowed=allowed).tocoo()
-        expected = reference.scores_above(queries, rows, threshold, metric, allowed)
+        expected = reference.search.scores_above(queries, rows, threshold, metric, allowed)
         for actual, wanted in zip((found.row, found.col, found.data), expected, strict=True):
             np.testing.assert_array_equal(actual, wanted)
 

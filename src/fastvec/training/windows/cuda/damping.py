@@ -44,7 +44,7 @@ class Damping:
     def _update_gains(self, rate: float) -> list[float]:
         """For each matrix, the most of a row's error that one update corrects."""
         pairs = zip(self._trainer.weights, self._probed_ids, strict=True)
-        curvatures = self._probe.curvatures([matrix.take(ids, axis=0).get() for matrix, ids in pairs])
+        curvatures = self._probe.curvatures([matrix[ids].get() for matrix, ids in pairs])
         return [rate * (ALONG * each.along + ACROSS * each.most + GROWTH) for each in curvatures]
 
     def _schedule(self, age: int, input_gain: float) -> Schedule:
