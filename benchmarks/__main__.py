@@ -16,6 +16,7 @@ from benchmarks import (
     harness,
     inputs,
     language,
+    methods,
     plumbing,
     scale,
     search,
@@ -41,6 +42,7 @@ SUITES = {
 }
 LONG_SUITES = {
     "sweep": sweep.everything,
+    "methods": methods.commands,
     "subwords": subwords.training,
     "shapes": word2vec.shapes,
     "large": word2vec.large,

@@ -88,7 +88,7 @@ class TestWithAModel:
 def test_train_from_stdin_with_options(run, text):
     report = json.loads(run("train - -o m --method cbow --negative 3 --keep-case --epochs 2 --json", text.read_text()))
     model = fastvec.load("m")
-    assert (model.sg, model.hs, model.negative, model.alpha, "We" in model.wv) == (0, 0, 3, 0.05, True)
+    assert (model.sg, model.hs, model.negative, model.alpha, "We" in model.wv) == (0, 0, 3, 0.14, True)
     assert report["losses"] == model.losses
 
 

@@ -3,6 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
+from benchmarks import planted
 from fastvec import Corpus, FastText
 from fastvec.reference import fasttext as reference
 from fastvec.reference.word2vec import Model
@@ -107,3 +108,9 @@ def test_words_that_share_most_ngrams_do_not_diverge(rng, options):
     names = [f"catalogue_item{number:04}" for number in rng.permutation(1000)]
     model = FastText([[names[at] for at in line] for line in lines], sg=1, hs=1, negative=0, vector_size=16, **options)
     assert model.losses[-1] < 0.9 * np.log(1000)
+
+
+def test_a_young_run_on_ids_that_share_few_ngrams_does_not_diverge():
+    """They share as little as the words of a language, so their stretches would be long."""
+    lines = [[f"{node * 7919 % 5000:04}" for node in walk] for walk in planted.walks(10_000).sentences]
+    assert FastText(lines, sg=1, alpha=0.1, epochs=1, workers=1).losses[-1] < 2.8

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 import fastvec
-from fastvec.cli import options, output
+from fastvec.cli import options, output, recipes
 from fastvec.cli.options import Value
 from fastvec.cli.text_input import TextInput, text_command
 from fastvec.runtime import storage
@@ -60,9 +60,9 @@ def _model_options(method: str, loss: str | None, text: TextInput, given: dict[s
 @click.option("--method", type=click.Choice(list(MODELS)), default="skipgram", help="The model.")
 @click.option("--loss", type=click.Choice(LOSSES), help="Huffman tree (the default), negative sampling; nnlm: softmax.")
 @click.option("--vector-size", type=int, help="Dimensions. By default 100.")
-@click.option("--window", type=int, help="Words of context on each side. By default 5, or 15 for glove.")
+@click.option("--window", type=int, help="Words of context on each side. By default 5 to 15, by the method.")
 @click.option("--min-count", type=int, help="Leave out rarer words. By default 5, or 1 for ngram.")
-@click.option("--epochs", type=int, help="Passes over the text. By default 5, 15 for glove and 10 for nnlm.")
+@click.option("--epochs", type=int, help="Passes over the text. By default 5 to 15, by the method.")
 @click.option("--alpha", type=float, help="The first learning rate.")
 @click.option("--seed", type=int, help="With --deterministic or --workers 1, a seed gives one result.")
 @click.option("--negative", type=options.AT_LEAST_1, help="word2vec: noise words a prediction. Implies --loss ns.")
@@ -104,6 +104,8 @@ def train(text: TextInput, target: str, method: str, loss: str | None, as_json: 
         text = dataclasses.replace(text, workers=None)
 
     corpus = text.corpus(saving.edition)
+    if saving.edition != 1:  # A checkpoint of fastvec 0.1.0 resumes with the settings that it began with.
+        given = recipes.with_recipe(method, given, len(corpus.ids))
     if "valid" in given:
         given["valid"] = text.other_corpus(given["valid"], corpus.tokenizer)
     trained = getattr(fastvec, MODELS[method])(corpus, **given)

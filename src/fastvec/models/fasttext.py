@@ -145,7 +145,7 @@ class FastText(Word2Vec):
         if new.ngrams:  # The n-grams of words that were added to wv alone stay zero, and so leave their vectors be.
             subwords = _with_rows(subwords, new.ngrams.buckets, new.ngrams.vectors)
         used, width = _layout(new.vocabulary, subwords[:3])[0], new.settings.vector_size
-        needed = 3 * 4 * len(used) * padded.padded_width(width)
+        needed = 2 * 4 * len(used) * padded.padded_width(width)
         machine.require_memory(needed, f"The rows of {len(used):,} n-grams", "Lower bucket, max_n or vector_size.")
         fresh, seed = used[subwords.rows_of(used) < 0], seeds.of_position(new.settings.seed, len(new.vocabulary))
         subwords = _with_rows(subwords, fresh, seeds.uniform(seed, len(fresh), width, 1 / width))

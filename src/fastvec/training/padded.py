@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec.runtime import machine
+from fastvec.runtime import machine, parallel
 
 LINE_FLOATS = 16
+BLOCK_VALUES = 1 << 16
 
 
 def padded_width(width: int) -> int:
@@ -32,6 +33,14 @@ def aligned_copy(*matrices: NDArray[np.float32]) -> NDArray[np.float32]:
     copy = aligned_zeros(sum(map(len, matrices)), width)
     np.concatenate(matrices, out=copy[:, :width])
     return copy
+
+
+def unpadded_in_place(matrix: NDArray[np.float32], width: int) -> NDArray[np.float32]:
+    """The first columns as a contiguous matrix, in the memory of this one, which it destroys."""
+    packed = matrix.reshape(-1)[: len(matrix) * width].reshape(len(matrix), width)
+    for start, stop in parallel.spans(len(matrix), BLOCK_VALUES // width + 1):
+        packed[start:stop] = matrix[start:stop, :width]  # NumPy copies a block first if the two overlap.
+    return packed
 
 
 def peak(matrix: NDArray[np.float32]) -> float:

@@ -169,12 +169,14 @@ class WindowLearner(Learner[Trained]):
     def result(self, *, is_last: bool) -> Trained:
         base, losses = self._base, self.progress.losses
         vectors, nodes, outputs = (matrix[:, : self._settings.vector_size] for matrix in self._weights)
-        if not is_last:
-            nodes, outputs = nodes.copy(), outputs.copy()
+        if is_last:
+            vectors = padded.unpadded_in_place(self._weights.inputs, self._settings.vector_size)
+        else:
+            vectors, nodes, outputs = vectors.copy(), nodes.copy(), outputs.copy()
         history = base.history.after_training(base.vocabulary.counts, int(self._text_counts.sum()))
         new_loss, self._published_epochs = (
             math.fsum(loss.total for loss in losses[self._published_epochs :]),
             len(losses),
         )
-        own, ngrams = (rows.copy() for rows in np.split(vectors, [len(self._words)]))
+        own, ngrams = np.split(vectors, [len(self._words)])
         return Trained(base, self.start.rows, Weights(own, nodes, outputs), history, new_loss, ngrams)

@@ -55,6 +55,7 @@ class Plan(NamedTuple):
     first: int
     last: int
     noise: NDArray[np.int32]
+    age: int = 0  # The tokens that the run has passed before it.
 
 
 class Text(NamedTuple):
@@ -126,4 +127,4 @@ class Sampler:
                 blocks = int(((context_sizes + (sgd.BLOCK_INPUTS - 1)) // sgd.BLOCK_INPUTS).sum())
             noise_seed = seeds.of_position(seed, start)
             noise = self.noise.sets(max(blocks, 1), settings.negative, NOISE_USES[settings.sg], noise_seed, age)
-        return Plan(words, words, reach, first, last, noise)
+        return Plan(words, words, reach, first, last, noise, age)

@@ -17,12 +17,15 @@ from fastvec.training.run_state import Loss
 from fastvec.training.windows.composition import Composition
 from fastvec.training.windows.job import Job, Trainer, Weights
 from fastvec.training.windows.sampling import Plan
-from fastvec.training.windows.staleness import Curvature, decision_slopes
+from fastvec.training.windows.staleness import Curvature, decision_slopes, most_positions
 
-# A longer stretch has fewer different words for each position, but its rows leave the cache.
-MOST_POSITIONS, LEAST_POSITIONS = 4096, 16
+# Fetching the parts from memory takes most of the time, and a longer stretch has fewer different words a position.
+MOST_POSITIONS, LEAST_POSITIONS = 1 << 15, 16
 # Within a stretch a word does not see what the others do to its n-grams. This bounds the summed rates of those updates.
 UNSEEN_RATES = 4.0
+# Once the rows grow slowly, the bound may rise so many times. That diverges if words share much more than a language's.
+MOST_RISE, HIGH_SHARING = 12, 0.04
+YOUNG_POSITIONS = 8192  # Of all threads together, while the run is too young for more.
 THREAD_POSITIONS = 128  # Threads share that bound. With shorter stretches they would mostly wait for the interpreter.
 PROBED_WORDS, PROBED_NOISE = 32, 128
 PROBE_POSITIONS = 1 << 14  # Between two measurements of the curvature.
@@ -33,8 +36,10 @@ def _unseen_positions(job: Job, rate: float) -> float:
     return UNSEEN_RATES / max(job.sharing * job.sampler.context_size * rate, 1e-30)
 
 
-def stretch_positions(job: Job, rate: float, workers: int) -> int:
-    return int(min(max(_unseen_positions(job, rate) / workers, LEAST_POSITIONS), MOST_POSITIONS))
+def stretch_positions(job: Job, age: int, rate: float, workers: int) -> int:
+    unseen, rise = _unseen_positions(job, rate), min(HIGH_SHARING / max(job.sharing, 1e-30), MOST_RISE)
+    unseen = max(min(unseen, YOUNG_POSITIONS), min(unseen * max(rise, 1), float(most_positions(age, 0))))
+    return int(min(max(unseen / workers, LEAST_POSITIONS), MOST_POSITIONS))
 
 
 def most_workers(job: Job) -> int:
@@ -83,7 +88,7 @@ class SubwordTrainer(Trainer):
             return Curvature.of(rows, slopes, settings.vector_size).of_inputs(self._job)
 
     def train(self, plan: Plan, first_rate: float, last_rate: float, next_noise: int = 0) -> tuple[Loss, int]:
-        size, total = stretch_positions(self._job, first_rate, self._workers), Loss()
+        size, total = stretch_positions(self._job, plan.age, first_rate, self._workers), Loss()
         slope, slots = (last_rate - first_rate) / max(plan.last - plan.first, 1), np.zeros_like(plan.inputs)
         for number, first in enumerate(range(plan.first, plan.last, size)):
             part = Plan(plan.words, slots, plan.reach, first, min(first + size, plan.last), plan.noise)

@@ -79,7 +79,7 @@ class CudaTrainer:
         self.weights = [gpu.upload(matrix) for matrix in weights]
         self.tree = [gpu.upload(array) for array in tree or np.zeros((3, 0, 0))]
         self.composition = [gpu.upload(array) for array in composition or np.zeros((2, 0))]
-        self._lockf = gpu.upload(np.float32([]) if lockf is None else np.asarray(lockf, np.float32))
+        self._lockf = gpu.upload(np.zeros(0, np.float32) if lockf is None else np.asarray(lockf, np.float32))
 
     def train(
         self, plan: DevicePlan, schedule: Schedule, shares: Sequence[DeviceArray], rates: tuple[float, float]
