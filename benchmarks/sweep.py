@@ -17,7 +17,8 @@ GENSIM = "import sys; from gensim.models import *; "
 # Each command's arguments, and the same job as a short program on a peer. {0} is the text, and {1} the vectors.
 COMMANDS = {
     "train": (
-        f"train {{0}} -o model --tokenizer whitespace --vector-size {WIDTH} --epochs {EPOCHS} --workers {{2}}",
+        f"train {{0}} -o model --tokenizer whitespace --vector-size {WIDTH} --epochs {EPOCHS} --workers {{2}} "
+        "--window 5 --sample 0.001",  # As gensim's defaults, so that both do the same work.
         "gensim",
         f"{GENSIM}Word2Vec(corpus_file='{{0}}', sg=1, hs=1, negative=0, "
         f"vector_size={WIDTH}, epochs={EPOCHS}, workers={{2}}).save('peer')",
