@@ -146,3 +146,12 @@ def test_changed_ngram_settings_are_refused(drinks, model):
     model.max_n = 5
     with pytest.raises(ShapeError, match="max_n"):
         model.train(drinks)
+
+
+@pytest.mark.parametrize("name", ["vectors_vocab_lockf", "vectors_ngrams_lockf"])
+def test_gensims_ways_to_freeze_rows_are_refused_and_not_ignored(name):
+    wv = FastText().wv
+    with pytest.raises(InputError, match="set vectors_lockf"):
+        setattr(wv, name, np.zeros(1))
+    with pytest.raises(ValueError, match="read-only"):
+        getattr(wv, name)[0] = 0

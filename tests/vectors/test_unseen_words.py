@@ -70,3 +70,7 @@ def test_mean_vectors_use_it(wv, whole):
     sklearn = pytest.importorskip("fastvec.sklearn")
     means = [sklearn.MeanVectorizer(each).fit_transform(["absent kingly man", "absent"]) for each in (wv, whole)]
     np.testing.assert_array_equal(*means)
+
+
+def test_inference_can_be_turned_off(wv):
+    assert list(wv.vectors_for_all(["kingly", "man"], allow_inference=False)) == ["man"]

@@ -364,7 +364,7 @@ class KeyedVectors(Pickled):
         size = np.sqrt(total @ total) if post_normalize else np.abs(weights[known + others]).sum()
         return (total / (size or 1)).astype(np.float32)
 
-    def vectors_for_all(self, keys: Iterable[Word], copy_vecattrs: bool = False) -> "KeyedVectors":
+    def vectors_for_all(self, keys: Iterable[Word], copy_vecattrs: bool = False, *, allow_inference: bool = True) -> "KeyedVectors":
         """Make new word vectors for only some words.
 
         Parameters
@@ -373,6 +373,8 @@ class KeyedVectors(Pickled):
             The words, in their new order. Unknown and repeated ones are left out.
         copy_vecattrs : bool
             Whether to keep the words' counts.
+        allow_inference : bool
+            Whether `FastTextKeyedVectors` compose a vector for a word that they never saw.
 
         Returns
         -------
@@ -387,6 +389,7 @@ class KeyedVectors(Pickled):
         storage.verify(self._table.matrix)
         stored = self.index_to_key
         rows = {stored[row] if (row := self.get_index(key, -1)) >= 0 else key: row for key in keys}
+        rows = rows if allow_inference else {key: row for key, row in rows.items() if row >= 0}
         ids = np.fromiter(rows.values(), np.int64)
         vectors, places = self._gather(list(rows), ids)
         counts = np.append(self.expandos["count"], 0)[ids[places >= 0]] if copy_vecattrs else None

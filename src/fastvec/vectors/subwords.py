@@ -111,6 +111,18 @@ class FastTextKeyedVectors(KeyedVectors):
         buckets = self._subwords.buckets
         return checks.read_only(np.arange(self.bucket, dtype=np.int32) if buckets is None else buckets)
 
+    def _unit_lockf(self) -> Floats:
+        return checks.read_only(np.ones(1, np.float32))
+
+    def _refuse_lockf(self, _: object) -> None:
+        raise InputError("The rows of words and n-grams cannot be frozen apart. To freeze words, set vectors_lockf.")
+
+    # gensim's. A program that sets them must not train as if it had not.
+    vectors_vocab_lockf = vectors_ngrams_lockf = property(_unit_lockf, _refuse_lockf)
+
+    def adjust_vectors(self) -> None:
+        """Do nothing. gensim composes the words' vectors here, and fastvec's are always up to date."""
+
     def __repr__(self) -> str:
         return f"<FastTextKeyedVectors of {len(self):,} words and {self.vector_size:,} dimensions>"
 

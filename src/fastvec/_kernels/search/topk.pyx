@@ -524,7 +524,8 @@ cdef class Search:
         cdef int64_t at
         self.arrays.append(row_floors)
         self.ranking.has_floor, self.ranking.floor = True, floor
-        self.ranking.row_floors = NULL if row_floors is None else &row_floors[0]
+        if row_floors is not None:
+            self.ranking.row_floors = &row_floors[0]
         for at in range(self.ranking.count):
             start_at_floor(self.ranking.queries + at, floor)
 
