@@ -20,11 +20,11 @@ from fastvec.training.windows.sampling import Plan
 from fastvec.training.windows.staleness import Curvature, decision_slopes, most_positions
 
 # Fetching the parts from memory takes most of the time, and a longer stretch has fewer different words a position.
-MOST_POSITIONS, LEAST_POSITIONS = 1 << 15, 16
+MOST_POSITIONS, LEAST_POSITIONS = 1 << 17, 16
 # Within a stretch a word does not see what the others do to its n-grams. This bounds the summed rates of those updates.
 UNSEEN_RATES = 4.0
 # Once the rows grow slowly, the bound may rise so many times. That diverges if words share much more than a language's.
-MOST_RISE, HIGH_SHARING = 12, 0.04
+MOST_RISE, HIGH_SHARING = 48, 0.16
 YOUNG_POSITIONS = 8192  # Of all threads together, while the run is too young for more.
 THREAD_POSITIONS = 128  # Threads share that bound. With shorter stretches they would mostly wait for the interpreter.
 PROBED_WORDS, PROBED_NOISE = 32, 128

@@ -11,6 +11,7 @@ from fastvec.training.windows.sampling import Text
 from fastvec.training.windows.subwords import most_workers, trainer_for
 
 MAX_TASK_TOKENS = 1 << 16
+MAX_SUBWORD_TASK_TOKENS = 1 << 18  # A stretch ends with its task.
 LEAST_TASK_TOKENS = 1 << 12
 # For each thread. Threads train at the rates of their own tasks, which must be close for the rate to fall evenly.
 LEAST_RUN_TASKS = 32
@@ -26,7 +27,8 @@ class ThreadsBackend:
         workers = min(workers, most_workers(job))
         least_tasks = max(LEAST_RUN_TASKS / job.settings.epochs, LEAST_EPOCH_TASKS) if workers > 1 else 1
         share = max(int(job.tokens / workers / max(least_tasks, USUAL_EPOCH_TASKS)), LEAST_TASK_TOKENS)
-        self.task_tokens = min(job.most_task_tokens(), MAX_TASK_TOKENS, share)
+        most_tokens = MAX_SUBWORD_TASK_TOKENS if job.composition else MAX_TASK_TOKENS
+        self.task_tokens = min(job.most_task_tokens(), most_tokens, share)
         self.workers = max(1, min(workers, int(job.tokens / self.task_tokens / least_tasks)))
         self._latest: tuple[int, list[Schedule]] | None = None
 
