@@ -17,6 +17,8 @@ SANITIZE = os.environ.get("FASTVEC_SANITIZE") == "1"
 # Changed flags alone rebuild nothing, so the two kinds of build cannot share a folder.
 BUILD = Path("build/sanitize" if SANITIZE else "build")
 GENERATED = BUILD / "cython"
+# Cython's code for memoryviews, which would otherwise be compiled into every kernel, and take most of the time.
+SHARED = "fastvec._kernels.memoryviews"
 
 AVX2 = ["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mprfchw"]
 AVX512 = [*AVX2, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl"]
@@ -62,6 +64,7 @@ def extension(kernel: Path, build: str = "", flags: Sequence[str] = (), **option
 
 def extensions() -> Iterator[Extension]:
     x86 = "x86_64" in (os.environ.get("ARCHFLAGS") or sysconfig.get_platform())
+    yield Extension(SHARED, ["memoryviews.c"], extra_compile_args=["-O2", "-g0"])
     for kernel in sorted(KERNELS.rglob("*.pyx")):
         if kernel.stem not in VECTORISED:
             yield extension(kernel)
@@ -74,6 +77,7 @@ def extensions() -> Iterator[Extension]:
 
 if __name__ == "__main__":  # Cython's worker processes may import this file.
     options = {"include_path": ["src", str(KERNELS)], "compiler_directives": DIRECTIVES, "nthreads": os.cpu_count()}
+    options |= {"shared_utility_qualified_name": SHARED}
     setup(
         ext_modules=cythonize(list(extensions()), build_dir=str(GENERATED), **options),
         options={"build": {"build_base": str(BUILD)}, "build_ext": {"parallel": os.cpu_count()}},

@@ -364,7 +364,9 @@ class KeyedVectors(Pickled):
         size = np.sqrt(total @ total) if post_normalize else np.abs(weights[known + others]).sum()
         return (total / (size or 1)).astype(np.float32)
 
-    def vectors_for_all(self, keys: Iterable[Word], copy_vecattrs: bool = False, *, allow_inference: bool = True) -> "KeyedVectors":
+    def vectors_for_all(
+        self, keys: Iterable[Word], copy_vecattrs: bool = False, *, allow_inference: bool = True
+    ) -> "KeyedVectors":
         """Make new word vectors for only some words.
 
         Parameters

@@ -13,7 +13,7 @@ from libc.string cimport memset
 
 from fastvec._kernels.search.candidates cimport Candidates, add_candidate, keep_best, kth_largest_or_less
 from fastvec._kernels.search.exact cimport SparseMatrix, exact_score
-from fastvec._kernels.search.ranking cimport Query, Ranking, rescore, settle, thin_out
+from fastvec._kernels.search.ranking cimport Query, Ranking, rescore, settle
 from fastvec._kernels.simd.primitives cimport anchor, prefetch, trailing_zeros
 
 
@@ -143,7 +143,7 @@ cdef inline void offer_group(Ranking* ranking, Query* query, Postings* postings,
             if scores[row] > query.found.threshold:
                 add_candidate(&query.found, postings.first_row + first + row, scores[row], scores[row])
         if query.found.count >= ranking.capacity:
-            thin_out(ranking, query)
+            ranking.make_room(ranking, query)
 
 
 cdef inline void offer_touched(Ranking* ranking, Query* query, Postings* postings) noexcept nogil:
@@ -176,7 +176,7 @@ cdef inline void offer_touched(Ranking* ranking, Query* query, Postings* posting
             if score > query.found.threshold:
                 add_candidate(&query.found, postings.first_row + row, score, score)
                 if query.found.count >= ranking.capacity:
-                    thin_out(ranking, query)
+                    ranking.make_room(ranking, query)
 
 
 cdef inline int64_t visits_to(const Postings* postings, Terms terms, int64_t shortest, int64_t longest) noexcept nogil:
@@ -304,7 +304,7 @@ cdef inline void offer_passing(Ranking* ranking, Query* query, Postings* posting
                 if reach >= least:
                     add_candidate(found, postings.first_row + row, -2 * found.max_score, (reach + screen.slack) * step)
             if found.count >= ranking.capacity:
-                thin_out(ranking, query)
+                ranking.make_room(ranking, query)
                 least = least_reach(query, screen)
     settle(ranking, query, 1)
 

@@ -33,6 +33,8 @@ ctypedef struct Ranking:
     int64_t count
     int64_t k
     int64_t capacity  # A query's list is thinned out when it gets this long.
+    # It calls `thin_out`. The loops over the rows need every register, and would be huge with that inlined.
+    void (*make_room)(Ranking*, Query*) noexcept nogil
     int32_t* spare_ids
     const float* rows  # Or NULL, and then they are sparse.
     float* widened  # If `rows` really are float16, room for a group of them in float32. Otherwise NULL.

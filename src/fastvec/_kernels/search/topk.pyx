@@ -296,17 +296,16 @@ cdef class InvertedIndex:
 
 
 cdef void make_room(Ranking* ranking, Query* query) noexcept nogil:
-    """Not inline, as `admit` is not: the loops that call them need every register."""
     thin_out(ranking, query)
 
 
 cdef inline void check_room(Ranking* ranking, Query* query) noexcept nogil:
     if query.found.count >= ranking.capacity:
-        make_room(ranking, query)
+        ranking.make_room(ranking, query)
 
 
 cdef void admit(Ranking* ranking, Ranking* mirror, Query* query, const Tile* tile, const float* reach) noexcept nogil:
-    """Add the rows of a tile that passed the int8 screen."""
+    """Add the rows of a tile that passed the int8 screen. It is not inline, since its callers need every register."""
     cdef uint64_t passed = passing_rows(mirror, query, tile, reach)
     cdef Query* mirrored = mirror.queries + (query - ranking.queries) if mirror else NULL
     cdef float most = query.found.max_score, value, upper, lower
@@ -439,6 +438,10 @@ cdef inline bint listing_pays(const Postings* postings, Terms terms, int64_t row
     return rows * postings.row_cells < visits
 
 
+cdef void settle_some(Ranking* ranking, Query* queries, int64_t count) noexcept nogil:
+    settle(ranking, queries, count)
+
+
 cdef void offer_listed(
     Ranking* ranking, int64_t asking, Postings* postings, Terms terms, const int64_t* rows, int64_t count
 ) noexcept nogil:
@@ -452,7 +455,7 @@ cdef void offer_listed(
         if postings.first_row <= rows[at] < ranking.stop:
             add_candidate(&query.found, rows[at], -1.5 * query.found.max_score, 1.5 * query.found.max_score)
             check_room(ranking, query)
-    settle(ranking, query, 1)
+    settle_some(ranking, query, 1)
     for at in range(terms.count):
         postings.query[terms.ids[at]] = 0
 
@@ -481,7 +484,7 @@ cdef class Search:
         cdef Query* query
         self.arrays, self.max_norm = [exclusions], max_norm
         self.ranking.count, self.ranking.k, self.ranking.capacity, self.ranking.stop = count, k, capacity, stop
-        self.ranking.queries = <Query*>allocated(calloc(count, sizeof(Query)))
+        self.ranking.queries, self.ranking.make_room = <Query*>allocated(calloc(count, sizeof(Query))), make_room
         self.lists = <float*>allocated(malloc((3 * count + 1) * room * 4))
         self.ranking.spare_ids = <int32_t*>self.lists + 3 * count * room
         if exclusions is not None:
@@ -667,7 +670,7 @@ cdef class Search:
     def pairs(self):
         """What `find_above` found. Each query's rows rise."""
         with nogil:
-            settle(&self.ranking, self.ranking.queries, self.ranking.count)
+            settle_some(&self.ranking, self.ranking.queries, self.ranking.count)
         if self.ranking.pairs.is_out_of_memory:
             raise MemoryError
         cdef Pair[::1] found = np.empty(self.ranking.pairs.count, PAIR)
@@ -681,7 +684,7 @@ cdef class Search:
         cdef Query* query
         with nogil:
             if self.ranking.rows:  # A sparse query is settled as soon as it has seen its rows.
-                settle(&self.ranking, self.ranking.queries, self.ranking.count)
+                settle_some(&self.ranking, self.ranking.queries, self.ranking.count)
             for at in range(self.ranking.count):
                 query = self.ranking.queries + at
                 keep_best(&query.found, self.ranking.k, self.ranking.spare_ids)
