@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 BLOCK_INPUTS = 6  # Skip-gram takes so many words of a window at a time,
-BLOCK_WINDOWS = 4  # CBOW so many windows,
+BLOCK_WINDOWS = 4  # CBOW so many windows, unless a word is repeated,
 BLOCK_NOISE = 63  # and both so many noise words.
 
 Floats = NDArray[np.floating]
@@ -113,7 +113,11 @@ class Model:
         work = [(window, rate) for window, rate in zip(windows, rates, strict=True) if window[1]]
         if sg:
             return sum(self.skip_gram(window, rate) for window, rate in work)
-        blocks = (work[start : start + BLOCK_WINDOWS] for start in range(0, len(work), BLOCK_WINDOWS))
+        blocks: list[list[tuple[Window, float]]] = []
+        for number, (window, rate) in enumerate(work):
+            if not blocks or len(blocks[-1]) == BLOCK_WINDOWS or window[0] == work[number - 1][0][0]:
+                blocks.append([])
+            blocks[-1].append((window, rate))
         return sum(self.cbow([window for window, _ in block], block[-1][1], cbow_mean) for block in blocks)
 
 

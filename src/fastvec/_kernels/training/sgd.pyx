@@ -296,6 +296,10 @@ cdef class Trainer:
             window = Window(words[at], &inputs[at], reach[at, 0], reach[at, 1])
             if window.left + window.right == 0:
                 continue
+            # In a run of one item, the windows of a block would all correct the same error, and overshoot.
+            if waiting and windows[waiting - 1].centre == window.centre:
+                cbow(step, windows, waiting)
+                waiting = 0
             step.rate = first_rate + slope * (at - first)
             if self.sg:
                 skip_gram(step, window)
