@@ -21,6 +21,7 @@ nav:
       - recipes/search.md
   - Guides:
       - text.md
+      - tables.md
       - languages.md
       - training.md
       - subwords.md

@@ -22,6 +22,7 @@ from benchmarks import (
     search,
     subwords,
     sweep,
+    tables,
     threads,
     word2vec,
 )
@@ -44,6 +45,7 @@ LONG_SUITES = {
     "sweep": sweep.everything,
     "methods": methods.commands,
     "subwords": subwords.training,
+    "tables": tables.reading,
     "shapes": word2vec.shapes,
     "large": word2vec.large,
     "many-threads": word2vec.many_threads,

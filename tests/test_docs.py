@@ -28,6 +28,7 @@ PUBLIC = {
     f"{package.__name__}.{name}": getattr(package, name)
     for package in (fastvec, fastvec.sklearn)
     for name in package.__all__
+    if name != "Phraser"  # Another name for FrozenPhrases.
 }
 # Users get these from a function or a class method, so their constructors are not part of the interface.
 NOT_CONSTRUCTED = (fastvec.BagOfWords, fastvec.Corpus, fastvec.Tokenizer)

@@ -6,6 +6,9 @@ from .counts.bag import BagOfWords as BagOfWords
 from .counts.bag import bag_of_words as bag_of_words
 from .counts.bag import one_hot as one_hot
 from .counts.cooccurrence import cooccurrence as cooccurrence
+from .counts.phrases import ENGLISH_CONNECTOR_WORDS as ENGLISH_CONNECTOR_WORDS
+from .counts.phrases import FrozenPhrases as FrozenPhrases
+from .counts.phrases import Phraser as Phraser
 from .counts.phrases import Phrases as Phrases
 from .counts.pmi import ppmi as ppmi
 from .counts.tfidf import Tfidf as Tfidf
@@ -39,6 +42,9 @@ from .runtime.errors import UnknownWordError as UnknownWordError
 from .runtime.spool import configure as configure
 from .text.corpus import Corpus as Corpus
 from .text.lines import LineSentence as LineSentence
+from .text.lines import PathLineSentences as PathLineSentences
+from .text.lines import Text8Corpus as Text8Corpus
+from .text.preprocessing import simple_preprocess as simple_preprocess
 from .text.tokenizer import Tokenizer as Tokenizer
 from .text.vocabulary import Vocabulary as Vocabulary
 from .training.callbacks import CallbackAny2Vec as CallbackAny2Vec

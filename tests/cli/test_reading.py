@@ -61,3 +61,24 @@ def test_keywords_leave_out_contractions_of_stop_words(run, write):
     write("It’s tea\n")
     write("it\nis\n", "stop.txt")
     assert run("keywords text.txt --stop-words stop.txt").out == "1\ttea\n"
+
+
+def test_commands_take_tables_and_carry_their_ids(run, write):
+    write("id,title,text\n=7,x y,green tea\nB,z w,black tea\nC,u v,black cats\n", "rows.csv")
+    table = "rows.csv --column text --id-column id"
+    assert run(f"keywords {table} -n 1").out == "'=7\tgreen\nB\ttea\nC\tcats\n"
+    run(f"tokenize {table} -o corpus")
+    assert '"document": "C"' in run("keywords corpus --query cats --json").out
+    run("train rows.csv --column text -o ngrams --method ngram --smoothing add-k")
+    write("green tea\nblack tea\nblack cats\n")
+    scores = run("score ngrams text.txt").out.split()
+    assert run(f"score ngrams {table}").out.split() == ["'=7", scores[0], "B", scores[1], "C", scores[2]]
+    run("train rows.csv --column text -o model --min-count 1 --sample 0")
+    run("convert model vectors.parquet")
+    assert set(fastvec.load("vectors.parquet")) == {"green", "tea", "black", "cats"}
+
+
+def test_the_advice_for_a_table_names_the_commands_options(write, capsys):
+    with pytest.raises(SystemExit):
+        main(["keywords", str(write("my title,text\nx y,green tea\nfoo,black tea\n", "rows.csv"))])
+    assert 'as in --column "my title". If it is no table, read it with --as-text.' in capsys.readouterr().err

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -62,3 +64,43 @@ def test_ids_that_changed_under_the_corpus_are_refused(new_york):
 
 def test_tokens_in_an_array(new_york):
     assert new_york[np.array(["new", "york"])] == ["new_york"]
+
+
+CONNECTORS = frozenset(["of", "the"])
+TEXTS = sentences(["a", "b", "c", "of", "the"])
+
+
+@given(TEXTS, TEXTS, st.integers(1, 3), st.sampled_from([("default", 0.3137), ("npmi", -0.2137)]))
+def test_connector_words_and_more_text_give_gensims_phrases(first, second, min_count, scoring):
+    gensim = pytest.importorskip("gensim")
+    options = {"min_count": min_count, "scoring": scoring[0], "threshold": scoring[1], "connector_words": CONNECTORS}
+    own, theirs = Phrases(**options), gensim.models.Phrases(**options)
+    for text in (first, second):
+        own.add_vocab(text)
+        theirs.add_vocab(text)
+        assert own.vocab == theirs.vocab
+        assert own.export_phrases() == pytest.approx(theirs.export_phrases())
+        assert own.find_phrases(first) == pytest.approx(theirs.find_phrases(first))
+        assert list(own.transform(first)) == [own[iter(words)] for words in first] == [theirs[words] for words in first]
+        own = pickle.loads(pickle.dumps(own))
+
+
+def count_of_pair(worda_count, wordb_count, bigram_count, len_vocab, min_count, corpus_word_count):
+    return bigram_count
+
+
+def test_saved_phrases_learn_on_and_frozen_ones_keep_their_connectors(tmp_path):
+    text = [["bank", "of", "the", "west", "is", "big"], ["a", "bank", "of", "the", "west"]]
+    Phrases(text[:1], threshold=1, scoring=count_of_pair, connector_words=CONNECTORS).save(tmp_path / "phrases")
+    phrases = fastvec.load(tmp_path / "phrases")
+    phrases.add_vocab(text[1:])
+    with pytest.raises(fastvec.NotReadyError, match="Set scoring"):
+        len(phrases)
+    phrases.scoring = count_of_pair
+    phrases.freeze().save(tmp_path / "frozen")
+    joined = fastvec.Phraser.load(tmp_path / "frozen")[text]
+    assert (joined[0], joined[-1:]) == (["bank_of_the_west", "is", "big"], [["a", "bank_of_the_west"]])
+    joined.save(tmp_path / "corpus")
+    assert fastvec.load(tmp_path / "corpus").tokenizer("a bank of the west") == joined[1]
+    phrases.threshold = 2
+    assert phrases[text[1]] == text[1]

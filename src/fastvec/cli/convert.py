@@ -8,10 +8,10 @@ from fastvec.formats.projector import PROJECTOR_FILES
 from fastvec.runtime import files, storage
 from fastvec.runtime.errors import InputError
 
-FORMATS = ("native", "text", "binary", "glove", "projector")
-SUFFIXES = {".txt": "text", ".vec": "text", ".bin": "binary"}
+FORMATS = ("native", "text", "binary", "glove", "parquet", "projector")
+SUFFIXES = {".txt": "text", ".vec": "text", ".bin": "binary", ".parquet": "parquet"}
 # Whoever names one of these expects a file of that kind, and not a native folder.
-UNWRITTEN_SUFFIXES = {".csv", ".tsv", ".json", ".npy", ".npz", ".pkl", ".parquet"}
+UNWRITTEN_SUFFIXES = {".csv", ".tsv", ".json", ".npy", ".npz", ".pkl"}
 
 
 def _format_of(target: str, asked: str | None) -> str:
@@ -29,12 +29,12 @@ def _format_of(target: str, asked: str | None) -> str:
 
 @model_command("A final .gz, .bz2 or .xz compresses OUTPUT, and - is stdout.")
 @click.argument("target", metavar="OUTPUT")
-@click.option("--to", type=click.Choice(FORMATS), help="By default .txt and .vec are text, .bin binary, others native.")
+@click.option("--to", type=click.Choice(FORMATS), help="By default the suffix decides: .txt, .vec, .bin, .parquet.")
 @click.option("--float16", is_flag=True, help="Round the values to float16, which halves a native folder.")
 @options.force
 @options.limit
 def convert(model: ModelInput, target: str, to: str | None, float16: bool, force: bool) -> None:
-    """Write vectors in another format. These are native, word2vec text or binary, GloVe text, and TensorBoard's."""
+    """Write vectors in another format: native, word2vec text or binary, GloVe text, Parquet, or TensorBoard's."""
     to = _format_of(target, to)
     if float16 and to != "native":
         raise InputError(f"--float16 needs the native format, and {target} would be {to}. Name a folder instead.")
@@ -48,6 +48,9 @@ def convert(model: ModelInput, target: str, to: str | None, float16: bool, force
     elif to == "projector":
         options.check_new_files([f"{target}/{name}" for name in PROJECTOR_FILES], force)
         model.vectors().save_projector(target)
+    elif to == "parquet":
+        options.check_new_files([target], force)
+        model.vectors().save_parquet(target)
     else:
         options.check_new_files([target], force)
         model.vectors().save_word2vec_format(target, binary=to == "binary", write_header=to != "glove")

@@ -3,8 +3,9 @@
 import os
 import re
 
-KEYWORDS = "alpha|encoding|limit|min_alpha|min_count|sample|score_column|shift|tokenizer|unicode_errors"
-KEYWORD = rf'(?<!\S)(?P<name>{KEYWORDS})=(?:"?(?P<value>[\w+-]+(?:\.\d[\de+-]*)?)"?)?'
+KEYWORDS = "alpha|as_text|column|encoding|limit|min_alpha|min_count|sample|score_column|shift|tokenizer|unicode_errors"
+VALUE = r"[\w+-]+(?:\.\d[\de+-]*)?"
+KEYWORD = rf'(?<!\S)(?P<name>{KEYWORDS})=(?:(?P<quoted>"[^"]*[^"\w+-][^"]*")|"?(?P<value>{VALUE})"?)?'
 # A word or a line of the user's, as repr shows it. A long one is cut off before its closing quote.
 QUOTED = r"""(?<![\w=])(?:'(?:[^'\\]|\\.)*'?|"(?:[^"\\]|\\.)*"?)"""
 # The path of a file inside a folder runs on until the message resumes.
@@ -30,6 +31,7 @@ def with_flags(message: str, arguments: list[str]) -> str:
     def flag(match: re.Match[str]) -> str:
         if match["name"] is None:
             return match[0]
-        return f"--{match['name'].replace('_', '-')} {match['value'] or ''}".rstrip()
+        value = "" if match["value"] == "True" else match["value"] or match["quoted"] or ""
+        return f"--{match['name'].replace('_', '-')} {value}".rstrip()
 
     return re.sub("|".join([*_paths(arguments), QUOTED, KEYWORD]), flag, message)

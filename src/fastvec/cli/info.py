@@ -6,6 +6,7 @@ from fastvec import loading
 from fastvec.cli import options, output
 from fastvec.cli.model_input import ModelInput, model_command
 from fastvec.formats import cooccurrence_files
+from fastvec.formats.gensim import files as gensim_files
 from fastvec.runtime import storage
 from fastvec.training import checkpoint
 
@@ -27,6 +28,9 @@ def info(model: ModelInput, check: bool, as_json: bool) -> None:
     elif storage.is_folder(model.path):
         with storage.opened(model.path, verify=check) as saved:
             facts = _facts(loading.load(saved), saved.settings)
+    elif gensim_files.class_name(model.path):
+        loaded = loading.load(model.path)
+        facts = _facts(loaded, loaded.settings.as_dict() if hasattr(loaded, "settings") else {}) | {"saved_by": "gensim"}
     else:
         vectors = model.vectors(check=check)
         facts = _facts(vectors, {name: getattr(vectors, name) for name in FILE_SETTINGS if hasattr(vectors, name)})

@@ -19,7 +19,7 @@ class ModelInput(NamedTuple):
 
 
 def model_command(more_help: str = "") -> options.Decorator:
-    epilog = f"MODEL is a saved folder, or a word2vec, GloVe or fastText file. {more_help}"
+    epilog = f"MODEL is a saved folder, or a file of word2vec, GloVe, fastText or gensim. {more_help}"
     advice = "For a file with broken words: strict, replace, ignore or backslashreplace."
     errors = click.option("--unicode-errors", default="strict", help=advice)
     return options.command(ModelInput, epilog, click.argument("path", metavar="MODEL"), options.encoding, errors)

@@ -26,6 +26,16 @@ workers = click.option("--workers", type=int, help="Threads. By default, one for
 force = click.option("--force", is_flag=True, help="Replace the output if it exists.")
 
 
+def _name_or_number(_: click.Context, __: click.Parameter, value: str | None) -> str | int | None:
+    return int(value) if value and value.isascii() and value.isdigit() and int(value) else value
+
+
+COLUMN_HELP = "A table's column with the text: its name, or its number if there is no header."
+column = click.option("--column", metavar="NAME", callback=_name_or_number, help=COLUMN_HELP)
+as_text = click.option("--as-text", is_flag=True, help="Read plain lines, even from a file with a table's name.")
+id_column = click.option("--id-column", metavar="NAME", callback=_name_or_number, help="A column that names the rows.")
+
+
 def output(metavar: str, help: str) -> Decorator:
     return click.option("--output", "-o", "target", required=True, metavar=metavar, help=help)
 

@@ -5,17 +5,23 @@ from dataclasses import dataclass, replace
 import click
 
 from fastvec.cli import options, output
-from fastvec.counts.phrases import SCORINGS, Phrases
+from fastvec.counts.phrase_scores import SCORINGS
+from fastvec.counts.phrases import Phrases
 from fastvec.runtime import spool, storage
 from fastvec.runtime.errors import InputError
 from fastvec.text.corpus import Corpus
+from fastvec.text.tables.reading import is_table
 from fastvec.text.tokenizer import EDITION, Tokenizer
 from fastvec.text.vocabulary import Word
+
+READING_OPTIONS = ("column", "id_column", "as_text", "tokenizer", "lowercase", "split_sentences", "simplify")
 
 
 @dataclass(frozen=True)
 class TextInput:
     files: tuple[str, ...]
+    column: str | int | None
+    as_text: bool
     tokenizer: str | None
     lowercase: bool | None
     split_sentences: bool
@@ -28,6 +34,7 @@ class TextInput:
     cache: str | None
     workers: int | None
     quiet: bool
+    id_column: str | int | None = None
 
     def __post_init__(self) -> None:
         spool.configure(memory=self.memory, cache=self.cache)
@@ -44,9 +51,9 @@ class TextInput:
     def _tokenised(self, edition: int) -> Corpus:
         if edition == 1:
             given = self.tokenizer or "words", self.lowercase, self.split_sentences
-            return self._read(self.files, tokenizer=Tokenizer.create(*given, simplify=self.simplify, edition=1))
-        rules = {name: getattr(self, name) for name in ("tokenizer", "lowercase", "split_sentences", "simplify")}
-        corpus = self._read(self.files, **rules)
+            tokenizer = Tokenizer.create(*given, simplify=self.simplify, edition=1)
+            return self._read(self.files, tokenizer=tokenizer, as_text=True)
+        corpus = self._read(self.files, **{name: getattr(self, name) for name in READING_OPTIONS})
         if self.tokenizer is None and corpus.tokenizer and corpus.tokenizer.is_literal and not self.quiet:
             output.complain("The text holds item ids, so they are kept whole. To cut them, add --tokenizer words.")
         return corpus
@@ -56,6 +63,8 @@ class TextInput:
         if len(self.files) == 1 and storage.is_saved_folder(self.files[0]):
             if self.tokenizer or self.lowercase is not None or self.split_sentences or self.simplify is not None:
                 raise InputError(f"{self.files[0]} is tokenised already, so the tokeniser's options cannot apply.")
+            if self.column or self.id_column:
+                raise InputError(f"{self.files[0]} is a saved corpus, and has no columns.")
             corpus = Corpus.load(self.files[0])
         else:
             corpus = self._tokenised(edition)
@@ -67,11 +76,13 @@ class TextInput:
 
     def other_corpus(self, path: str, tokenizer: Tokenizer | None) -> Corpus:
         """Another text, read as the corpus was."""
-        return self._read(path, tokenizer=tokenizer or "whitespace", vocabulary=())
+        table = {"column": self.column if is_table(path) else None, "as_text": self.as_text}
+        return self._read(path, tokenizer=tokenizer or "whitespace", vocabulary=(), **table)
 
     def word_list(self, path: str, tokenizer: Tokenizer | None) -> list[Word]:
         """A file's words as the corpus spells them. Neighbours in a list are no phrase."""
-        return self.other_corpus(path, tokenizer and replace(tokenizer, phrases=())).all_words
+        rules = replace(tokenizer, phrases=()) if tokenizer else "whitespace"
+        return self._read(path, tokenizer=rules, vocabulary=(), as_text=True).all_words
 
 
 TOKENIZERS_HELP = "words (the default for text), whitespace (for item ids), words+punct, chars, jieba or icu."
@@ -81,8 +92,10 @@ THRESHOLD_HELP = "The least score: 0.25 for lexical, 0.5 for npmi, 10 for defaul
 
 text_command = options.command(
     TextInput,
-    "Each FILE is text, plain or compressed, a folder of texts, or - for stdin; or it is one saved corpus.",
+    "Each FILE is text or a table, plain or compressed, a folder of those, or - for stdin; or it is one saved corpus.",
     click.argument("files", nargs=-1, required=True, metavar="FILE..."),
+    options.column,
+    options.as_text,
     click.option("--tokenizer", help=TOKENIZERS_HELP),
     click.option("--lowercase/--keep-case", default=None, help="By default all but whitespace lower-case."),
     click.option("--split-sentences", is_flag=True, help="End sentences at . ! ? too, not just at line ends."),

@@ -23,8 +23,8 @@ WHOLE_NUMBER = re.compile(rb"[-+]?\d+")
 MAX_WORD_BYTES = 1 << 20
 SNIFFED_BYTES = 1 << 16
 PICKLE = (
-    "is a pickle, as gensim's save() writes. Opening one can run any code, so fastvec never does. If you trust it, "
-    'export it with gensim: vectors.save_word2vec_format("vectors.bin", binary=True).'
+    "is a pickle. If gensim's save() wrote it, give its path to fastvec.load or to the command. fastvec opens no other "
+    "pickle, since that could run any code."
 )
 ZIP = b"PK\x03\x04"
 OTHER_FORMATS = {

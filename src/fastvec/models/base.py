@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec.counts.cooccurrence import count_windows
+from fastvec.formats.gensim import files as gensim_files
 from fastvec.runtime import row_blocks, storage
 from fastvec.runtime.errors import InputError
 from fastvec.runtime.files import PathLike
@@ -60,13 +61,14 @@ class VectorModel(Pickled):
         Parameters
         ----------
         path : path
-            A new folder, or one that holds a model of the same kind. That one stays until the new one is whole.
+            A new folder, or one that holds a model of the same kind. That one stays until the new one is whole. A file
+            in which gensim saved a model of the same kind is replaced too.
         sep_limit : int, optional
             gensim's option, which has no effect.
         """
         (settings, parts), (own_settings, own_parts) = self.wv._saved(), self._saved()
         settings |= own_settings | {"options": self.settings.as_dict()}
-        storage.save(path, self.KIND, settings, parts | own_parts | {"losses": np.array(self.losses, np.float64)})
+        gensim_files.save_over(path, self.KIND, settings, parts | own_parts | {"losses": np.array(self.losses, np.float64)})
 
     @classmethod
     def _empty(cls: type[Model], options: storage.Facts) -> Model:
@@ -75,13 +77,17 @@ class VectorModel(Pickled):
         return model
 
     @classmethod
+    def _from_gensim(cls: type[Model], path: PathLike) -> Model:
+        raise InputError(f"{path} holds gensim's {gensim_files.class_name(path):.60}, not a {cls.KIND}.")
+
+    @classmethod
     def load(cls: type[Model], path: PathLike, mmap: str | None = "r") -> Model:
         """Open a saved model by memory map. Nothing that is done with it changes a file.
 
         Parameters
         ----------
         path : path
-            The folder that ``save`` wrote.
+            The folder that ``save`` wrote. ``Word2Vec`` and ``FastText`` also read the files of gensim 3 and 4, whole.
         mmap : str or None
             With ``None``, all of it is read and checked against its checksums at once.
 
@@ -90,6 +96,8 @@ class VectorModel(Pickled):
         model
             A model of this class.
         """
+        if gensim_files.class_name(path):
+            return cls._from_gensim(path)
         with storage.opened(path, cls.KIND, verify=mmap is None) as saved:
             model = cls._empty(saved_options(cls, saved, cls.SETTINGS))
             model.wv, model.losses = KeyedVectors._from_saved(saved), saved.array("losses", np.float64, None).tolist()
@@ -105,6 +113,10 @@ class CountSettings(Settings):
     window: int
     min_count: int
     weighting: str
+
+
+def _are_walks(array: NDArray[np.generic]) -> bool:
+    return array.dtype.kind in "iu" and array.ndim == 2 and array.shape[0] != array.shape[1]
 
 
 def counts_of(
@@ -124,7 +136,7 @@ def counts_of(
         vocabulary = words if isinstance(words, Vocabulary) else Vocabulary(words)
         if counts.shape != (len(vocabulary),) * 2:
             raise InputError(f"For {len(vocabulary):,} words, the counts must be that square, not {counts.shape}.")
-    elif isinstance(source, np.ndarray) and source.dtype.kind in "fiu":
+    elif isinstance(source, np.ndarray) and source.dtype.kind in "fiu" and not _are_walks(source):
         raise InputError("An array could be counts or sentences. Give counts their words=, or use Corpus.from_ids.")
     else:
         corpus = as_corpus(source, workers)

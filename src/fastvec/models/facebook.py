@@ -1,6 +1,5 @@
 """Takes a ``FastText`` from and to fastText's own model files."""
 
-import dataclasses
 import itertools
 import logging
 from collections.abc import Iterator
@@ -14,8 +13,6 @@ from fastvec.runtime import files, machine, storage
 from fastvec.runtime.errors import InputError, InputTypeError
 from fastvec.text.vocabulary import Vocabulary
 from fastvec.training.network import OutputLayer
-from fastvec.training.windows.history import History
-from fastvec.training.windows.snapshot import Snapshot
 from fastvec.vectors.composing import Subwords
 from fastvec.vectors.facebook import subwords_of
 from fastvec.vectors.matrices import Floats, densified
@@ -71,13 +68,9 @@ def load_facebook_model(
         subwords = subwords._replace(bucket=0, vectors_ngrams=subwords.vectors_ngrams[:0])
     own = np.array(subwords.vectors_vocab)  # Training needs aligned rows.
     model.wv._hold_subwords(vocabulary, subwords._replace(vectors_vocab=own))
-    history = History(vocabulary.counts, vocabulary.counts[:0], has_trained=True)
-    snapshot = dataclasses.replace(Snapshot.empty(model.settings), vocabulary=vocabulary, history=history)
     if hs:
         logger.warning("%s does not say what its Huffman tree was, so the model has a new, untrained one.", name)
-    else:
-        snapshot = dataclasses.replace(snapshot, layer=OutputLayer(None, own[:0].copy(), np.array(stored.outputs)))
-    model._keep_layer(snapshot.with_whole_layer())
+    model._take_over(OutputLayer(None, own[:0].copy(), own[:0].copy() if hs else np.array(stored.outputs)))
     model.corpus_total_words = stored.tokens
     return model
 

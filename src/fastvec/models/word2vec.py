@@ -82,6 +82,8 @@ class Word2Vec(VectorModel):
         With ``workers=1`` or ``deterministic=True``, one seed always gives the same vectors.
     max_final_vocab : int, optional
         Raise ``min_count`` until at most so many words are left.
+    max_vocab_size : int, optional
+        The same. gensim drops rare words while it counts, to save memory, and here counts are always exact.
     trim_rule : callable, optional
         Called with a word, its count and ``min_count``. It returns 1 to drop the word, 2 to keep it, or 0 to leave
         that to ``min_count``.
@@ -125,6 +127,7 @@ class Word2Vec(VectorModel):
     __module__ = "fastvec"
     KIND = "Word2Vec"
     SETTINGS: ClassVar[type[Word2VecSettings]] = Word2VecSettings
+    max_vocab_size: int | None = None
     PARTS: ClassVar = {"_layer": OutputLayer, "_history": History, "_saving": Checkpointing}
 
     def __init__(
@@ -147,6 +150,7 @@ class Word2Vec(VectorModel):
         epochs: int = 5,
         seed: int = 1,
         max_final_vocab: int | None = None,
+        max_vocab_size: int | None = None,
         trim_rule: TrimRule | None = None,
         workers: int | None = None,
         callbacks: Iterable[object] = (),
@@ -163,7 +167,8 @@ class Word2Vec(VectorModel):
         self.hs, self.ns_exponent = hs, ns_exponent
         self.negative = DEFAULT_NEGATIVE if negative is None else negative
         self.alpha = DEFAULT_ALPHAS[bool(sg)] if alpha is None else alpha
-        self.min_alpha, self.epochs, self.max_final_vocab = min_alpha, epochs, max_final_vocab
+        self.min_alpha, self.epochs = min_alpha, epochs
+        self.max_final_vocab, self.max_vocab_size = max_final_vocab, max_vocab_size
         self.seed = int(np.random.default_rng().integers(2**63)) if seed is None else seed
         self.backend, self.deterministic, self.progress = backend, deterministic, progress
         self.workers = BackendChoice.create(backend, deterministic, workers).workers
@@ -210,6 +215,7 @@ class Word2Vec(VectorModel):
         *,
         trim_rule: TrimRule | None = None,
         min_count: int | None = None,
+        sample: float | None = None,
         edition: int = EDITION,
         **gensim_options: object,
     ) -> None:
@@ -227,6 +233,8 @@ class Word2Vec(VectorModel):
             As for the constructor.
         min_count : int, optional
             Overrides the model's. Without ``update``, it becomes the model's own.
+        sample : float, optional
+            It becomes the model's own.
         edition : int
             1 counts the text without the model's phrases and type of ids, as a checkpoint of fastvec 0.1.0 needs.
         **gensim_options
@@ -242,7 +250,8 @@ class Word2Vec(VectorModel):
         check_gensim_options(gensim_options)
         self._check_update(update)
         edition, corpus = checks.integer("edition", edition, 1, EDITION), self._corpus(corpus_iterable, corpus_file)
-        self._count_words(corpus, update, trim_rule, self._settings(min_count=min_count), edition)
+        self._count_words(corpus, update, trim_rule, self._settings(min_count=min_count, sample=sample), edition)
+        self.sample = self.sample if sample is None else sample
         self._read_once = (corpus_iterable, corpus) if isinstance(corpus_iterable, Iterator) else None
 
     def build_vocab_from_freq(
@@ -294,6 +303,30 @@ class Word2Vec(VectorModel):
             vectors = KeyedVectors._holding(Vocabulary(words), vectors.vectors)
         self.wv._adopt(vectors, 0.0 if freeze is True else 1.0)
         self.wv.vectors_lockf[listed] = 0
+
+    def reset_from(self, other_model: "Word2Vec") -> None:
+        """Take another model's words and counts in place of ``build_vocab``, and start with random vectors.
+
+        Parameters
+        ----------
+        other_model : Word2Vec
+            A model that has a vocabulary. It stays as it is.
+        """
+        other_model._check_ready()
+        words = other_model.wv.vocabulary
+        self._keep_words(Snapshot.empty(self.settings).with_words(words, np.arange(len(words))), update=False)
+        self.wv.tokenizer = other_model.wv.tokenizer
+        self.corpus_count, self.corpus_total_words = other_model.corpus_count, other_model.corpus_total_words
+
+    def init_sims(self, replace: bool = False) -> None:
+        """Call ``wv.init_sims``.
+
+        Parameters
+        ----------
+        replace : bool
+            Whether to bring the stored vectors to length 1.
+        """
+        self.wv.init_sims(replace)
 
     def train(
         self,
@@ -444,7 +477,7 @@ class Word2Vec(VectorModel):
         if sentences is None and corpus_file is not None:
             own = self.wv.tokenizer
             tokenizer = own if own and own.name != CALLABLE else "whitespace"
-            return Corpus.from_files(corpus_file, tokenizer=tokenizer, workers=self._threads(), progress=self.progress)
+            return Corpus.from_files(corpus_file, as_text=True, tokenizer=tokenizer, workers=self._threads(), progress=self.progress)
         raise InputError("Give either sentences or corpus_file.")
 
     def _like_own(self, corpus: Corpus, edition: int) -> Corpus:
@@ -504,6 +537,14 @@ class Word2Vec(VectorModel):
         # The layer's rows stand for these words, whatever becomes of wv.
         self._layer, self._layer_words, self._history = snapshot.layer, snapshot.vocabulary, snapshot.history
 
+    def _take_over(self, layer: OutputLayer) -> None:
+        """Go on from another tool's output layer, and from the vectors that are in ``wv`` already."""
+        vocabulary = self.wv.vocabulary
+        has_trained = bool(layer.nodes.any() or layer.outputs.any() or not layer.words)
+        history = History(vocabulary.counts[: len(vocabulary) * has_trained], vocabulary.counts[:0], has_trained)
+        snapshot = dataclasses.replace(Snapshot.empty(self.settings), vocabulary=vocabulary, layer=layer, history=history)
+        self._keep_layer(snapshot.with_whole_layer() if len(vocabulary) > self.hs else snapshot)
+
     def _keep_words(self, new: Snapshot, update: bool) -> None:
         self._keep_layer(new)
         if update:
@@ -546,7 +587,9 @@ class Word2Vec(VectorModel):
 
     def _add_words(self, seen: Vocabulary, update: bool, rule: TrimRule | None, settings: Word2VecSettings) -> None:
         old = self._snapshot() if update else Snapshot.empty(settings)
-        self.effective_min_count = word_choice.least_count(seen, settings.min_count, self.max_final_vocab)
+        limits = {"max_final_vocab": self.max_final_vocab, "max_vocab_size": self.max_vocab_size}
+        most_words = min((checks.integer(name, most) for name, most in limits.items() if most is not None), default=None)
+        self.effective_min_count = word_choice.least_count(seen, settings.min_count, most_words)
         ids = word_choice.chosen_ids(seen, self.effective_min_count, rule, may_be_empty=len(old.vocabulary) > 1)
         self._keep_words(old.with_words(seen, ids), update)
 
@@ -592,7 +635,14 @@ class Word2Vec(VectorModel):
         facts |= {"sentences": int(self.corpus_count), "tokens": int(self.corpus_total_words)}
         facts["deterministic"] = bool(self.deterministic)
         facts["max_final_vocab"] = None if self.max_final_vocab is None else int(self.max_final_vocab)
+        facts |= {} if self.max_vocab_size is None else {"max_vocab_size": int(self.max_vocab_size)}
         return facts, self._layer.parts() | parts
+
+    @classmethod
+    def _from_gensim(cls, path: PathLike) -> "Word2Vec":
+        from fastvec.models.gensim import load_model
+
+        return load_model(cls, path)
 
     @classmethod
     def _empty(cls, options: storage.Facts) -> "Word2Vec":
@@ -602,5 +652,6 @@ class Word2Vec(VectorModel):
         self.corpus_count = checks.integer("sentences", saved.settings["sentences"], 0)
         self.corpus_total_words = checks.integer("tokens", saved.settings["tokens"], 0)
         self.deterministic, self.max_final_vocab = saved.settings["deterministic"], saved.settings["max_final_vocab"]
+        self.max_vocab_size = saved.settings.get("max_vocab_size")
         self._layer, self._layer_words = OutputLayer.load(saved), self.wv.vocabulary
         self._history = History.load(saved, self.wv.vocabulary.counts, self.losses)

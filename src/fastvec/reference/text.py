@@ -64,3 +64,14 @@ def pattern_tokens(text: str) -> list[str]:
     text = unicodedata.normalize("NFC", text.lower().replace("i\u0307", "i"))
     kinds = "".join("w" if re.match(r"\w", c) else "m" if unicodedata.category(c)[0] == "M" else " " for c in text)
     return [text[match.start() : match.end()] for match in re.finditer("w[wm]+", kinds)]
+
+
+def check_quotes(lines: bytes, delimiter: bytes) -> tuple[int, int, bool]:
+    """Where a CSV's last whole row ends, where a broken quoted cell starts or -1, and whether a bare cell has a quote."""
+    rows_end, has_strays = 0, False
+    for cell in re.finditer(rb'("(?:[^"]|"")*(?:"(?!")|\Z)|[^%b\r\n]*)(.?)' % delimiter, lines, re.DOTALL):
+        has_strays |= b'"' in cell[1] and not cell[1].startswith(b'"')
+        if cell[2] not in (delimiter, b"\r", b"\n", b""):
+            return rows_end, cell.start(), has_strays
+        rows_end = cell.end() if cell[2] in (b"\r", b"\n") else rows_end
+    return rows_end, -1, has_strays

@@ -5,7 +5,7 @@ import errno
 import io
 import itertools
 import os
-import shutil
+import stat
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -77,7 +77,7 @@ def byte_blocks(path: PathLike, *, eager: bool = False) -> Iterator[Iterator[byt
 
 
 def count_lines(data: bytes) -> int:
-    return data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
+    return data.count(b"\n") + (data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0)
 
 
 def bad_byte(name: str, line: int, byte: int, encoding: str = "UTF-8") -> InputError:
@@ -192,7 +192,8 @@ def flush_to_disk(path: Path) -> None:
 def copy_mode(old: Path, new: Path) -> None:
     """What replaces a private file or folder is private too. A share may fix all permissions when it is mounted."""
     with _where_supported(errno.ENOENT, errno.EPERM):
-        shutil.copymode(old, new)
+        mode = stat.S_IMODE(old.stat().st_mode)
+        new.chmod(mode | (mode & 0o444) >> 2 if new.is_dir() and old.is_file() else mode)  # Its readers may enter it.
 
 
 @contextmanager

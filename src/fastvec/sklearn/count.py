@@ -29,6 +29,7 @@ from fastvec.sklearn.editions import Editioned
 from fastvec.sklearn.parameters import check_parameters
 from fastvec.text import sources
 from fastvec.text.corpus import Corpus
+from fastvec.text.sources import is_string_column
 from fastvec.text.tokenizer import BOM, Tokenizer, TokenizerLike
 from fastvec.text.vocabulary import Word
 
@@ -180,7 +181,8 @@ class CountVectorizer(Editioned, text.CountVectorizer):
     def _units(self, documents: Iterable[Document], workers: int, *, is_fitting: bool) -> Units:
         """The words or characters, from which the kernels make n-grams."""
         documents = sources.column(documents)
-        if not (type(documents) is list and self.input == "content" and set(map(type, documents)) <= {str}):
+        are_strings = set(map(type, documents)) <= {str} if type(documents) is list else is_string_column(documents)
+        if not (are_strings and self.input == "content"):
             documents = map(self.decode, _present(documents))
         if self.analyzer == "char":
             return character_units([SPACES.sub(" ", document)] for document in self._preprocessed(documents))
@@ -192,8 +194,9 @@ class CountVectorizer(Editioned, text.CountVectorizer):
         if (tokenizer := self._own_tokenizer(self.lowercase and only_lowers)) is None:
             return token_units(map(self.build_tokenizer(), self._preprocessed(documents)))
         texts = documents if only_lowers else self._preprocessed(documents)
-        if is_pattern := isinstance(tokenizer, pattern.DefaultPattern):
-            texts = map(pattern.with_sigmas_lowered, texts) if tokenizer.lowercase else texts
+        if (is_pattern := isinstance(tokenizer, pattern.DefaultPattern)) and tokenizer.lowercase:
+            lower = pattern.with_sigmas_lowered
+            texts = texts.changed_near("Σ", lower) if is_string_column(texts) else map(lower, texts)
         order, known = ("first-seen", None) if is_fitting else ("frequency", ())
         corpus = Corpus.from_texts(texts, tokenizer=tokenizer, order=order, vocabulary=known, workers=workers)
         # The pattern's single letters are dropped by id, since only composing tells that e and an accent are one.

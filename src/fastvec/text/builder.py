@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastvec._kernels.text import Ids, Offsets, layout, numbering
 from fastvec._kernels.text.scanner import Lexicon
@@ -13,10 +14,12 @@ from fastvec.runtime.checks import Scalar
 from fastvec.runtime.errors import InputTypeError
 from fastvec.runtime.progress import progress_bar
 from fastvec.text.sources import Block
+from fastvec.text.tables.arrays import TokenRows
 from fastvec.text.tokenizer import Tokenizer
 from fastvec.text.vocabulary import BYTES_PER_WORD, Vocabulary, Word, plain_words
 
 BATCH_TOKENS = 1 << 14
+MATRIX_TOKENS = 1 << 22
 RECENT_WORDS = 1 << 17
 # A thread starts its table afresh at this size, so that threads do not multiply the memory of rare words.
 THREAD_WORDS = 1 << 21
@@ -81,7 +84,7 @@ def _batches(sentences: Iterable[tuple[Iterable[Word], bool]]) -> Iterator[tuple
                 "For strings of text, use Corpus.from_texts."
             )
         else:
-            tokens += sentence.tolist() if isinstance(sentence, np.ndarray) else sentence
+            tokens += sentence.tolist() if isinstance(sentence, np.ndarray) else list(sentence)
         breaks.append(2 * len(tokens) + ends_document)
         if len(tokens) >= BATCH_TOKENS:
             yield tokens, breaks
@@ -104,6 +107,31 @@ def number_sentences(sentences: Iterable[tuple[Iterable[Word], bool]]) -> Number
             raise
         builder.add(ids, np.asarray(breaks, np.int64), len(numbers))
     return builder.finish(plain_words(numbers))
+
+
+def number_rows(batches: Iterable[TokenRows]) -> Numbered:
+    """Number the rows of a table or a matrix. Each is a document."""
+    builder = _Builder()
+    numbers: dict[Word, int] = {}
+    for tokens, ids, ends in batches:
+        numbering.renumber(ids, numbering.number_tokens(tokens, numbers))
+        builder.add(ids, 2 * ends + 1, len(numbers))
+    return builder.finish(list(numbers))
+
+
+def matrix_rows(matrix: NDArray[np.integer]) -> Iterator[TokenRows]:
+    """A matrix of integer tokens, such as walks on a graph, a block at a time."""
+    width, lowest, highest = matrix.shape[1], int(matrix.min()), int(matrix.max())
+    for start, stop in parallel.spans(len(matrix), MATRIX_TOKENS // width + 1):
+        block = matrix[start:stop].ravel()
+        if highest - lowest < 4 * len(block) and highest < 2**63:  # Sorting takes ten times as long as a table.
+            tokens, ids = np.arange(lowest, highest + 1), (block.astype(np.int64) - lowest).astype(np.int32)
+        else:
+            tokens, inverse = np.unique(block, return_inverse=True)
+            ids = inverse.astype(np.int32)
+        places, order = np.full(len(tokens), -1, np.int32), np.empty(len(tokens), np.int32)
+        seen = numbering.number_ids(ids, places, order, 0)
+        yield TokenRows(tokens[order[:seen]].tolist(), ids, width * np.arange(1, stop - start + 1))
 
 
 def number_lines(lines: Iterable[str], tokenizer: Tokenizer) -> Numbered:

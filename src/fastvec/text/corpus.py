@@ -13,11 +13,12 @@ from fastvec.runtime.errors import InputError, InputTypeError, NoWordsError
 from fastvec.runtime.files import PathLike
 from fastvec.runtime.pickling import Pickled
 from fastvec.text import id_arrays, sources
-from fastvec.text.builder import Numbered, corpus_spool, number_sentences
+from fastvec.text.builder import Numbered, corpus_spool, matrix_rows, number_rows, number_sentences
 from fastvec.text.choice import TokenizerChoice
 from fastvec.text.joining import join_phrases
-from fastvec.text.lines import LineSentence
+from fastvec.text.lines import LineSentence, Text8Corpus
 from fastvec.text.selection import Selection
+from fastvec.text.tables.frames import arrow_column
 from fastvec.text.tokenizer import Joins, Tokenizer, TokenizerLike, load_tokenizer, saved_tokenizer
 from fastvec.text.vocabulary import BYTES_PER_WORD, Vocabulary, Word
 
@@ -62,6 +63,8 @@ class Corpus(Pickled):
         The words that are left out. Their ids follow the vocabulary's, from `len(vocabulary)` on.
     tokenizer : Tokenizer or None
         The rules that the text was read with. Token lists and ids have none.
+    document_ids : list or None
+        Each document's value in the `id_column` of `from_files`, if one was named.
 
     Examples
     --------
@@ -78,6 +81,7 @@ class Corpus(Pickled):
     vocabulary: Vocabulary
     other_words: list[Word]
     tokenizer: Tokenizer | None
+    document_ids: list[Word] | None = None
 
     def __init__(self, *_: object, **__: object) -> None:
         raise InputTypeError("Build a corpus with Corpus.from_files, from_texts, from_tokens or from_ids.")
@@ -87,14 +91,23 @@ class Corpus(Pickled):
         """Kernels trust the offsets, so they must have been checked."""
         corpus = cls.__new__(cls)
         arrays = checks.read_only(text.ids), checks.read_only(text.offsets), checks.read_only(text.document_offsets)
-        vars(corpus).update(zip(Corpus.__annotations__, [*arrays, text.words, other_words, tokenizer], strict=True))
+        fields = [*arrays, text.words, other_words, tokenizer, None]
+        vars(corpus).update(zip(Corpus.__annotations__, fields, strict=True))
         return corpus
+
+    def _identified(self, document_ids: list[Word] | None) -> "Corpus":
+        """For a corpus that nothing else holds yet."""
+        vars(self)["document_ids"] = document_ids
+        return self
 
     @classmethod
     def from_files(
         cls,
         paths: PathLike | Iterable[PathLike],
         *,
+        column: str | int | None = None,
+        id_column: str | int | None = None,
+        as_text: bool = False,
         tokenizer: TokenizerLike | None = None,
         lowercase: bool | None = None,
         split_sentences: bool = False,
@@ -106,7 +119,10 @@ class Corpus(Pickled):
         workers: int | None = None,
         progress: bool | None = None,
     ) -> "Corpus":
-        """Read and tokenise text files. Each line is a document.
+        """Read and tokenise text files or tables. Each line, or each row of a table, is a document.
+
+        A file is a table if its name ends in `.csv`, `.tsv`, `.jsonl`, `.ndjson`, `.json` or `.parquet`, or if a column
+        is named. A column of lists is taken as tokens, as in `from_tokens`.
 
         Without a `tokenizer`, text is cut into `"words"`, and item ids such as `SKU-12-34` are cut at `"whitespace"`. A
         sample from all over the text decides. It holds item ids if some of what stands between its spaces has
@@ -118,6 +134,13 @@ class Corpus(Pickled):
         paths : str, path or list of them
             Files (plain, `.gz`, `.bz2` or `.xz`), URLs that smart_open knows, folders, or `"-"` for stdin. A folder is
             read in the order of its names, without hidden files.
+        column : str or int, optional
+            The table's column with the text. It may be left out if only one column holds text. A number counts from 1,
+            and says that a CSV or TSV file has no header.
+        id_column : str or int, optional
+            The column whose values become `document_ids`.
+        as_text : bool
+            Whether to read every file as plain lines, whatever its name.
         tokenizer : str, callable or Tokenizer, optional
             A name that `Tokenizer.create` lists, such as `"words"` or `"whitespace"`; a function that returns a
             document's tokens; or the tokeniser of a corpus or a model, such as `model.wv.tokenizer`. By default the
@@ -165,7 +188,13 @@ class Corpus(Pickled):
         """
         choice = TokenizerChoice(tokenizer, lowercase, split_sentences, simplify)
         selection, workers = Selection(min_count, order, vocabulary), parallel.resolve_workers(workers)
-        return cls._read(sources.Files(paths, encoding), choice, selection, workers, progress)
+        source = sources.Files(paths, encoding, column, id_column, as_text)
+        if not source.holds_lists():
+            return cls._read(source, choice, selection, workers, progress)._identified(source.document_ids)
+        if isinstance(tokenizer, str) and tokenizer != "whitespace" or lowercase or split_sentences or simplify:
+            raise InputError(f"The column of {source.name} holds lists of tokens, so no tokeniser can apply.")
+        text = number_rows(source.token_rows())
+        return cls._selected(text, selection, None, workers, source.name)._identified(source.document_ids)
 
     @classmethod
     def from_texts(
@@ -188,7 +217,8 @@ class Corpus(Pickled):
         Parameters
         ----------
         texts : iterable of str
-            A list, a generator, or one column of an array or a data frame.
+            A list, a generator, or one column of an array or a data frame. A column in Arrow's layout (pandas, Polars,
+            Hugging Face `datasets`) is read from its buffers.
         tokenizer : str, callable or Tokenizer, optional
             A name such as `"words"`, a function or a model's tokeniser, as in `from_files`.
         lowercase : bool, optional
@@ -245,6 +275,7 @@ class Corpus(Pickled):
         ----------
         sentences : iterable of lists of str or int
             They are read once, so a generator will do. Integers, such as item ids or graph nodes, stay integers.
+            A data frame's column of lists and a matrix of integers are read without a Python object for each token.
         min_count : int
             The least count that a token needs to be in the vocabulary.
         order : {"frequency", "first-seen"}
@@ -270,7 +301,12 @@ class Corpus(Pickled):
                 f"Expected lists of tokens, not {sentences!r:.40}. "
                 "For a path use Corpus.from_files, and for strings of text Corpus.from_texts."
             )
-        text = number_sentences((sentence, True) for sentence in sentences)
+        if (backed := arrow_column(sentences)) and backed.holds_lists:
+            text = number_rows(backed.token_rows())
+        elif isinstance(sentences, np.ndarray) and sentences.dtype.kind in "iu" and sentences.ndim == 2 and sentences.size:
+            text = number_rows(matrix_rows(np.asarray(sentences)))
+        else:
+            text = number_sentences((sentence, True) for sentence in backed or sentences)  # type: ignore[misc]
         return cls._selected(text, selection, None, workers, "the sentences")
 
     @classmethod
@@ -352,7 +388,8 @@ class Corpus(Pickled):
         text = join_phrases(self.ids, self.offsets, self.document_offsets, self.all_words, joins, workers)
         tokenizer = self.tokenizer or Tokenizer.create("whitespace")
         tokenizer = dataclasses.replace(tokenizer, phrases=(*tokenizer.phrases, joins))
-        return self._selected(text, Selection(vocabulary=None if len(text.ids) else ()), tokenizer, workers)
+        selection = Selection(vocabulary=None if len(text.ids) else ())
+        return self._selected(text, selection, tokenizer, workers)._identified(self.document_ids)
 
     def respelled(self, spellings: list[Word], workers: int) -> "Corpus":
         """With these words in place of ``all_words``, and equal ones as one. A corpus that needs no change stays."""
@@ -365,7 +402,7 @@ class Corpus(Pickled):
         words = Vocabulary.unchecked(self.all_words, self.id_counts())
         text = Numbered(ids.finish(), self.offsets, self.document_offsets, words).respelled(spellings)
         kept = list(dict.fromkeys(spellings[: len(self.vocabulary)]))
-        return self._selected(text, Selection(vocabulary=kept), self.tokenizer, workers)
+        return self._selected(text, Selection(vocabulary=kept), self.tokenizer, workers)._identified(self.document_ids)
 
     def id_counts(self) -> Counts:
         """Count every id, those of ``other_words`` too."""
@@ -390,6 +427,16 @@ class Corpus(Pickled):
         words = self.all_words
         for start, end in zip(self.offsets[:-1], self.offsets[1:], strict=True):
             yield [words[word] for word in self.ids[start:end].tolist()]
+
+    def __getitem__(self, sentence: int | slice) -> list[Word] | list[list[Word]]:
+        """A sentence as a list of words, or a list of some sentences."""
+        if isinstance(sentence, slice):
+            return [self._sentence(number) for number in range(len(self))[sentence]]
+        return self._sentence(range(len(self))[sentence])
+
+    def _sentence(self, number: int) -> list[Word]:
+        words, ids = self.vocabulary.words, self.ids[self.offsets[number] : self.offsets[number + 1]].tolist()
+        return [words[word] if word < len(words) else self.other_words[word - len(words)] for word in ids]
 
     def __repr__(self) -> str:
         return f"<Corpus of {len(self.ids):,} tokens, {len(self):,} sentences and {len(self.vocabulary):,} words>"
@@ -424,6 +471,7 @@ class Corpus(Pickled):
         settings, parts = saved_tokenizer(self.tokenizer)
         parts |= {"ids": self.ids, "offsets": self.offsets, "document_offsets": self.document_offsets}
         parts |= {"words": self.vocabulary.words, "counts": self.vocabulary.counts, "other_words": self.other_words}
+        parts["document_ids"] = self.document_ids
         storage.save(path, "Corpus", settings | {"tokens": len(self.ids), "sentences": len(self)}, parts)
 
     @classmethod
@@ -452,7 +500,8 @@ class Corpus(Pickled):
             offsets = id_arrays.checked_offsets("offsets", saved.array("offsets", np.int64, None), len(ids))
             documents = saved.array("document_offsets", np.int64, None)
             id_arrays.checked_offsets("document_offsets", documents, len(offsets) - 1)
-            return cls._holding(Numbered(ids, offsets, documents, vocabulary), other_words, load_tokenizer(saved))
+            corpus = cls._holding(Numbered(ids, offsets, documents, vocabulary), other_words, load_tokenizer(saved))
+            return corpus._identified(saved.words("document_ids") if saved.has("document_ids") else None)
 
 
 def _counted(ids: Ids, size: int) -> Counts:
@@ -469,5 +518,10 @@ def as_corpus(sentences: Sentences, workers: int | None = None, vocabulary: Iter
     if isinstance(sentences, Corpus):
         return sentences
     if isinstance(sentences, LineSentence) and (path := sentences.plain_path) is not None:
-        return Corpus.from_files(path, tokenizer="whitespace", vocabulary=vocabulary, workers=workers)
+        return Corpus.from_files(path, as_text=True, tokenizer="whitespace", vocabulary=vocabulary, workers=workers)
+    if isinstance(sentences, Text8Corpus):
+        read = Corpus.from_files(sentences.fname, as_text=True, tokenizer="whitespace", vocabulary=vocabulary, workers=workers)
+        offsets = np.append(np.arange(0, len(read.ids), sentences.max_sentence_length), len(read.ids))
+        text = Numbered(read.ids, offsets, np.arange(len(offsets)), read.vocabulary)
+        return Corpus._holding(text, read.other_words, read.tokenizer)
     return Corpus.from_tokens(sentences, vocabulary=vocabulary, workers=workers)

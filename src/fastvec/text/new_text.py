@@ -9,7 +9,8 @@ import numpy as np
 from fastvec._kernels.text import Ids, Offsets, numbering
 from fastvec.text import sources
 from fastvec.text.corpus import Corpus, as_corpus
-from fastvec.text.lines import LineSentence
+from fastvec.text.lines import LineSentence, Text8Corpus
+from fastvec.text.tables.frames import Column
 from fastvec.text.tokenizer import CALLABLE, Tokenizer
 from fastvec.text.vocabulary import Vocabulary
 
@@ -28,9 +29,11 @@ def peek(documents: Documents) -> tuple[Documents, bool]:
     """The documents, all still unread, and whether they are to be taken for strings."""
     if type(documents) is list and documents and type(documents[0]) is str:
         return documents, True
-    if isinstance(documents, Corpus | LineSentence) or _holds_token_rows(documents):
+    if isinstance(documents, Corpus | LineSentence | Text8Corpus) or _holds_token_rows(documents):
         return documents, False
-    items = iter(sources.column(documents))
+    if isinstance(documents := sources.column(documents), Column):
+        return documents, not documents.holds_lists
+    items = iter(documents)
     first = list(itertools.islice(items, 1))
     are_strings = not first or not isinstance(first[0], Iterable) or isinstance(first[0], str | bytes)
     return itertools.chain(first, items), are_strings

@@ -5,7 +5,7 @@ import functools
 import re
 import unicodedata
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -19,6 +19,7 @@ from fastvec.runtime.errors import InputError, InputTypeError
 from fastvec.runtime.pickling import Pickled, State
 from fastvec.runtime.storage import Facts, Parts, Saved
 from fastvec.text import chinese, spelling, unspaced
+from fastvec.text.saved_phrases import Phrase, load_phrases, phrase_parts
 from fastvec.text.stop_words import StopWords
 from fastvec.text.vocabulary import Word
 from fastvec.text.word_views import Key
@@ -51,21 +52,35 @@ def _known_roles(name: str) -> NDArray[np.uint8]:
 
 @dataclass(frozen=True)
 class Joins(Pickled):
-    """The pairs of words that one pass joins into phrases."""
+    """The pairs of words that one pass joins into phrases, with any connector words between the two."""
 
-    pairs: frozenset[tuple[Word, Word]] = dataclasses.field(repr=False)
+    pairs: frozenset[Phrase] = dataclasses.field(repr=False)
     delimiter: str
 
-    def name(self, first: Word, second: Word) -> str:
-        return f"{first}{self.delimiter}{second}"
+    def _state(self) -> State:
+        return {"pairs": self.pairs, "delimiter": self.delimiter}
+
+    def name(self, *words: Word) -> str:
+        return self.delimiter.join(map(str, words))
+
+    @functools.cached_property
+    def _beginnings(self) -> frozenset[Phrase]:
+        """What a phrase starts with, from its first two words on. None of these is a phrase itself."""
+        return frozenset(phrase[:size] for phrase in self.pairs for size in range(2, len(phrase)))
+
+    def _grouped(self, tokens: Iterable[Word]) -> Iterator[Phrase]:
+        """The phrases and the single words of a sentence, found from left to right."""
+        words, start, beginnings = tuple(tokens), 0, self._beginnings
+        while start < len(words):
+            stop = start + 2
+            while beginnings and stop < len(words) and words[start:stop] in beginnings:
+                stop += 1
+            group = words[start:stop] if words[start:stop] in self.pairs else words[start : start + 1]
+            yield group
+            start += len(group)
 
     def __call__(self, tokens: Iterable[Word]) -> list[Word]:
-        joined: list[Word] = []
-        may_join = False  # Whether the last token is still a single word.
-        for token in tokens:
-            may_join = not (may_join and (joined[-1], token) in self.pairs)
-            joined.append(token if may_join else self.name(joined.pop(), token))
-        return joined
+        return [group[0] if len(group) == 1 else self.name(*group) for group in self._grouped(tokens)]
 
 
 @dataclass(frozen=True)
@@ -333,8 +348,9 @@ def saved_tokenizer(tokenizer: Tokenizer | None) -> tuple[Facts, Parts]:
     if tokenizer is None:
         return {"tokenizer": None}, {}
     settings = {name: getattr(tokenizer, name) for name in ("name", "lowercase", "split_sentences", *FIRST_EDITION)}
-    passes = {f"phrases{at}": sorted(joins.pairs, key=str) for at, joins in enumerate(tokenizer.phrases)}
-    parts: Parts = {name: [word for pair in pairs for word in pair] for name, pairs in passes.items()}
+    parts: Parts = {}
+    for at, joins in enumerate(tokenizer.phrases):
+        parts |= phrase_parts(f"phrases{at}", sorted(joins.pairs, key=str))
     return {"tokenizer": settings | {"phrases": [joins.delimiter for joins in tokenizer.phrases]}}, parts
 
 
@@ -343,8 +359,7 @@ def load_tokenizer(saved: Saved) -> Tokenizer | None:
         return None
     phrases = []
     for at, delimiter in enumerate(settings["phrases"]):
-        words = saved.words(f"phrases{at}")
-        phrases.append(Joins(frozenset(zip(words[::2], words[1::2], strict=True)), str(delimiter)))
+        phrases.append(Joins(frozenset(load_phrases(saved, f"phrases{at}")), str(delimiter)))
     name = checks.choice("tokenizer", settings["name"], (*NAMES, CALLABLE))
     settings = FIRST_EDITION | settings
     flags = {flag: bool(settings[flag]) for flag in ("lowercase", "split_sentences", "simplify", "dotless_i")}

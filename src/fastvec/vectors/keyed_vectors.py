@@ -6,21 +6,24 @@ and ``queries`` read what is asked, ``search`` and ``cosmul`` rank, and ``evalua
 
 import itertools
 import logging
+from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from fastvec.formats import fasttext, projector, vocab_files, word2vec_reader, word2vec_writer, word_pair_files
+from fastvec.formats import fasttext, projector, vector_tables, vocab_files, word2vec_reader, word2vec_writer, word_pair_files
+from fastvec.formats.gensim import files as gensim_files
 from fastvec.formats.vocab_files import vocab_lines
 from fastvec.runtime import checks, files, storage
 from fastvec.runtime.errors import EmptyListError, InputError, UnknownWordError
 from fastvec.runtime.files import PathLike
 from fastvec.runtime.pickling import Pickled, State
+from fastvec.runtime.sparse import dense_float32
 from fastvec.text.tokenizer import Tokenizer, load_tokenizer, saved_tokenizer
 from fastvec.text.vocabulary import Vocabulary, Word, plain_words
-from fastvec.vectors import cosmul, evaluation, matrices, spellings
+from fastvec.vectors import cosmul, evaluation, matrices, spellings, word_movers
 from fastvec.vectors.matrices import Floats, Ids, Matrix, MatrixLike
 from fastvec.vectors.queries import WORD_TYPES, Query, terms_of, weighted_terms
 from fastvec.vectors.search.request import Mask, allowed_mask
@@ -56,6 +59,10 @@ class KeyedVectors(Pickled):
     ----------
     vector_size : int
         The number of dimensions.
+    count : int
+        gensim's number of rows to make room for. It has no effect, since adding words is quick without it.
+    dtype : {np.float32, np.float16}
+        The type in which the values are kept.
 
     Attributes
     ----------
@@ -79,8 +86,10 @@ class KeyedVectors(Pickled):
 
     tokenizer: Tokenizer | None = None
 
-    def __init__(self, vector_size: int) -> None:
-        self._restart(Vocabulary([]), np.zeros((0, checks.integer("vector_size", vector_size)), np.float32))
+    def __init__(self, vector_size: int, count: int = 0, dtype: DTypeLike = np.float32) -> None:
+        checks.integer("count", count, 0)
+        shape = 0, checks.integer("vector_size", vector_size)
+        self._restart(Vocabulary([]), np.zeros(shape, checked_dtype("dtype", dtype)))
 
     def _restart(self, vocabulary: Vocabulary, matrix: Matrix, *, is_own: bool = False) -> None:
         """As ``_hold``, and forget the words' attributes and ``vectors_lockf``."""
@@ -451,6 +460,26 @@ class KeyedVectors(Pickled):
         self._hold(self._table.vocabulary, units)
 
     @property
+    def norms(self) -> Floats:
+        """The length of each word's vector, measured anew each time."""
+        inverses = matrices.inverse_norms("vectors", self.vectors)
+        return np.divide(1, inverses, out=np.zeros_like(inverses), where=inverses > 0).astype(np.float32)
+
+    def fill_norms(self, force: bool = False) -> None:
+        """Do nothing. gensim measures the vectors here, and fastvec's `norms` are always up to date."""
+
+    def init_sims(self, replace: bool = False) -> None:
+        """Prepare for searches, as gensim 3 needed. Here it does nothing unless `replace` is set.
+
+        Parameters
+        ----------
+        replace : bool
+            Whether to call `unit_normalize_all`.
+        """
+        if replace:
+            self.unit_normalize_all()
+
+    @property
     def expandos(self) -> dict[str, NDArray[np.number]]:
         """Each attribute's value for every word. `"count"` is always there, and 0 stands for a value that is unset."""
         for name, values in self._attributes.items():
@@ -558,9 +587,10 @@ class KeyedVectors(Pickled):
         positive: Query = None,
         negative: Query = None,
         topn: int | None = 10,
-        *,
-        restrict_vocab: int | None = None,
+        clip_start: int = 0,
         clip_end: int | None = None,
+        restrict_vocab: int | None = None,
+        *,
         allowed: Allowed = None,
     ) -> Ranked:
         """Find the words nearest to a word, to a vector, or to a sum of them.
@@ -576,10 +606,10 @@ class KeyedVectors(Pickled):
             The terms to subtract.
         topn : int or None
             How many words to find. `None` asks for every word's cosine instead.
+        clip_start, clip_end : int, optional
+            Search only the rows from the one up to, but not including, the other.
         restrict_vocab : int, optional
-            Search only so many of the first words, which are usually the most frequent.
-        clip_end : int, optional
-            Another name for `restrict_vocab`.
+            Search only so many of the first words, which are usually the most frequent. It overrides those two.
         allowed : list of words, or mask, optional
             The only words that may be found, or a bool for each row. An integer is a word, never a position.
 
@@ -601,8 +631,12 @@ class KeyedVectors(Pickled):
         is_plain = weights == [1]  # Its vector as stored keeps ties exact.
         query = self._vector_of(terms[0]) if is_plain else self.get_mean_vector(terms, weights, ignore_missing=False)
         limit, mask = self._limit(restrict_vocab or clip_end), self._mask(allowed)
+        start = 0 if restrict_vocab else checks.integer("clip_start", clip_start, 0)
         if topn is None:
-            return self._table.index().cosines(query[None], limit, mask)[0]
+            cosines = self._table.index().cosines(query[None], limit, mask)[0]
+            return cosines[start if mask is None else np.count_nonzero(mask[:start]) :]
+        if start:
+            mask = (np.arange(len(self)) >= start) & (True if mask is None else mask)
         if not checks.integer("topn", topn, 0):
             return []
         own = self._own_rows(terms)
@@ -773,7 +807,7 @@ class KeyedVectors(Pickled):
         Examples
         --------
         >>> wv = fastvec.KeyedVectors.from_matrix(["tea", "coffee"], [[4, 3], [3, 4]])
-        >>> round(wv.similarity("tea", "coffee"), 2)
+        >>> print(wv.similarity("tea", "coffee").round(2))
         0.96
         """
         return matrices.pair_cosine(self._row(w1), self._row(w2))
@@ -802,7 +836,7 @@ class KeyedVectors(Pickled):
         Examples
         --------
         >>> wv = fastvec.KeyedVectors.from_matrix(["tea", "milk", "chai"], [[2, 0], [0, 2], [1, 1]])
-        >>> wv.n_similarity(["tea", "milk"], ["chai"])
+        >>> print(wv.n_similarity(["tea", "milk"], ["chai"]))
         1.0
         """
         return matrices.pair_cosine(*(self[self._known(words)].mean(axis=0) for words in (ws1, ws2)))
@@ -825,12 +859,59 @@ class KeyedVectors(Pickled):
         >>> wv.doesnt_match(["tea", "rock", "coffee"])
         'rock'
         """
+        known, scores = self._centralities(words, use_norm=True)
+        return known[int(scores.argmin())]
+
+    def _centralities(self, words: Iterable[Word], *, use_norm: bool) -> tuple[list[Word], Floats]:
         words = plain_words(words)
         known = self._known(words)
         if len(known) < len(words):
-            logger.warning("doesnt_match leaves out unknown words: %s", [word for word in words if word not in self])
-        units = matrices.unit_rows("vectors", matrices.densified(self._matrix_of(known)))
-        return known[int((units @ units.mean(axis=0)).argmin())]
+            logger.warning("Unknown words are left out: %s", [word for word in words if word not in self])
+        rows = matrices.densified(self._matrix_of(known))
+        rows = matrices.unit_rows("vectors", rows) if use_norm else rows
+        total = rows.sum(axis=0)
+        return known, rows @ (total / (np.sqrt(total @ total) or 1))
+
+    def rank_by_centrality(self, words: Iterable[Word], use_norm: bool = True) -> list[tuple[float, Word]]:
+        """Order some words by how near each is to the mean of them all.
+
+        Parameters
+        ----------
+        words : list of str or int
+            Unknown words are left out, with a logged warning.
+        use_norm : bool
+            Whether to bring the vectors to length 1 first.
+
+        Returns
+        -------
+        list of (float, word)
+            Each word's product with the mean at length 1, highest first.
+        """
+        known, scores = self._centralities(words, use_norm=use_norm)
+        return sorted(zip(scores.astype(np.float64), known, strict=True), key=lambda pair: -pair[0])
+
+    def wmdistance(self, document1: Iterable[Word], document2: Iterable[Word], norm: bool = True) -> float:
+        """Compute the word mover's distance: how far the words of one document must move to become the other's.
+
+        It needs the extra `wmd`.
+
+        Parameters
+        ----------
+        document1, document2 : list of str or int
+            Their tokens. Unknown ones are left out.
+        norm : bool
+            Whether to bring the vectors to length 1 first.
+
+        Returns
+        -------
+        float
+            As in gensim, it is infinity if a document has no known word.
+        """
+        bags = [Counter(filter(self.__contains__, plain_words(words, "A document"))) for words in (document1, document2)]
+        if not all(bags):
+            return np.inf
+        rows = [matrices.unit_rows("vectors", self[list(bag)]) if norm else self[list(bag)] for bag in bags]
+        return word_movers.distance(rows[0], list(bags[0].values()), rows[1], list(bags[1].values()))
 
     def distance(self, w1: Word, w2: Word) -> float:
         """Compute the cosine distance of two words, which is 1 minus their cosine.
@@ -1097,7 +1178,8 @@ class KeyedVectors(Pickled):
         Parameters
         ----------
         path : str or path
-            The folder. If it exists, it must hold word vectors that were saved in this way, and is replaced.
+            The folder. If it exists, it must hold word vectors that were saved in this way, and is replaced. So is a
+            file in which gensim saved `KeyedVectors`.
         dtype : {np.float32, np.float16}, optional
             The type of the saved values, which they keep when they are loaded. By default it is the one that they
             have. float16 takes half the space, and keeps about three significant digits.
@@ -1115,7 +1197,7 @@ class KeyedVectors(Pickled):
         >>> list(fastvec.KeyedVectors.load("vectors"))
         ['new york', 7]
         """
-        storage.save(path, "KeyedVectors", *self._saved(dtype))
+        gensim_files.save_over(path, "KeyedVectors", *self._saved(dtype))
 
     @classmethod
     def load(
@@ -1127,7 +1209,7 @@ class KeyedVectors(Pickled):
         ----------
         path : str or path
             A folder is opened by memory map. A file is read as `load_word2vec_format` does or, if it is fastText's
-            `.bin`, as `load_facebook_vectors` does.
+            `.bin`, as `load_facebook_vectors` does. It may also be what gensim's `save` or `save_parquet` wrote.
         mmap : str or None
             With `None`, all of a folder is read and checked against its checksums at once.
         limit : int, optional
@@ -1145,7 +1227,16 @@ class KeyedVectors(Pickled):
         >>> list(fastvec.KeyedVectors.load("vectors", limit=1))
         ['tea']
         """
-        if not storage.is_folder(path):
+        if storage.is_folder(path):
+            with storage.opened(path, verify=mmap is None) as saved:
+                whole = cls._from_saved(saved)
+        elif gensim_files.class_name(path):
+            from fastvec.vectors.gensim import load_vectors
+
+            whole = load_vectors(path)
+        elif vector_tables.is_parquet(path):
+            whole = KeyedVectors.from_matrix(*vector_tables.read_parquet(path))
+        else:
             try:
                 return cls.load_word2vec_format(path, limit=limit, **options)
             except fasttext.IsModelError:
@@ -1155,8 +1246,6 @@ class KeyedVectors(Pickled):
 
             decoding = {name: options[name] for name in ("encoding", "unicode_errors") if name in options}
             return load_facebook_vectors(path, limit=limit, check=mmap is None, **decoding)
-        with storage.opened(path, verify=mmap is None) as saved:
-            whole = cls._from_saved(saved)
         if limit is None or checks.integer("limit", limit) >= len(whole):
             return whole
         kept = whole._by_frequency()[:limit]
@@ -1202,6 +1291,49 @@ class KeyedVectors(Pickled):
         if fvocab is not None:
             with files.replacing(fvocab) as stream:
                 stream.write(vocab_lines(vocabulary))
+
+    def to_pandas(self) -> Any:
+        """Copy the vectors into a pandas data frame.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each word, with the words as its index, and a float32 column for each dimension.
+
+        Examples
+        --------
+        >>> fastvec.KeyedVectors.from_matrix(["tea", "milk"], np.eye(2)).to_pandas().loc["milk"].tolist()
+        [0.0, 1.0]
+        """
+        import pandas
+
+        return pandas.DataFrame(dense_float32(self.vectors), pandas.Index(self.index_to_key, name="word"), copy=True)
+
+    def to_arrow(self) -> Any:
+        """Give the vectors as an Arrow table, which Polars, DuckDB and Hugging Face `datasets` take.
+
+        Returns
+        -------
+        pyarrow.Table
+            A row for each word, with the columns `word`, `count` and `vector`. Unless all words are integers, they
+            become strings.
+
+        Examples
+        --------
+        >>> fastvec.KeyedVectors.from_matrix(["tea"], [[4, 3]]).to_arrow().to_pylist()
+        [{'word': 'tea', 'count': 0, 'vector': [4.0, 3.0]}]
+        """
+        return vector_tables.as_table(self.vocabulary, self.vectors)
+
+    def save_parquet(self, path: PathLike) -> None:
+        """Write the table of `to_arrow` as a Parquet file, which `load` opens again.
+
+        Parameters
+        ----------
+        path : str or path
+            The file.
+        """
+        vector_tables.write_parquet(path, self.vocabulary, self.vectors)
 
     def save_projector(self, folder: PathLike) -> None:
         """Write a folder that TensorBoard's embedding projector opens, with `tensorboard --logdir FOLDER`.

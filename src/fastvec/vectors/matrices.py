@@ -147,10 +147,11 @@ def unit_rows(name: str, matrix: Matrix) -> Matrix:
     return scaled_rows(matrix, inverse_norms(name, matrix))
 
 
-def pair_cosine(first: Floats, second: Floats) -> float:
+def pair_cosine(first: Floats, second: Floats) -> np.float64:
+    """That type is a ``float``, and also has the methods of gensim's NumPy scalar."""
     x, y = first.astype(np.float64), second.astype(np.float64)
     squares = x.dot(x) * y.dot(y)
-    return float(np.float32(x.dot(y) / math.sqrt(squares))) if squares else 0.0
+    return np.float64(np.float32(x.dot(y) / math.sqrt(squares)) if squares else 0)
 
 
 def highest(values: NDArray[np.floating], count: int) -> tuple[NDArray[np.floating], Ids]:

@@ -7,6 +7,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from fastvec.formats.gensim import files as gensim_files
 from fastvec.runtime import checks, storage
 from fastvec.runtime.errors import InputError
 from fastvec.runtime.files import PathLike
@@ -200,4 +201,4 @@ class FastTextKeyedVectors(KeyedVectors):
         sep_limit : int, optional
             It has no effect, and is here for gensim's sake.
         """
-        storage.save(path, "FastTextKeyedVectors", *self._saved(dtype))
+        gensim_files.save_over(path, "FastTextKeyedVectors", *self._saved(dtype))

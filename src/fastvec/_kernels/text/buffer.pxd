@@ -1,5 +1,5 @@
 # A growing array that needs no GIL. Its owner starts it zeroed and frees `data`.
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint8_t
 from libc.stdlib cimport realloc
 
 ctypedef struct Buffer:
@@ -25,3 +25,13 @@ cdef inline void* append(Buffer* buffer, int64_t size) except NULL nogil:
     reserve(buffer, buffer.size + size)
     buffer.size += size
     return buffer.data + buffer.size - size
+
+
+cdef inline void copy_as_line(uint8_t* target, const uint8_t* source, int64_t size) noexcept nogil:
+    """Write `size + 1` bytes: the text with spaces for its own line breaks and NULs, and a line break."""
+    cdef int64_t at
+    cdef uint8_t byte
+    for at in range(size):
+        byte = source[at]
+        target[at] = 32 if (byte == 10) | (byte == 13) | (byte == 0) else byte
+    target[size] = 10

@@ -132,33 +132,37 @@ def number_ids(word_t[::1] ids, word_t[::1] places, word_t[::1] order, int64_t s
     return seen
 
 
-def join_pairs(
-    const word_t[::1] ids, const offset_t[::1] offsets, const int64_t[::1] starts, const word_t[::1] seconds,
+def join_phrases(
+    const word_t[::1] ids, const offset_t[::1] offsets, const int64_t[::1] starts, const word_t[::1] nexts,
     const word_t[::1] joined,
 ):
-    """Join pairs from the left. Word w pairs with seconds[starts[w]:starts[w + 1]], which rise, to give `joined`.
+    """Join phrases from the left, by walking a trie whose first nodes are the words.
 
-    Return the new ids, and where each sentence ends in them.
+    After node n may come the rising words nexts[starts[n]:starts[n + 1]]. For each, `joined` has the phrase that it
+    ends, or else the complement of the next node. Return the new ids, and where each sentence ends in them.
     """
-    cdef int64_t sentences = offsets.shape[0] - 1, sentence, at, end, size = 0, low, span
+    cdef int64_t sentences = offsets.shape[0] - 1, sentence, at, end, size = 0, low, span, ahead
     arrays = np.empty(offsets[sentences] - offsets[0], np.int32), np.empty(sentences, np.int64)
     cdef word_t[::1] result = arrays[0]
     cdef offset_t[::1] ends = arrays[1]
-    cdef word_t word
+    cdef word_t word, node
     with nogil:
         for sentence in range(sentences):
             at, end = offsets[sentence], offsets[sentence + 1]
             while at < end:
-                word = ids[at]
+                word = node = ids[at]
                 at += 1
-                low, span = starts[word], starts[word + 1] - starts[word]
-                if span and at < end:
+                for ahead in range(at, end):
+                    low, span = starts[node], starts[node + 1] - starts[node]
                     while span > 1:
-                        low += span // 2 * (seconds[low + span // 2] <= ids[at])
+                        low += span // 2 * (nexts[low + span // 2] <= ids[ahead])
                         span -= span // 2
-                    if seconds[low] == ids[at]:
-                        word = joined[low]
-                        at += 1
+                    if not span or nexts[low] != ids[ahead]:
+                        break
+                    if joined[low] >= 0:
+                        word, at = joined[low], ahead + 1
+                        break
+                    node = ~joined[low]
                 result[size] = word
                 size += 1
             ends[sentence] = size

@@ -13,7 +13,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy, memset, strlen
 
-from fastvec._kernels.text.buffer cimport Buffer, append, reserve
+from fastvec._kernels.text.buffer cimport Buffer, append, copy_as_line, reserve
 from fastvec._kernels.domain cimport offset_t, word_t
 from fastvec._kernels.simd.primitives cimport byte_ranges, leading_bytes_in, set_byte_range
 from fastvec._kernels.text.utf8 cimport INVALID, Character, decode
@@ -63,9 +63,7 @@ def as_lines(list texts):
     """The strings in UTF-8, a line each, with spaces for their own line breaks and NULs."""
     cdef Buffer lines = Buffer(NULL, 0, 0)
     cdef const uint8_t* source
-    cdef uint8_t* target
-    cdef int64_t size, at
-    cdef uint8_t byte
+    cdef int64_t size
     try:
         for text in texts:
             if not isinstance(text, str):
@@ -75,11 +73,7 @@ def as_lines(list texts):
             else:
                 encoded = PyUnicode_AsUTF8String(text)
                 source, size = encoded, len(encoded)
-            target = <uint8_t*>append(&lines, size + 1)
-            for at in range(size):
-                byte = source[at]
-                target[at] = 32 if (byte == 10) | (byte == 13) | (byte == 0) else byte
-            target[size] = 10
+            copy_as_line(<uint8_t*>append(&lines, size + 1), source, size)
         return lines.data[:lines.size]
     finally:
         free(lines.data)

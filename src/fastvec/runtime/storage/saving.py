@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -15,7 +14,7 @@ from fastvec.runtime.errors import InputError
 from fastvec.runtime.files import PathLike, copy_mode, flush_to_disk, is_local, path_name
 from fastvec.runtime.storage.checksums import digest, slabs, verify
 from fastvec.runtime.storage.saved import FORMAT_VERSION, MANIFEST, is_folder, read_manifest
-from fastvec.runtime.storage.swapping import from_one_folder, move_into_place, sibling
+from fastvec.runtime.storage.swapping import discard, from_one_folder, move_into_place, sibling
 
 # What file managers and network shares put into a folder unasked.
 SYSTEM_NAME = re.compile(
@@ -44,8 +43,11 @@ def _check_replaceable(descriptor: int, name: str, kind: str | None) -> None:
         raise InputError(f"Cannot save to {name}: it holds {min(files)}, which fastvec did not write.")
 
 
-def check_target(path: PathLike, kind: str | None = None) -> Path:
-    """Return where a folder of this kind would be saved, or refuse now what saving would refuse later."""
+def check_target(path: PathLike, kind: str | None = None, *, replace_file: bool = False) -> Path:
+    """Return where a folder of this kind would be saved, or refuse now what saving would refuse later.
+
+    An empty file is replaced, since programs get a free name from ``tempfile`` by making one.
+    """
     name = path_name(path)
     if not is_local(name):
         raise InputError(f"Cannot save to {name}: the native format needs a local folder.")
@@ -55,7 +57,8 @@ def check_target(path: PathLike, kind: str | None = None) -> Path:
         if os.path.ismount(target) or target == Path.cwd():
             raise InputError(f"Cannot save to {name}: saving replaces the folder. Name a new folder inside it.")
     elif target.exists() and not is_folder(target):
-        raise InputError(f"Cannot save to {name}: it is a file, and fastvec replaces only folders that it wrote.")
+        if not (target.is_file() and (replace_file or not target.stat().st_size) and os.access(target, os.W_OK)):
+            raise InputError(f"Cannot save to {name}: it is a file, and fastvec replaces only folders that it wrote.")
     try:
         parent = next(parent for parent in target.parents if parent.exists())
         os.rmdir(tempfile.mkdtemp(prefix=".fastvec-probe-", dir=parent))
@@ -79,9 +82,9 @@ def _file_name(name: str, part: Part) -> str:
     return f"{name}.npy" if isinstance(part, np.ndarray) else f"{name}.json"
 
 
-def save(path: PathLike, kind: str, settings: Mapping[str, object], parts: Mapping[str, Part]) -> None:
+def save(path: PathLike, kind: str, settings: Mapping[str, object], parts: Mapping[str, Part], *, replace_file: bool = False) -> None:
     """Write a folder beside ``path`` and rename it into place. Parts that are ``None`` are left out."""
-    target = check_target(path, kind)
+    target = check_target(path, kind, replace_file=replace_file)
     verify(*parts.values())  # A new checksum would hide old damage for good.
     files: dict[str, object] = {_file_name(name, part): part for name, part in parts.items() if part is not None}
     manifest = {"format": FORMAT_VERSION, "kind": kind, "files": {name: digest(part) for name, part in files.items()}}
@@ -97,4 +100,4 @@ def save(path: PathLike, kind: str, settings: Mapping[str, object], parts: Mappi
     except OSError as error:
         raise OSError(error.errno, f"Cannot save: {error.strerror or error}", path_name(path)) from error
     finally:
-        shutil.rmtree(new, ignore_errors=True)
+        discard(new)

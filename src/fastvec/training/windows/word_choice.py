@@ -5,7 +5,6 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec.runtime import checks
 from fastvec.runtime.errors import NoWordsError
 from fastvec.text.vocabulary import Vocabulary, Word
 
@@ -15,7 +14,7 @@ DISCARD, KEEP = 1, 2  # What a trim rule returns to overrule min_count.
 
 def least_count(seen: Vocabulary, min_count: int, most_words: int | None) -> int:
     """``min_count``, raised until at most ``most_words`` words reach it."""
-    if most_words is None or checks.integer("max_final_vocab", most_words) >= len(seen):
+    if most_words is None or most_words >= len(seen):
         return max(min_count, 1)
     return max(min_count, int(np.sort(seen.counts)[-most_words - 1]) + 1)
 
