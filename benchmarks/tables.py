@@ -24,7 +24,9 @@ def reading(inputs):
     csv.write_csv(table, folder / "rows.csv")
     parquet.write_table(table, folder / "rows.parquet")
     results = {
-        f"fastvec, .{suffix}": _timed(lambda suffix=suffix: fastvec.Corpus.from_files(folder / f"rows.{suffix}", **options))
+        f"fastvec, .{suffix}": _timed(
+            lambda suffix=suffix: fastvec.Corpus.from_files(folder / f"rows.{suffix}", **options)
+        )
         for suffix in ("txt", "parquet", "csv", "jsonl")
     }
     results["fastvec, Arrow column"] = _timed(lambda: fastvec.Corpus.from_texts(table["text"], **options))
@@ -38,5 +40,7 @@ def reading(inputs):
     lists = pa.array(line.split() for line in inputs.lines())
     sources = {"file": {"corpus_file": inputs.tokens}, "column of lists": {"sentences": lists}}
     training = {"workers": inputs.workers, "epochs": inputs.epochs}
-    times = {name: best_time(lambda given=given: fastvec.Word2Vec(**given, **training))[0] for name, given in sources.items()}
+    times = {
+        name: best_time(lambda given=given: fastvec.Word2Vec(**given, **training))[0] for name, given in sources.items()
+    }
     report("CBOW", {f"fastvec, {name}": Result(seconds) for name, seconds in times.items()})

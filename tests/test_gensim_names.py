@@ -1,6 +1,7 @@
 """The rest of what gensim's programs call gives gensim's results."""
 
 import json
+import os
 import tempfile
 
 import numpy as np
@@ -62,7 +63,11 @@ def test_a_similarity_is_still_a_float_and_init_sims_normalises(both):
 @given(st.text(st.sampled_from("aB_1 é.ßΣ中'²"), max_size=30), st.booleans())
 def test_simple_preprocess(text, deacc):
     expected = gensim.utils.simple_preprocess(text, deacc, 2, 5)
-    assert fastvec.simple_preprocess(text, deacc, 2, 5) == fastvec.simple_preprocess(text.encode(), deacc, 2, 5) == expected
+    assert (
+        fastvec.simple_preprocess(text, deacc, 2, 5)
+        == fastvec.simple_preprocess(text.encode(), deacc, 2, 5)
+        == expected
+    )
 
 
 def test_simple_preprocess_keeps_marks_in_their_words():
@@ -95,4 +100,12 @@ def test_vocabulary_options_and_saving_over_a_temporary_file(drinks, tmp_path):
     assert (set(model.wv), model.sample) == ({"i", "we", "you", "they"}, 0)
     with tempfile.NamedTemporaryFile(dir=tmp_path, delete=False) as file:
         model.save(file.name)
-    assert Word2Vec.load(file.name).max_vocab_size == 4
+    model.save(file.name)
+    opened = fastvec.load(file.name)
+    with pytest.raises(fastvec.InputError, match="holds a Word2Vec"):
+        model.wv.save(file.name)
+    os.truncate(file.name, 500)
+    with pytest.raises(fastvec.SavedFolderError, match="damaged"):
+        Word2Vec.load(file.name)
+    os.remove(file.name)
+    assert (opened.max_vocab_size, opened.wv.vectors.tolist()) == (4, model.wv.vectors.tolist())

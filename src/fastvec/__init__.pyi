@@ -5,7 +5,9 @@ from ._kernels import instruction_set as instruction_set
 from .counts.bag import BagOfWords as BagOfWords
 from .counts.bag import bag_of_words as bag_of_words
 from .counts.bag import one_hot as one_hot
+from .counts.collocates import collocates as collocates
 from .counts.cooccurrence import cooccurrence as cooccurrence
+from .counts.keyness import keyness as keyness
 from .counts.phrases import ENGLISH_CONNECTOR_WORDS as ENGLISH_CONNECTOR_WORDS
 from .counts.phrases import FrozenPhrases as FrozenPhrases
 from .counts.phrases import Phraser as Phraser
@@ -15,6 +17,7 @@ from .counts.tfidf import Tfidf as Tfidf
 from .counts.tfidf import tfidf as tfidf
 from .documents.search import DocumentIndex as DocumentIndex
 from .documents.search import keywords as keywords
+from .formats.results import ResultTable as ResultTable
 from .loading import load as load
 from .models.facebook import load_facebook_model as load_facebook_model
 from .models.facebook import save_facebook_model as save_facebook_model
@@ -23,6 +26,7 @@ from .models.glove import GloVe as GloVe
 from .models.ngram import NgramModel as NgramModel
 from .models.nnlm import NNLM as NNLM
 from .models.ppmi_svd import PpmiSvd as PpmiSvd
+from .models.senses import Senses as Senses
 from .models.word2vec import Word2Vec as Word2Vec
 from .runtime.errors import DeviceError as DeviceError
 from .runtime.errors import DivergenceError as DivergenceError
@@ -48,6 +52,8 @@ from .text.preprocessing import simple_preprocess as simple_preprocess
 from .text.tokenizer import Tokenizer as Tokenizer
 from .text.vocabulary import Vocabulary as Vocabulary
 from .training.callbacks import CallbackAny2Vec as CallbackAny2Vec
+from .vectors.alignment import align as align
+from .vectors.alignment import compare as compare
 from .vectors.facebook import load_facebook_vectors as load_facebook_vectors
 from .vectors.keyed_vectors import KeyedVectors as KeyedVectors
 from .vectors.plots import plot_losses as plot_losses

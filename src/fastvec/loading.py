@@ -18,6 +18,7 @@ KINDS = (
     "PpmiSvd",
     "NgramModel",
     "NNLM",
+    "Senses",
     "Tfidf",
     "Phrases",
     "FrozenPhrases",

@@ -82,3 +82,27 @@ def test_the_advice_for_a_table_names_the_commands_options(write, capsys):
     with pytest.raises(SystemExit):
         main(["keywords", str(write("my title,text\nx y,green tea\nfoo,black tea\n", "rows.csv"))])
     assert 'as in --column "my title". If it is no table, read it with --as-text.' in capsys.readouterr().err
+
+
+def test_collocates_and_keywords_of_whole_files(run, write):
+    write("the green tea\n" * 3, "a.txt")
+    write("the black cat\nthe green cat\n" * 3, "b.txt")
+    assert run("collocates a.txt b.txt -w Tea --window 1 --examples 1 --csv").out.splitlines()[1:] == [
+        f"green,{14 + np.log2(6 / 9)},3,6,the green tea"
+    ]
+    assert run("keywords a.txt --against b.txt -n 1").out.split()[5::5] == ["tea", "cat"]
+    assert [line[:9] for line in run("keywords a.txt b.txt --against b.txt -n 1 --csv").out.splitlines()] == [
+        "file,word",
+        "a.txt,tea",
+        "a.txt,cat",
+    ]
+    assert run("keywords a.txt b.txt -n 1").out.splitlines()[2:4] == ["a.txt:3\ttea", "b.txt:1\tblack"]
+
+
+def test_compare_lists_and_draws_the_word_that_moved(run, rng, tmp_path):
+    wv = fastvec.KeyedVectors.from_matrix([f"w{number}" for number in range(99)], rng.normal(size=(99, 5)))
+    wv.save("old")
+    wv["w7"] = -wv["w7"]
+    wv.save("new")
+    assert run("compare old new --plot moved.png").out.splitlines()[1].startswith("w7 ")
+    assert (tmp_path / "moved.png").read_bytes().startswith(b"\x89PNG")

@@ -58,7 +58,9 @@ TABLES = {
     "tab.tsv": separated(ROWS, "\t"),
     "marked.CSV": "\ufeff" + separated(ROWS).rstrip(),
     "titled.csv": "Our reviews\r\n\r\n" + separated(ROWS),
-    "excel.csv": "sep=;\r\nOur reviews;\r\n;\r\n" + separated([*ROWS[:3], ("", ""), *ROWS[3:], ("", "")], ";") + " \r\n",
+    "excel.csv": "sep=;\r\nOur reviews;\r\n;\r\n"
+    + separated([*ROWS[:3], ("", ""), *ROWS[3:], ("", "")], ";")
+    + " \r\n",
     "pandas.csv": pd.DataFrame({"text": REVIEWS}).to_csv(),
     "alone.csv": separated([["text"], *([review] for review in REVIEWS)]),
     "rows.jsonl": json_lines(stars=STARS, text=REVIEWS),
@@ -143,7 +145,7 @@ BAD_TABLES = [
     ("a.csv", "id,body\n1,tea\n", "text", "no column 'text'. Its columns are 'id', 'body'"),
     ("a.csv", "text,text\ntea,milk\n", "text", "2 columns named"),
     ("a.csv", 'id,text\n1,"two\nlines"\n2,tea, please\n3,x\n4,y\n', "text", "line 4: this row has 3 cells"),
-    ("a.csv", "id,text\n1,a, b\n2,c, d\n3,e, f, g\n", None, "line 2: this row has 3 cells"),
+    ("a.csv", "id,text\n1,tea, b\n2,c, d\n3,e, f, g\n", None, "line 2: this row has 3 cells"),
     ("a.csv", 'id,text\n1,tea\n2,"open\n3,milk\n', "text", "line 3: this row has a quote that is never closed"),
     ("a.csv", 'id,text\n1,tea\n2,"open\n3,"milk"\n', "text", "line 3: a cell opens with a quote"),
     ("a.csv", b"id,text\n1,tea\n2,caf\xe9\n", "text", "line 3: not valid UTF-8"),
@@ -164,7 +166,9 @@ def test_a_bad_table_is_refused_with_its_cause(write, name, content, column, mes
         Corpus.from_files(write(content, name), column=column)
 
 
-@pytest.mark.parametrize(("name", "content"), [("a.csv", "id,text\n"), ("a.parquet", in_parquet(text=pa.array([], "string")))])
+@pytest.mark.parametrize(
+    ("name", "content"), [("a.csv", "id,text\n"), ("a.parquet", in_parquet(text=pa.array([], "string")))]
+)
 def test_a_table_without_rows_has_no_words(write, name, content):
     with pytest.raises(NoWordsError):
         Corpus.from_files(write(content, name), column="text")
@@ -236,7 +240,9 @@ def test_every_model_takes_a_column_of_lists(drinks, column):
         np.testing.assert_array_equal(trained.wv.vectors, expected.wv.vectors)
     phrases = fastvec.Phrases(column(drinks), threshold=0.1)
     same(phrases[column(drinks)], phrases[drinks])
-    assert fastvec.NgramModel(column(drinks)).perplexity(column(drinks)) == fastvec.NgramModel(drinks).perplexity(drinks)
+    assert fastvec.NgramModel(column(drinks)).perplexity(column(drinks)) == fastvec.NgramModel(drinks).perplexity(
+        drinks
+    )
 
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])

@@ -13,8 +13,8 @@ from fastvec.cli.flags import with_flags
 from fastvec.cli.output import complain
 from fastvec.runtime.errors import FastvecError, InputError
 
-COMMANDS = ["train", "similar", "analogy", "evaluate", "plot", "convert", "info"]
-COMMANDS += ["tokenize", "cooccur", "keywords", "score", "demo"]
+COMMANDS = ["train", "similar", "analogy", "evaluate", "compare", "senses", "plot", "convert", "info"]
+COMMANDS += ["tokenize", "cooccur", "collocates", "keywords", "score", "demo"]
 
 
 class _Commands(click.Group):

@@ -30,7 +30,9 @@ def info(model: ModelInput, check: bool, as_json: bool) -> None:
             facts = _facts(loading.load(saved), saved.settings)
     elif gensim_files.class_name(model.path):
         loaded = loading.load(model.path)
-        facts = _facts(loaded, loaded.settings.as_dict() if hasattr(loaded, "settings") else {}) | {"saved_by": "gensim"}
+        facts = _facts(loaded, loaded.settings.as_dict() if hasattr(loaded, "settings") else {}) | {
+            "saved_by": "gensim"
+        }
     else:
         vectors = model.vectors(check=check)
         facts = _facts(vectors, {name: getattr(vectors, name) for name in FILE_SETTINGS if hasattr(vectors, name)})

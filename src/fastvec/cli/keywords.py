@@ -1,4 +1,5 @@
 import csv
+import dataclasses
 import functools
 import sys
 
@@ -6,34 +7,75 @@ import click
 
 from fastvec.cli import options, output
 from fastvec.cli.text_input import TextInput, text_command
+from fastvec.counts.keyness import Keyword, keyness
 from fastvec.documents.search import DocumentIndex
 from fastvec.formats.delimited import spreadsheet_text
+from fastvec.formats.results import ResultTable
+from fastvec.runtime import storage
 from fastvec.runtime.errors import InputError
+from fastvec.text import sources
+from fastvec.text.corpus import Corpus
+
+
+def _marked(text: TextInput, against: str, topn: int, stop_words: str | None) -> ResultTable[tuple[object, ...]]:
+    """For each file, the words that it has more of than the reference, and then those that it has less of."""
+    marked, references = [], functools.cache(text.other_corpus)
+    for name in text.files:
+        corpus = dataclasses.replace(text, files=(name,)).corpus()
+        reference = Corpus.load(against) if storage.is_saved_folder(against) else references(against, corpus.tokenizer)
+        unwanted = set(text.word_list(stop_words, corpus.tokenizer) if stop_words else ())
+        rows = [row for row in keyness(corpus, reference) if row.word not in unwanted]
+        more = [row for row in rows[:topn] if row.log_likelihood > 0]
+        less = [row for row in reversed(rows[-topn:]) if row.log_likelihood < 0]
+        marked += [(name, *row) if len(text.files) > 1 else row for row in more + less]
+    return ResultTable(marked, ["file"] * (len(text.files) > 1) + [*Keyword._fields])
+
+
+def _line_names(text: TextInput) -> list[str]:
+    """Each line's file and number, if there are several files and they can be read again."""
+    names = [] if storage.is_saved_folder(text.files[0]) else sources.file_names(text.files)
+    files = [sources.Files(name, text.encoding, text.column, None, text.as_text) for name in names]
+    if len(names) < 2 or not all(file.is_repeatable for file in files):
+        return []
+    sizes = (sum(map(len, file.document_batches(are_lists=file.holds_lists()))) for file in files)
+    return [f"{name}:{line}" for name, size in zip(names, sizes, strict=True) for line in range(1, size + 1)]
 
 
 @text_command
 @options.topn
 @options.id_column
 @click.option("--query", multiple=True, help="List the documents nearest to this text instead.")
+@click.option("--against", metavar="FILE", help="List the words that mark each whole FILE against this text instead.")
 @click.option("--ngrams", type=options.AT_LEAST_1, default=1, help="The most words in a keyword.")
 @click.option("--min-df", type=options.AT_LEAST_1, default=1, help="Leave out terms that fewer documents have.")
 @click.option("--max-df", type=click.FloatRange(0, 1), default=1.0, help="Leave out terms that a greater share have.")
 @click.option("--stop-words", metavar="FILE", help="Words to leave out.")
-@click.option("--csv", "as_csv", is_flag=True, help="Print CSV, a keyword on each row.")
+@options.as_csv
 def keywords(
-    text: TextInput, topn: int, query: tuple[str, ...], as_csv: bool, as_json: bool, **terms: options.Value
+    text: TextInput,
+    topn: int,
+    query: tuple[str, ...],
+    against: str | None,
+    as_csv: bool,
+    as_json: bool,
+    **terms: options.Value,
 ) -> None:
     """List each line's keywords, or the lines nearest to a query. Both go by TF-IDF.
 
-    Lines are numbered from 1, unless --id-column names them.
+    Lines are numbered from 1, after their file's name if there are several, unless --id-column names them.
     """
     if as_csv and (as_json or query):
         raise InputError("--csv does not go with --json or --query.")
+    if against is not None:
+        if query or text.id_column or (terms["ngrams"], terms["min_df"], terms["max_df"]) != (1, 1, 1):
+            raise InputError("--against does not go with --query, --id-column, --ngrams, --min-df or --max-df.")
+        output.print_results(_marked(text, against, topn, terms["stop_words"]), as_json, as_csv)
+        return
     corpus = text.corpus()
     stop_words = text.word_list(terms["stop_words"], corpus.tokenizer) if terms["stop_words"] else None
     terms |= {"ngrams": (1, terms["ngrams"]), "stop_words": stop_words}
     index = DocumentIndex(corpus, workers=text.workers, **terms)
-    names = corpus.document_ids or range(1, len(corpus.document_offsets))
+    names = corpus.document_ids or _line_names(text) or range(1, len(corpus.document_offsets))
     if query:
         for asked, found in zip(query, index.search_batch(query, topn), strict=True):
             output.print_neighbours(asked, [(names[document], score) for document, score in found], as_json, "document")

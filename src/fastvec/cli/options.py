@@ -19,6 +19,7 @@ Decorator = Callable[[Function], Function]
 AT_LEAST_0, AT_LEAST_1 = click.IntRange(0), click.IntRange(1)
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, one object a line.")
+as_csv = click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 topn = click.option("--topn", "-n", type=AT_LEAST_1, default=10, help="How many to list.")
 encoding = click.option("--encoding", default="utf-8-sig", help="The encoding of the text files.")
 limit = click.option("--limit", type=AT_LEAST_1, help="Use only the most frequent words: of a file, the first.")

@@ -1,17 +1,12 @@
 """Prints results to stdout, for people or as JSON, and complaints to stderr."""
 
 import json
-import re
 import sys
-import unicodedata
 from collections.abc import Iterable, Sequence
+from typing import Any
 
-CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
-
-
-def inert(value: object) -> str:
-    """A word from someone's file must not move the cursor or start a new line."""
-    return CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), str(value))
+from fastvec.formats.results import ResultTable, aligned_lines, inert
+from fastvec.runtime.errors import InputError
 
 
 def complain(message: str) -> int:
@@ -28,18 +23,24 @@ def print_json(value: object) -> None:
         print_json(json.loads(json.dumps(value), parse_constant=lambda _: None))
 
 
-def _columns(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    return sum((unicodedata.east_asian_width(c) in "WF") + (not unicodedata.combining(c)) for c in text)
-
-
 def print_table(rows: Iterable[Sequence[object]], indent: str = "") -> None:
-    cells = [[inert(cell) for cell in row] for row in rows]
-    widths = [max(map(_columns, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        padded = (cell + " " * (width - _columns(cell)) for cell, width in zip(row, widths, strict=True))
-        print(indent + "  ".join(padded).rstrip())
+    for line in aligned_lines(rows):
+        print(indent + line)
+
+
+def check_format(as_json: bool, as_csv: bool) -> None:
+    if as_json and as_csv:
+        raise InputError("--csv does not go with --json.")
+
+
+def print_results(table: ResultTable[Any], as_json: bool, as_csv: bool) -> None:
+    if as_csv:
+        table.to_csv("-")
+    elif as_json:
+        for row in table:
+            print_json(dict(zip(table.columns, row, strict=True)))
+    else:
+        print(table)
 
 
 def print_neighbours(query: object, found: Iterable[tuple[object, float]], as_json: bool, kind: str = "word") -> None:

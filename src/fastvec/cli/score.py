@@ -33,7 +33,9 @@ def _line(score: float, name: Word | None) -> str:
 @options.encoding
 @options.workers
 @options.as_json
-def score(model: str, text: str, perplexity: bool, workers: int | None, as_json: bool, **reading: options.Value) -> None:
+def score(
+    model: str, text: str, perplexity: bool, workers: int | None, as_json: bool, **reading: options.Value
+) -> None:
     """Score lines with a language model. Each score is the natural logarithm of a line's probability."""
     if not isinstance(loaded := loading.load(model), LanguageModel):
         raise InputError(f"{model} is no language model. Train one with --method ngram or --method nnlm.")

@@ -56,7 +56,9 @@ class PhraseCounts:
         return cls([], none, Csr.create(np.zeros(1, np.int64), none, none, 0), 0)
 
     @classmethod
-    def of_names(cls, words: Mapping[str, int], phrases: Mapping[Phrase, int], tokens: int, different: int) -> "PhraseCounts":
+    def of_names(
+        cls, words: Mapping[str, int], phrases: Mapping[Phrase, int], tokens: int, different: int
+    ) -> "PhraseCounts":
         """From gensim's counts."""
         counts = cls.empty()
         counts._add_words(list(words), np.array(list(words.values()), np.int64))
@@ -91,7 +93,10 @@ class PhraseCounts:
         corpus.check_ids()
         words = corpus.all_words
         is_connector = np.fromiter(map(connectors.__contains__, words), bool, len(words))
-        counts, counted = np.where(is_connector, 0, corpus.id_counts()), np.where(is_connector, -1, np.arange(len(words)))
+        counts, counted = (
+            np.where(is_connector, 0, corpus.id_counts()),
+            np.where(is_connector, -1, np.arange(len(words))),
+        )
         # With a window of one word to the left, the row is a pair's second word and the column its first.
         pairs = count_windows(corpus, counted, len(words), 1, "count", False, workers, False)
         if self.keys:
@@ -146,7 +151,9 @@ class PhraseCounts:
 
     def items(self) -> Iterator[tuple[Phrase, int]]:
         """Each word and each candidate with its count."""
-        yield from ((words_of(key), count) for key, count in zip(self.keys, self._counts.tolist(), strict=False) if count)
+        yield from (
+            (words_of(key), count) for key, count in zip(self.keys, self._counts.tolist(), strict=False) if count
+        )
         cells = candidates(matrix := self.matrix(), (0, matrix.shape[0]))
         yield from zip(self.phrases(cells), cells.counts.tolist(), strict=True)
 
@@ -170,7 +177,9 @@ class PhraseCounts:
             given = sparse.csr_array((values, columns, offsets), (len(offsets) - 1,) * 2)
         except ValueError as error:
             raise InputError(f"its counts are no matrix: {error}.") from None
-        return cls(keys, parts["word_counts"], well_formed("its counts", given), int(facts["tokens"]), int(facts["repeats"]))
+        return cls(
+            keys, parts["word_counts"], well_formed("its counts", given), int(facts["tokens"]), int(facts["repeats"])
+        )
 
     @classmethod
     def load(cls, saved: storage.Saved) -> "PhraseCounts":

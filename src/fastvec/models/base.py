@@ -68,7 +68,9 @@ class VectorModel(Pickled):
         """
         (settings, parts), (own_settings, own_parts) = self.wv._saved(), self._saved()
         settings |= own_settings | {"options": self.settings.as_dict()}
-        gensim_files.save_over(path, self.KIND, settings, parts | own_parts | {"losses": np.array(self.losses, np.float64)})
+        gensim_files.save_over(
+            path, self.KIND, settings, parts | own_parts | {"losses": np.array(self.losses, np.float64)}
+        )
 
     @classmethod
     def _empty(cls: type[Model], options: storage.Facts) -> Model:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from fastvec.models.base import VectorModel
 from fastvec.models.gensim_options import check_gensim_options
 from fastvec.runtime import checks, parallel, storage
-from fastvec.runtime.errors import InputError, NotReadyError, NoWordsError, ShapeError
+from fastvec.runtime.errors import InputError, InputTypeError, NotReadyError, NoWordsError, ShapeError
 from fastvec.runtime.files import PathLike
 from fastvec.runtime.pickling import State
 from fastvec.text.corpus import Corpus, Sentences, as_corpus
@@ -83,7 +83,7 @@ class Word2Vec(VectorModel):
     max_final_vocab : int, optional
         Raise ``min_count`` until at most so many words are left.
     max_vocab_size : int, optional
-        The same. gensim drops rare words while it counts, to save memory, and here counts are always exact.
+        The same, but words that tie at the cut all stay. Unlike in gensim, no count is lost on the way.
     trim_rule : callable, optional
         Called with a word, its count and ``min_count``. It returns 1 to drop the word, 2 to keep it, or 0 to leave
         that to ``min_count``.
@@ -477,8 +477,10 @@ class Word2Vec(VectorModel):
         if sentences is None and corpus_file is not None:
             own = self.wv.tokenizer
             tokenizer = own if own and own.name != CALLABLE else "whitespace"
-            return Corpus.from_files(corpus_file, as_text=True, tokenizer=tokenizer, workers=self._threads(), progress=self.progress)
-        raise InputError("Give either sentences or corpus_file.")
+            return Corpus.from_files(
+                corpus_file, as_text=True, tokenizer=tokenizer, workers=self._threads(), progress=self.progress
+            )
+        raise InputTypeError("Give either sentences or corpus_file.")
 
     def _like_own(self, corpus: Corpus, edition: int) -> Corpus:
         return corpus if edition == 1 else more_text.corpus_like(corpus, self.wv, self._threads())
@@ -516,7 +518,7 @@ class Word2Vec(VectorModel):
         if not len(self.wv):
             raise NotReadyError("The model has no vocabulary yet. Call build_vocab first.")
         if not self._layer.words:
-            raise NotReadyError("The words of wv have not been counted. Call build_vocab with update=True first.")
+            raise ShapeError("The words of wv have not been counted. Call build_vocab with update=True first.")
         self._check_shapes()
 
     # State out, and state in.
@@ -542,7 +544,9 @@ class Word2Vec(VectorModel):
         vocabulary = self.wv.vocabulary
         has_trained = bool(layer.nodes.any() or layer.outputs.any() or not layer.words)
         history = History(vocabulary.counts[: len(vocabulary) * has_trained], vocabulary.counts[:0], has_trained)
-        snapshot = dataclasses.replace(Snapshot.empty(self.settings), vocabulary=vocabulary, layer=layer, history=history)
+        snapshot = dataclasses.replace(
+            Snapshot.empty(self.settings), vocabulary=vocabulary, layer=layer, history=history
+        )
         self._keep_layer(snapshot.with_whole_layer() if len(vocabulary) > self.hs else snapshot)
 
     def _keep_words(self, new: Snapshot, update: bool) -> None:
@@ -587,9 +591,8 @@ class Word2Vec(VectorModel):
 
     def _add_words(self, seen: Vocabulary, update: bool, rule: TrimRule | None, settings: Word2VecSettings) -> None:
         old = self._snapshot() if update else Snapshot.empty(settings)
-        limits = {"max_final_vocab": self.max_final_vocab, "max_vocab_size": self.max_vocab_size}
-        most_words = min((checks.integer(name, most) for name, most in limits.items() if most is not None), default=None)
-        self.effective_min_count = word_choice.least_count(seen, settings.min_count, most_words)
+        limits = self.max_final_vocab, self.max_vocab_size
+        self.effective_min_count = word_choice.least_count(seen, settings.min_count, *limits)
         ids = word_choice.chosen_ids(seen, self.effective_min_count, rule, may_be_empty=len(old.vocabulary) > 1)
         self._keep_words(old.with_words(seen, ids), update)
 

@@ -67,7 +67,7 @@ def pattern_tokens(text: str) -> list[str]:
 
 
 def check_quotes(lines: bytes, delimiter: bytes) -> tuple[int, int, bool]:
-    """Where a CSV's last whole row ends, where a broken quoted cell starts or -1, and whether a bare cell has a quote."""
+    """Where the last whole row ends, where a broken quoted cell starts or -1, and whether a bare cell has a quote."""
     rows_end, has_strays = 0, False
     for cell in re.finditer(rb'("(?:[^"]|"")*(?:"(?!")|\Z)|[^%b\r\n]*)(.?)' % delimiter, lines, re.DOTALL):
         has_strays |= b'"' in cell[1] and not cell[1].startswith(b'"')

@@ -5,7 +5,7 @@ import errno
 import io
 import itertools
 import os
-import stat
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -192,12 +192,11 @@ def flush_to_disk(path: Path) -> None:
 def copy_mode(old: Path, new: Path) -> None:
     """What replaces a private file or folder is private too. A share may fix all permissions when it is mounted."""
     with _where_supported(errno.ENOENT, errno.EPERM):
-        mode = stat.S_IMODE(old.stat().st_mode)
-        new.chmod(mode | (mode & 0o444) >> 2 if new.is_dir() and old.is_file() else mode)  # Its readers may enter it.
+        shutil.copymode(old, new)
 
 
 @contextmanager
-def _through_sibling(name: str) -> Iterator[IO[bytes]]:
+def _through_sibling(name: str, compress: bool) -> Iterator[IO[bytes]]:
     target = Path(name).resolve()
     with tempfile.TemporaryDirectory(prefix=".fastvec-new-", dir=target.parent, ignore_cleanup_errors=True) as folder:
         new = Path(folder, Path(name).name)  # The name chooses the compression, and gzip records it.
@@ -205,19 +204,19 @@ def _through_sibling(name: str) -> Iterator[IO[bytes]]:
         if target.exists():
             os.close(os.open(target, os.O_WRONLY))  # A rename would get around write protection.
             copy_mode(target, new)
-        with open_binary(str(new), "wb") as stream:
+        with open_binary(str(new), "wb") if compress else new.open("wb") as stream:
             yield stream
         flush_to_disk(new)
         new.replace(target)
 
 
 @contextmanager
-def replacing(path: PathLike) -> Iterator[IO[bytes]]:
+def replacing(path: PathLike, *, compress: bool = True) -> Iterator[IO[bytes]]:
     """Open a file for writing, compressed as its suffix says. An old file stays until the new one is complete."""
     name = path_name(path)
     is_stream = not is_local(name) or (os.path.exists(name) and not os.path.isfile(name))
     try:
-        with open_binary(name, "wb") if is_stream else _through_sibling(name) as stream:
+        with open_binary(name, "wb") if is_stream else _through_sibling(name, compress) as stream:
             yield stream
     except OSError as error:
         raise OSError(error.errno, f"Cannot write: {error.strerror or error}", name) from error

@@ -191,7 +191,7 @@ class Corpus(Pickled):
         source = sources.Files(paths, encoding, column, id_column, as_text)
         if not source.holds_lists():
             return cls._read(source, choice, selection, workers, progress)._identified(source.document_ids)
-        if isinstance(tokenizer, str) and tokenizer != "whitespace" or lowercase or split_sentences or simplify:
+        if (isinstance(tokenizer, str) and tokenizer != "whitespace") or lowercase or split_sentences or simplify:
             raise InputError(f"The column of {source.name} holds lists of tokens, so no tokeniser can apply.")
         text = number_rows(source.token_rows())
         return cls._selected(text, selection, None, workers, source.name)._identified(source.document_ids)
@@ -296,14 +296,20 @@ class Corpus(Pickled):
         [17, 4, 9]
         """
         selection, workers = Selection(min_count, order, vocabulary), parallel.resolve_workers(workers)
+        backed = arrow_column(sentences)
         if isinstance(sentences, str | bytes | os.PathLike) or not isinstance(sentences, Iterable):
             raise InputTypeError(
                 f"Expected lists of tokens, not {sentences!r:.40}. "
                 "For a path use Corpus.from_files, and for strings of text Corpus.from_texts."
             )
-        if (backed := arrow_column(sentences)) and backed.holds_lists:
+        if backed and backed.holds_lists:
             text = number_rows(backed.token_rows())
-        elif isinstance(sentences, np.ndarray) and sentences.dtype.kind in "iu" and sentences.ndim == 2 and sentences.size:
+        elif (
+            isinstance(sentences, np.ndarray)
+            and sentences.dtype.kind in "iu"
+            and sentences.ndim == 2
+            and sentences.size
+        ):
             text = number_rows(matrix_rows(np.asarray(sentences)))
         else:
             text = number_sentences((sentence, True) for sentence in backed or sentences)  # type: ignore[misc]
@@ -520,7 +526,9 @@ def as_corpus(sentences: Sentences, workers: int | None = None, vocabulary: Iter
     if isinstance(sentences, LineSentence) and (path := sentences.plain_path) is not None:
         return Corpus.from_files(path, as_text=True, tokenizer="whitespace", vocabulary=vocabulary, workers=workers)
     if isinstance(sentences, Text8Corpus):
-        read = Corpus.from_files(sentences.fname, as_text=True, tokenizer="whitespace", vocabulary=vocabulary, workers=workers)
+        read = Corpus.from_files(
+            sentences.fname, as_text=True, tokenizer="whitespace", vocabulary=vocabulary, workers=workers
+        )
         offsets = np.append(np.arange(0, len(read.ids), sentences.max_sentence_length), len(read.ids))
         text = Numbered(read.ids, offsets, np.arange(len(offsets)), read.vocabulary)
         return Corpus._holding(text, read.other_words, read.tokenizer)

@@ -11,7 +11,7 @@ from fastvec.text import sources
 from fastvec.text.corpus import Corpus, as_corpus
 from fastvec.text.lines import LineSentence, Text8Corpus
 from fastvec.text.tables.frames import Column
-from fastvec.text.tokenizer import CALLABLE, Tokenizer
+from fastvec.text.tokenizer import CALLABLE, Tokenizer, TokenizerLike
 from fastvec.text.vocabulary import Vocabulary
 
 # A corpus, strings or token lists, in any container: those of pandas and its like have no types.
@@ -39,11 +39,19 @@ def peek(documents: Documents) -> tuple[Documents, bool]:
     return itertools.chain(first, items), are_strings
 
 
-def read_like(documents: Documents, tokenizer: Tokenizer | None, workers: int) -> Corpus:
-    """Strings go through the tokeniser. A corpus and token lists only get its spellings and its phrases."""
+def read_any(documents: Documents) -> Corpus:
+    """A corpus, token lists, or strings that choose their own tokeniser."""
+    documents, are_strings = peek(documents)
+    return Corpus.from_texts(documents) if are_strings else as_corpus(documents)
+
+
+def read_like(
+    documents: Documents, tokenizer: Tokenizer | None, workers: int, for_strings: TokenizerLike = "whitespace"
+) -> Corpus:
+    """Strings go through the tokeniser, or ``for_strings``. A corpus and token lists get its spellings and phrases."""
     documents, are_strings = peek(documents)
     if are_strings:
-        return Corpus.from_texts(documents, tokenizer=tokenizer or "whitespace", vocabulary=(), workers=workers)
+        return Corpus.from_texts(documents, tokenizer=tokenizer or for_strings, vocabulary=(), workers=workers)
     corpus = as_corpus(documents, workers, vocabulary=())
     if tokenizer is not None and tokenizer.respells and corpus.tokenizer != tokenizer:
         corpus = corpus.respelled(list(map(tokenizer.respell, corpus.all_words)), workers)

@@ -1,7 +1,5 @@
 """Opens the word vectors in the files that gensim saved."""
 
-import numpy as np
-
 from fastvec.formats.gensim import files, vectors
 from fastvec.runtime.errors import InputError
 from fastvec.runtime.files import PathLike
@@ -16,7 +14,7 @@ def vectors_of(stored: vectors.Vectors) -> KeyedVectors:
         assert matrix is not None
         wv = KeyedVectors._holding(vocabulary, matrix)
     else:
-        subwords = Subwords(*stored.ngrams, None if len(stored.ngrams.vectors_ngrams) else np.zeros(0, np.int32))
+        subwords = Subwords(*stored.ngrams)
         if len(vocabulary) and matrix is not None:
             if matrix.shape != subwords.vectors_vocab.shape:
                 raise InputError("its vectors and its n-grams differ in width.")

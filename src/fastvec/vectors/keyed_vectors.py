@@ -13,7 +13,15 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from fastvec.formats import fasttext, projector, vector_tables, vocab_files, word2vec_reader, word2vec_writer, word_pair_files
+from fastvec.formats import (
+    fasttext,
+    projector,
+    vector_tables,
+    vocab_files,
+    word2vec_reader,
+    word2vec_writer,
+    word_pair_files,
+)
 from fastvec.formats.gensim import files as gensim_files
 from fastvec.formats.vocab_files import vocab_lines
 from fastvec.runtime import checks, files, storage
@@ -907,7 +915,9 @@ class KeyedVectors(Pickled):
         float
             As in gensim, it is infinity if a document has no known word.
         """
-        bags = [Counter(filter(self.__contains__, plain_words(words, "A document"))) for words in (document1, document2)]
+        bags = [
+            Counter(filter(self.__contains__, plain_words(words, "A document"))) for words in (document1, document2)
+        ]
         if not all(bags):
             return np.inf
         rows = [matrices.unit_rows("vectors", self[list(bag)]) if norm else self[list(bag)] for bag in bags]

@@ -3,17 +3,18 @@
 import contextlib
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
 from fastvec.runtime import checks, files
 from fastvec.runtime.errors import InputError, import_extra
 from fastvec.text.vocabulary import Word, plain_words
+from fastvec.vectors.alignment import vectors_of
 from fastvec.vectors.keyed_vectors import KeyedVectors
-from fastvec.vectors.matrices import Doubles
+from fastvec.vectors.matrices import Doubles, Floats
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,6 +26,13 @@ LABEL_LENGTH = 40
 PREFERRED_FONTS = ("DejaVu Sans", "Noto Sans CJK", "Noto Sans", "PingFang", "Microsoft YaHei", "Source Han Sans")
 # Where a label may stand, in points from its dot, in the order in which they are tried.
 OFFSETS = [(side * reach, rise) for reach in (5, 18, 32) for rise in (0, 9, -9, 18, -18, 27, -27) for side in (1, -1)]
+
+
+class Dot(NamedTuple):
+    label: Word
+    unit: Floats
+    group: int  # Its colour.
+    is_main: bool
 
 
 def _label(word: Word) -> str:
@@ -81,25 +89,61 @@ def _save(figure: "Figure", path: files.PathLike | None) -> "Figure":
 
 
 def _place(label: "Annotation", axes: "Axes", taken: list[Doubles]) -> None:
-    """Move a label to the first spot where it covers no other."""
+    """Move a label to the first spot within the frame where it covers no other."""
     box, scale = label.get_window_extent(), axes.figure.dpi / 72
     (x, y), others = axes.transData.transform(label.xy), np.array(taken).reshape(-1, 4)
     choices = []
     for across, up in OFFSETS:
         left, bottom = x + across * scale - box.width * (across < 0), y + up * scale - box.height / 2
-        spot = np.array([left, bottom, left + box.width, bottom + box.height])
+        corner = np.clip([left, bottom], axes.bbox.min + 1, axes.bbox.max - box.size - 1)
+        spot = np.concatenate([corner, corner + box.size])
         choices.append((((others[:, :2] < spot[2:]) & (others[:, 2:] > spot[:2])).all(axis=1).sum(), across, up, spot))
         if not choices[-1][0]:
             break
     _, across, up, spot = min(choices, key=lambda choice: choice[0])
-    label.set(position=(across, up), horizontalalignment="left" if across > 0 else "right")
+    label.set(position=((spot[:2] + box.size / 2 - (x, y)) / scale), horizontalalignment="center")
     if label.arrow_patch:
         label.arrow_patch.set_visible(abs(across) + abs(up) > 14)
     taken.append(spot)
 
 
+def _named(model: object) -> dict[str, KeyedVectors]:
+    """Each model's vectors, by what to put after a word's label."""
+    if not isinstance(model, Mapping | list | tuple):
+        return {"": vectors_of(model)}
+    given = model.items() if isinstance(model, Mapping) else enumerate(model, 1)
+    named = {f" ({name})": vectors_of(each) for name, each in given}
+    if len({vectors.vector_size for vectors in named.values()}) != 1:
+        raise InputError("There must be at least one model, and all must have the same width.")
+    return named
+
+
+def _dots(models: dict[str, KeyedVectors], words: list[Word], neighbours: int) -> list[Dot]:
+    """A word is drawn for each model that has it, and a neighbour only for the first in which it is one."""
+    main: list[Dot] = []
+    others: dict[Word, Dot] = {}
+    for suffix, vectors in models.items():
+        groups = {
+            word: group
+            for group, word in enumerate(words)
+            if word in vectors or all(word not in each for each in models.values())
+        }
+        for (word, group), found in zip(
+            groups.items(), vectors.most_similar_batch(list(groups), neighbours), strict=True
+        ):
+            main.append(Dot(f"{word}{suffix}", vectors.get_vector(word, norm=True), group, True))
+            new = (near for near, _ in found if near not in others and near not in groups)
+            others |= {near: Dot(near, vectors.get_vector(near, norm=True), group, False) for near in new}
+    return [*main, *others.values()]
+
+
 def plot_words(
-    model: object, words: Iterable[Word], path: files.PathLike | None = None, *, neighbours: int = 5
+    model: object,
+    words: Iterable[Word],
+    path: files.PathLike | None = None,
+    *,
+    neighbours: int = 5,
+    ax: "Axes | None" = None,
 ) -> "Figure":
     """Draw some words and their nearest ones on the first two principal components of their unit vectors.
 
@@ -108,13 +152,16 @@ def plot_words(
     Parameters
     ----------
     model : KeyedVectors, or a model that has them as `wv`
-        The word vectors.
+        The word vectors. A list of them, or a dictionary that names them, draws each word once for each, with arrows
+        from one to the next. Bring them into one space with `align` first.
     words : list of str or int
         The words to draw. With their neighbours there can be at most 2,000.
     path : str or path, optional
         Where to save the picture. The suffix must be `.png`, `.svg` or `.pdf`.
     neighbours : int
         How many nearest words to draw with each word, in its colour.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure is made.
 
     Returns
     -------
@@ -125,29 +172,37 @@ def plot_words(
     >>> wv = fastvec.KeyedVectors.from_matrix(["tea", "coffee", "rock"], [[4, 3], [3, 4], [-3, 4]])
     >>> figure = fastvec.plot_words(wv, ["tea"], "tea.png", neighbours=2)
     """
-    vectors, chosen = cast(KeyedVectors, getattr(model, "wv", model)), list(dict.fromkeys(plain_words(words)))
+    chosen = list(dict.fromkeys(plain_words(words)))
     checks.integer("The number of words", len(chosen), 1, MAX_WORDS)
-    groups = {word: group for group, word in enumerate(chosen)}
-    for group, found in enumerate(vectors.most_similar_batch(chosen, checks.integer("neighbours", neighbours, 0))):
-        groups |= {word: group for word, _ in found if word not in groups}
-    checks.integer("The number of words with their neighbours", len(groups), 1, MAX_WORDS)
-    units = np.stack([vectors.get_vector(word, norm=True) for word in groups]).astype(np.float64)
+    dots = _dots(_named(model), chosen, checks.integer("neighbours", neighbours, 0))
+    checks.integer("The number of words with their neighbours", len(dots), 1, MAX_WORDS)
+    return draw_dots(dots, path, ax)
+
+
+def draw_dots(dots: list[Dot], path: files.PathLike | None, ax: "Axes | None") -> "Figure":
+    """An arrow leads from each main dot to the next of its colour."""
+    units = np.stack([dot.unit for dot in dots]).astype(np.float64)
     units -= units.mean(axis=0)
     variances, directions = np.linalg.eigh(units @ units.T)
     points = np.pad(directions * np.sqrt(variances.clip(0)), ((0, 0), (1, 0)))[:, :-3:-1]
 
-    figure, axes = _figure((10, 7.5))
-    colours, labels = [f"C{group}" for group in groups.values()], list(map(_label, groups))
+    figure, axes = _figure((10, 7.5)) if ax is None else (cast("Figure", ax.figure.figure), ax)
+    colours, labels = [f"C{dot.group}" for dot in dots], [_label(dot.label) for dot in dots]
     style = {"family": _fonts_for(labels), "parse_math": False, "usetex": False, "verticalalignment": "center"}
-    axes.scatter(points[:, 0], points[:, 1], c=colours, s=np.where(np.arange(len(points)) < len(chosen), 45, 14))
+    axes.scatter(points[:, 0], points[:, 1], c=colours, s=[45 if dot.is_main else 14 for dot in dots])
     axes.margins(0.1)
     axes.set(xticks=[], yticks=[], xlim=axes.get_xlim(), ylim=axes.get_ylim())
     taken = [np.concatenate([dot - 5, dot + 5]) for dot in axes.transData.transform(points)]
-    for at, (text, point, colour) in enumerate(zip(labels, points, colours, strict=True)):
+    previous: dict[int, tuple[float, float]] = {}
+    for dot, text, point, colour in zip(dots, labels, points, colours, strict=True):
         line = {"arrowstyle": "-", "color": colour, "linewidth": 0.4, "shrinkA": 0}
         label = axes.annotate(text, point, (0, 0), textcoords="offset points", arrowprops=line)
-        label.set(size=13 if at < len(chosen) else 9, color="black" if at < len(chosen) else colour, **style)
+        label.set(size=13 if dot.is_main else 9, color="black" if dot.is_main else colour, **style)
         _place(label, axes, taken)
+        if dot.is_main and (start := previous.get(dot.group)):
+            axes.annotate("", point, start, arrowprops={"arrowstyle": "->", "color": colour, "alpha": 0.5})
+        if dot.is_main:
+            previous[dot.group] = tuple(point)
     return _save(figure, path)
 
 

@@ -74,8 +74,8 @@ def opened(path: files.PathLike, *kinds: str) -> Iterator[Stored]:
             stored = unpickle(stream)
         _add_side_arrays(stored, name, name.endswith((".gz", ".bz2")))
         yield stored
-    except MemoryError:
-        raise
+    except MemoryError as error:
+        raise InputError(f"{name} is damaged, or too large for this machine's memory.") from error
     except FastvecError as error:
         raise InputError(f"Cannot open {name}: {error}") from error
     except Exception as error:

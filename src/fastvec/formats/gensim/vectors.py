@@ -31,6 +31,7 @@ class Ngrams(NamedTuple):
     bucket: int
     vectors_vocab: Floats
     vectors_ngrams: Floats
+    buckets: NDArray[np.int32] | None  # The rising buckets that have a row, unless all have one.
 
 
 class Vectors(NamedTuple):
@@ -98,12 +99,16 @@ def _ngrams(state: State, words: int) -> Ngrams:
     min_n, max_n, bucket = checked_sizes(state["min_n"], state["max_n"], state["bucket"])
     if "vectors_vocab" not in state:  # No vocabulary was built.
         none = np.zeros((0, state["vector_size"]), np.float32)
-        return Ngrams(min_n, max_n, bucket, none, none)
+        return Ngrams(min_n, max_n, bucket, none, none, np.zeros(0, np.int32))
     own = _matrix("vectors_vocab", state, words)
-    ngrams = _matrix("vectors_ngrams", state, bucket) if bucket else own[:0]
+    if rows := state.get("hash2index"):  # gensim 3.7.0 kept only the buckets that were used.
+        buckets = np.array(sorted(rows), np.int32)
+        ngrams = _matrix("vectors_ngrams", state)[[rows[each] for each in buckets.tolist()]]
+    else:
+        buckets, ngrams = None, _matrix("vectors_ngrams", state, bucket) if bucket else own[:0]
     if ngrams.shape[1] != own.shape[1]:
         raise InputError("its words and its n-grams differ in width.")
-    return Ngrams(min_n, max_n, bucket, own, ngrams)
+    return Ngrams(min_n, max_n, bucket, own, ngrams, buckets)
 
 
 def read_vectors(state: State) -> Vectors:

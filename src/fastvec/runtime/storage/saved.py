@@ -3,20 +3,19 @@
 import json
 import mmap
 import os
-import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import IO, Any, TypeAlias
 
 from numpy.typing import DTypeLike, NDArray
 
 from fastvec.runtime.errors import InputError, SavedFolderError
 from fastvec.runtime.files import PathLike, path_name
+from fastvec.runtime.storage.archives import MANIFEST, PART_NAME, is_archive, unpacked
 from fastvec.runtime.storage.checksums import MappedFile, damaged, digest, verify
 from fastvec.runtime.storage.swapping import from_one_folder, is_found
 
 FORMAT_VERSION = 2
-MANIFEST = "fastvec.json"
 SMALL_BYTES = 1 << 23  # Checking so many takes a millisecond or two, so it is not put off.
 
 # What a file holds is known only when it is read.
@@ -26,11 +25,12 @@ Facts = dict[str, Json]  # What the manifest keeps under "settings".
 
 
 def is_folder(path: PathLike) -> bool:
-    return isinstance(path, Saved) or is_found(path, os.path.isdir)
+    """Any folder, or a saved one in an archive."""
+    return isinstance(path, Saved) or is_found(path, os.path.isdir) or is_archive(path)
 
 
 def is_saved_folder(path: PathLike) -> bool:
-    return is_found(path, lambda place: os.path.isfile(os.path.join(place, MANIFEST)))
+    return is_found(path, lambda place: os.path.isfile(os.path.join(place, MANIFEST))) or is_archive(path)
 
 
 def _open_in(descriptor: int, name: str, file: str) -> IO[bytes]:
@@ -58,7 +58,7 @@ def read_manifest(descriptor: int, name: str) -> Facts:
     for field, kind in {"format": int, "kind": str, "files": dict, "settings": dict, "checksum": str}.items():
         if not isinstance(manifest, dict) or not isinstance(manifest.get(field), kind):
             raise damaged(name, f"{MANIFEST} has no {field}")
-    if not all(re.fullmatch(r"\w+\.(npy|json)", file) for file in manifest["files"]):
+    if not all(PART_NAME.fullmatch(file) for file in manifest["files"]):
         raise damaged(name, f"{MANIFEST} lists a file that fastvec does not write")
     return manifest
 
@@ -122,13 +122,18 @@ class Saved:
         return words
 
 
+def _read(name: str) -> Saved:
+    if os.path.isfile(name) and not is_archive(name):
+        raise InputError(f"{name} is not a folder that fastvec saved: it has no {MANIFEST}.")
+    with unpacked(name) if os.path.isfile(name) else nullcontext(name) as folder:
+        return from_one_folder(folder, lambda descriptor: Saved(descriptor, name))
+
+
 @contextmanager
 def opened(path: PathLike, kind: str | None = None, *, verify: bool = False) -> Iterator[Saved]:
     """Open a saved folder. With ``verify``, every file is checked against its checksum first."""
     name = path_name(path)
-    if os.path.isfile(name):
-        raise InputError(f"{name} is not a folder that fastvec saved: it has no {MANIFEST}.")
-    saved = path if isinstance(path, Saved) else from_one_folder(name, lambda descriptor: Saved(descriptor, name))
+    saved = path if isinstance(path, Saved) else _read(name)
     if kind is not None:
         require(saved, saved.kind == kind, f"a {kind}")
     if verify:

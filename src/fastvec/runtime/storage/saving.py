@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -12,9 +13,10 @@ from numpy.typing import NDArray
 
 from fastvec.runtime.errors import InputError
 from fastvec.runtime.files import PathLike, copy_mode, flush_to_disk, is_local, path_name
+from fastvec.runtime.storage.archives import MANIFEST, archived_kind, is_archive, pack
 from fastvec.runtime.storage.checksums import digest, slabs, verify
-from fastvec.runtime.storage.saved import FORMAT_VERSION, MANIFEST, is_folder, read_manifest
-from fastvec.runtime.storage.swapping import discard, from_one_folder, move_into_place, sibling
+from fastvec.runtime.storage.saved import FORMAT_VERSION, is_folder, read_manifest
+from fastvec.runtime.storage.swapping import from_one_folder, move_into_place, sibling
 
 # What file managers and network shares put into a folder unasked.
 SYSTEM_NAME = re.compile(
@@ -26,6 +28,13 @@ Part = NDArray[np.generic] | Sequence[object] | None  # An array becomes a .npy 
 Parts = dict[str, Part]
 
 
+def _other_kind(name: str, held: str, kind: str | None) -> InputError:
+    return InputError(
+        f"Cannot save to {name}: it holds a {held}, and a {kind} replaces only a {kind}. "
+        "Name another folder, or remove this one first."
+    )
+
+
 def _check_replaceable(descriptor: int, name: str, kind: str | None) -> None:
     files = {file for file in os.listdir(descriptor) if not SYSTEM_NAME.fullmatch(file)}
     if MANIFEST in files:
@@ -34,31 +43,32 @@ def _check_replaceable(descriptor: int, name: str, kind: str | None) -> None:
         except InputError as error:
             raise InputError(f"Cannot save to {name}, since what it holds is unknown. {error}") from None
         if kind not in (None, manifest["kind"]):
-            raise InputError(
-                f"Cannot save to {name}: it holds a {manifest['kind']}, and a {kind} replaces only a {kind}. "
-                "Name another folder, or remove this one first."
-            )
+            raise _other_kind(name, manifest["kind"], kind)
         files -= {MANIFEST, *manifest["files"]}
     if files:
         raise InputError(f"Cannot save to {name}: it holds {min(files)}, which fastvec did not write.")
 
 
-def check_target(path: PathLike, kind: str | None = None, *, replace_file: bool = False) -> Path:
-    """Return where a folder of this kind would be saved, or refuse now what saving would refuse later.
+def _may_replace(file: Path, is_wanted: bool) -> bool:
+    """Programs get a free name from ``tempfile`` by making an empty file."""
+    return file.is_file() and (is_wanted or not file.stat().st_size) and os.access(file, os.W_OK)
 
-    An empty file is replaced, since programs get a free name from ``tempfile`` by making one.
-    """
+
+def check_target(path: PathLike, kind: str | None = None, *, replace_file: bool = False) -> Path:
+    """Return where a folder of this kind would be saved, or refuse now what saving would refuse later."""
     name = path_name(path)
     if not is_local(name):
         raise InputError(f"Cannot save to {name}: the native format needs a local folder.")
     target = Path(name).resolve()
-    if is_folder(target):
+    if is_archive(target):
+        if kind not in (None, held := archived_kind(target)):
+            raise _other_kind(name, held, kind)
+    elif is_folder(target):
         from_one_folder(target, lambda descriptor: _check_replaceable(descriptor, name, kind))
         if os.path.ismount(target) or target == Path.cwd():
             raise InputError(f"Cannot save to {name}: saving replaces the folder. Name a new folder inside it.")
-    elif target.exists() and not is_folder(target):
-        if not (target.is_file() and (replace_file or not target.stat().st_size) and os.access(target, os.W_OK)):
-            raise InputError(f"Cannot save to {name}: it is a file, and fastvec replaces only folders that it wrote.")
+    elif target.exists() and not is_folder(target) and not _may_replace(target, replace_file):
+        raise InputError(f"Cannot save to {name}: it is a file, and fastvec replaces only folders that it wrote.")
     try:
         parent = next(parent for parent in target.parents if parent.exists())
         os.rmdir(tempfile.mkdtemp(prefix=".fastvec-probe-", dir=parent))
@@ -82,8 +92,13 @@ def _file_name(name: str, part: Part) -> str:
     return f"{name}.npy" if isinstance(part, np.ndarray) else f"{name}.json"
 
 
-def save(path: PathLike, kind: str, settings: Mapping[str, object], parts: Mapping[str, Part], *, replace_file: bool = False) -> None:
-    """Write a folder beside ``path`` and rename it into place. Parts that are ``None`` are left out."""
+def save(
+    path: PathLike, kind: str, settings: Mapping[str, object], parts: Mapping[str, Part], *, replace_file: bool = False
+) -> None:
+    """Write a folder beside ``path`` and rename it into place. Parts that are ``None`` are left out.
+
+    In place of a file, it is written as one archive.
+    """
     target = check_target(path, kind, replace_file=replace_file)
     verify(*parts.values())  # A new checksum would hide old damage for good.
     files: dict[str, object] = {_file_name(name, part): part for name, part in parts.items() if part is not None}
@@ -91,13 +106,14 @@ def save(path: PathLike, kind: str, settings: Mapping[str, object], parts: Mappi
     files[MANIFEST] = manifest | {"settings": settings, "checksum": digest(settings)}
     new = sibling(target, "new")
     try:
-        new.mkdir(parents=True)
-        copy_mode(target, new)
+        new.mkdir(0o700 if target.is_file() else 0o777, parents=True)
+        if not (is_file := target.is_file()):
+            copy_mode(target, new)
         for name, content in files.items():
             _write(new / name, content)
         flush_to_disk(new)
-        move_into_place(new, target)
+        (pack if is_file else move_into_place)(new, target)
     except OSError as error:
         raise OSError(error.errno, f"Cannot save: {error.strerror or error}", path_name(path)) from error
     finally:
-        discard(new)
+        shutil.rmtree(new, ignore_errors=True)

@@ -24,13 +24,6 @@ def sibling(target: Path, purpose: str) -> Path:
     return target.with_name(f".fastvec-{purpose}-{os.urandom(6).hex()}")
 
 
-def discard(path: Path) -> None:
-    """Remove a folder, or the file that one has replaced, if it is there."""
-    shutil.rmtree(path, ignore_errors=True)
-    with suppress(OSError):
-        path.unlink()
-
-
 def exchange(first: Path, second: Path) -> bool:
     """Swap two folders in one step. Return whether that worked: some file systems, such as NFS, cannot."""
     libc, one, other = ctypes.CDLL(None), os.fsencode(first), os.fsencode(second)
@@ -49,7 +42,7 @@ def move_into_place(new: Path, target: Path) -> None:
     old = sibling(target, f"old-{digest(target.name)}")
     try:
         while not exchange(new, target):
-            discard(old)
+            shutil.rmtree(old, ignore_errors=True)
             with suppress(FileNotFoundError):
                 target.rename(old)
             try:
@@ -67,7 +60,7 @@ def move_into_place(new: Path, target: Path) -> None:
         unwanted = sibling(target, "gone")  # Under this name, no reader finds it half removed.
         with suppress(OSError):
             earlier.rename(unwanted)
-        discard(unwanted)
+        shutil.rmtree(unwanted, ignore_errors=True)
 
 
 def _place(path: PathLike) -> str:

@@ -67,5 +67,3 @@ def batches(name: str, encoding: str, wanted: Wanted) -> Iterator[tuple[int, Bat
     if nulls:
         message = f"{shown} has no text in {nulls:,} of its {rows:,} rows, from row {first_null:,}."
         warnings.warn(f"{message} Each is an empty document.", stacklevel=2)
-
-

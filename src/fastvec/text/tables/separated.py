@@ -46,7 +46,7 @@ def _filled(row: list[str]) -> int:
     return max((at + 1 for at, cell in enumerate(row) if cell.strip(BLANKS)), default=0)
 
 
-def _layout(sample: str, delimiter: str, name: str | None) -> Layout | None:
+def _layout(sample: str, delimiter: str, name: str | None, *, has_titles: bool = True) -> Layout | None:
     """The header is the first row that has the name, or else the first that is as full as most are."""
     reader, rows, lines = csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter), [], []
     line = 0
@@ -59,7 +59,7 @@ def _layout(sample: str, delimiter: str, name: str | None) -> Layout | None:
         is_header = [name.strip().lower() in (cell.strip().lower() for cell in row) for row in rows]
     else:
         usual = statistics.mode(map(_filled, reversed(rows or [[]])))  # In a tie, titles stand at the top.
-        is_header = [_filled(row) >= usual for row in rows]
+        is_header = [_filled(row) >= usual * has_titles for row in rows]
     return Layout(delimiter, rows[(at := is_header.index(True)) :], lines[at]) if any(is_header) else None
 
 
@@ -68,7 +68,8 @@ def _best_layout(sample: str, name: str | None) -> Layout | None:
     if layouts and (best := max(layouts, key=Layout.fit)).fit()[0]:
         return best
     # It has one column, unless its header has several and the rows are broken.
-    wide = [layout for layout in layouts if len(layout.rows[0]) > 1 and (name or not layout.line)]
+    untitled = (_layout(sample, delimiter, name, has_titles=False) for delimiter in DELIMITERS)
+    wide = [layout for layout in untitled if layout and len(layout.rows[0]) > 1]
     return max(wide, key=lambda layout: len(layout.rows[0])) if wide else _layout(sample, ONE_COLUMN, name)
 
 
@@ -86,15 +87,16 @@ def _choose(file: str, start: bytes, wanted: Wanted) -> tuple[Layout, tuple[int,
     text, ids = columns.positions(file, names, holds_text, wanted)
     if wanted.text is None and not _are_names(names, by_column, text):
         raise InputError(
-            f"{file} seems to have no header: its first row has {names[text][:40]!r}. For a table without one, give "
-            f"the number of the text's column, as in column={text + 1}. If it is no table, read it with as_text=True."
+            f"{file} seems to have no header: its first row has {names[text][:40]!r}. If that is the name of the "
+            f"text's column, give it. For a table without a header, give the column's number, as in column={text + 1}. "
+            "If it is no table, read it with as_text=True."
         )
     return layout, (text, ids)
 
 
 def _are_names(names: list[str], by_column: list[list[str]], text: int) -> bool:
     """A first row of data would be lost if it were taken for the header."""
-    is_prose = len(names[text].split()) > LONGEST_NAME_WORDS or names[text].rstrip().endswith((".", "!", "。"))
+    is_prose = any(len(name.split()) > LONGEST_NAME_WORDS for name in names) or names[text].endswith((".", "!", "。"))
     has_numbers = any(re.fullmatch(r"[-+]?[\d.,]+", name.strip()) for name in names)
     is_repeated = any(name and name in cells for name, cells in zip(names, by_column, strict=True))
     return not (is_prose or has_numbers or is_repeated)
@@ -137,7 +139,7 @@ def _parsed(file: str, rows: bytes, line: int, has_quoting: bool, layout: Layout
 
     reading = arrow_csv.ReadOptions(use_threads=False, block_size=len(rows) + 1, column_names=names)
     quote = '"' if has_quoting else False
-    parsing = arrow_csv.ParseOptions(layout.delimiter, quote, newlines_in_values=True)
+    parsing = arrow_csv.ParseOptions(delimiter=layout.delimiter, quote_char=quote, newlines_in_values=True)
     parsing.invalid_row_handler = on_uneven_row
     converting = arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False)
     try:
@@ -156,6 +158,7 @@ def _parsed(file: str, rows: bytes, line: int, has_quoting: bool, layout: Layout
 
 def _without_empty_rows(table: Array, text: int) -> Array:
     """A spreadsheet saves an empty row as its separators alone."""
+
     def is_filled(column: Array) -> Array:
         cells = column.combine_chunks()
         return np.diff(np.frombuffer(cells.buffers()[1], np.int32, cells.offset + len(cells) + 1)[cells.offset :]) > 0

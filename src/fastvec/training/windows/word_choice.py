@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from fastvec.runtime import checks
 from fastvec.runtime.errors import NoWordsError
 from fastvec.text.vocabulary import Vocabulary, Word
 
@@ -12,11 +13,14 @@ TrimRule = Callable[[Word, int, int], int]
 DISCARD, KEEP = 1, 2  # What a trim rule returns to overrule min_count.
 
 
-def least_count(seen: Vocabulary, min_count: int, most_words: int | None) -> int:
-    """``min_count``, raised until at most ``most_words`` words reach it."""
-    if most_words is None or most_words >= len(seen):
-        return max(min_count, 1)
-    return max(min_count, int(np.sort(seen.counts)[-most_words - 1]) + 1)
+def least_count(seen: Vocabulary, min_count: int, max_final_vocab: int | None, max_vocab_size: int | None) -> int:
+    """``min_count``, raised until at most so many words reach it. The second limit lets a tie at the cut stay."""
+    least = max(min_count, 1)
+    if max_final_vocab is not None and checks.integer("max_final_vocab", max_final_vocab) < len(seen):
+        least = max(least, int(np.sort(seen.counts)[-max_final_vocab - 1]) + 1)
+    if max_vocab_size is not None and checks.integer("max_vocab_size", max_vocab_size) < len(seen):
+        least = max(least, int(np.sort(seen.counts)[-max_vocab_size]))
+    return least
 
 
 def chosen_ids(seen: Vocabulary, min_count: int, rule: TrimRule | None, *, may_be_empty: bool) -> NDArray[np.int64]:
