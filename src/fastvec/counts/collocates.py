@@ -92,7 +92,7 @@ def collocates(
     *,
     measure: str = "logdice",
     min_count: int = 3,
-    topn: int | None = None,
+    topn: int | None = 100,
     examples: int = 2,
 ) -> ResultTable[Collocate]:
     """List the words that go with one word, with lines of text that show each pair.
@@ -115,8 +115,8 @@ def collocates(
         word that avoids the other.
     min_count : int
         How often a word must occur near the other to be listed.
-    topn : int, optional
-        The most words to list.
+    topn : int or None
+        The most words to list. `None` lists all.
     examples : int
         The most lines of text for each.
 

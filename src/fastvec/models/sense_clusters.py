@@ -19,7 +19,7 @@ CLUSTERS, STEPS, LAST_STEPS = 8, 6, 3
 JOINING_COSINE = 0.3
 LEAST_LEANING = 0.2  # The cosine of a sense with its word.
 LEAST_CONTEXTS = 35
-VARIANCE_FLOOR = 0.01  # Of the mean variance. A direction with none must not be stretched without bound.
+VARIANCE_FLOOR = 0.4  # Of the mean variance. A direction with little else than noise must not be stretched far.
 DISTANCES = np.delete(np.arange(-WINDOW, WINDOW + 1), WINDOW)
 NEARNESS = (1 / abs(DISTANCES)).astype(np.float32)
 

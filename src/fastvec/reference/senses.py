@@ -20,7 +20,7 @@ def context(
     weights, given = 3e-4 / (3e-4 + counts / counts.sum()), np.array(list(map(_unit, vectors)), float)
     centred = np.array(list(map(_unit, given - np.average(given, axis=0, weights=weights * counts))))
     moments = np.average([np.outer(row, row) for row in centred], axis=0, weights=weights * counts)
-    variances, axes = np.linalg.eigh(moments + 0.01 * np.eye(len(moments)) / len(moments))
+    variances, axes = np.linalg.eigh(moments + 0.4 * np.eye(len(moments)) / len(moments))
     whitened, total = centred @ axes / np.sqrt(variances) @ axes.T, np.zeros(vectors.shape[1])
     for at, word in enumerate(document):
         if abs(at - place) <= window and word not in (-1, document[place]):
