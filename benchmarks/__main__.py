@@ -9,6 +9,7 @@ from pathlib import Path
 import fastvec
 from benchmarks import (
     counts,
+    doc2vec,
     documents,
     drop_in,
     fasttext_files,
@@ -19,6 +20,7 @@ from benchmarks import (
     meanings,
     methods,
     plumbing,
+    ranking,
     scale,
     search,
     subwords,
@@ -49,6 +51,9 @@ LONG_SUITES = {
     "tables": tables.reading,
     "senses": meanings.senses,
     "changes": meanings.changes,
+    "doc2vec": doc2vec.reviews,
+    "bm25": ranking.bm25,
+    "hashing": ranking.hashing,
     "shapes": word2vec.shapes,
     "large": word2vec.large,
     "many-threads": word2vec.many_threads,

@@ -5,6 +5,8 @@ from ._kernels import instruction_set as instruction_set
 from .counts.bag import BagOfWords as BagOfWords
 from .counts.bag import bag_of_words as bag_of_words
 from .counts.bag import one_hot as one_hot
+from .counts.bm25 import Bm25 as Bm25
+from .counts.bm25 import bm25 as bm25
 from .counts.collocates import collocates as collocates
 from .counts.cooccurrence import cooccurrence as cooccurrence
 from .counts.keyness import keyness as keyness
@@ -19,6 +21,7 @@ from .documents.search import DocumentIndex as DocumentIndex
 from .documents.search import keywords as keywords
 from .formats.results import ResultTable as ResultTable
 from .loading import load as load
+from .models.doc2vec import Doc2Vec as Doc2Vec
 from .models.facebook import load_facebook_model as load_facebook_model
 from .models.facebook import save_facebook_model as save_facebook_model
 from .models.fasttext import FastText as FastText
@@ -49,6 +52,8 @@ from .text.lines import LineSentence as LineSentence
 from .text.lines import PathLineSentences as PathLineSentences
 from .text.lines import Text8Corpus as Text8Corpus
 from .text.preprocessing import simple_preprocess as simple_preprocess
+from .text.tagged import TaggedDocument as TaggedDocument
+from .text.tagged import TaggedLineDocument as TaggedLineDocument
 from .text.tokenizer import Tokenizer as Tokenizer
 from .text.vocabulary import Vocabulary as Vocabulary
 from .training.callbacks import CallbackAny2Vec as CallbackAny2Vec

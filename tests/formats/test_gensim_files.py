@@ -43,6 +43,8 @@ def test_whatever_gensim_opens_of_its_own_old_files_is_the_same_here(path):
             assert path.name in str(error)  # noqa: PT017
         return
     own = fastvec.load(path)
+    if kind == "Doc2Vec":
+        np.testing.assert_array_equal(own.dv[theirs.dv.index_to_key], theirs.dv.vectors)
     assert type(own).__name__ == kind
     if "Phrases" in kind:
         assert own.export_phrases() == pytest.approx(

@@ -14,7 +14,7 @@ from fastvec.cli.output import complain
 from fastvec.runtime.errors import FastvecError, InputError
 
 COMMANDS = ["train", "similar", "analogy", "evaluate", "compare", "senses", "plot", "convert", "info"]
-COMMANDS += ["tokenize", "cooccur", "collocates", "keywords", "score", "demo"]
+COMMANDS += ["tokenize", "cooccur", "collocates", "keywords", "index", "search", "score", "demo"]
 
 
 class _Commands(click.Group):

@@ -13,7 +13,6 @@ from fastvec.formats.delimited import spreadsheet_text
 from fastvec.formats.results import ResultTable
 from fastvec.runtime import storage
 from fastvec.runtime.errors import InputError
-from fastvec.text import sources
 from fastvec.text.corpus import Corpus
 
 
@@ -29,16 +28,6 @@ def _marked(text: TextInput, against: str, topn: int, stop_words: str | None) ->
         less = [row for row in reversed(rows[-topn:]) if row.log_likelihood < 0]
         marked += [(name, *row) if len(text.files) > 1 else row for row in more + less]
     return ResultTable(marked, ["file"] * (len(text.files) > 1) + [*Keyword._fields])
-
-
-def _line_names(text: TextInput) -> list[str]:
-    """Each line's file and number, if there are several files and they can be read again."""
-    names = [] if storage.is_saved_folder(text.files[0]) else sources.file_names(text.files)
-    files = [sources.Files(name, text.encoding, text.column, None, text.as_text) for name in names]
-    if len(names) < 2 or not all(file.is_repeatable for file in files):
-        return []
-    sizes = (sum(map(len, file.document_batches(are_lists=file.holds_lists()))) for file in files)
-    return [f"{name}:{line}" for name, size in zip(names, sizes, strict=True) for line in range(1, size + 1)]
 
 
 @text_command
@@ -74,8 +63,8 @@ def keywords(
     corpus = text.corpus()
     stop_words = text.word_list(terms["stop_words"], corpus.tokenizer) if terms["stop_words"] else None
     terms |= {"ngrams": (1, terms["ngrams"]), "stop_words": stop_words}
-    index = DocumentIndex(corpus, workers=text.workers, **terms)
-    names = corpus.document_ids or _line_names(text) or range(1, len(corpus.document_offsets))
+    index = DocumentIndex(corpus, ids=range(len(corpus.document_offsets) - 1), workers=text.workers, **terms)
+    names = corpus.document_ids or text.line_names() or range(1, len(corpus.document_offsets))
     if query:
         for asked, found in zip(query, index.search_batch(query, topn), strict=True):
             output.print_neighbours(asked, [(names[document], score) for document, score in found], as_json, "document")

@@ -7,14 +7,16 @@ import click
 from fastvec.cli import options, output
 from fastvec.counts.phrase_scores import SCORINGS
 from fastvec.counts.phrases import Phrases
+from fastvec.counts.units import word_units
 from fastvec.runtime import spool, storage
 from fastvec.runtime.errors import InputError
+from fastvec.text import sources
 from fastvec.text.corpus import Corpus
 from fastvec.text.tables.reading import is_table
 from fastvec.text.tokenizer import EDITION, Tokenizer
 from fastvec.text.vocabulary import Word
 
-READING_OPTIONS = ("column", "id_column", "as_text", "tokenizer", "lowercase", "split_sentences", "simplify")
+READING_OPTIONS = ("column", "id_column", "as_text", "tokenizer", "lowercase", "split_sentences", "simplify", "stem")
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class TextInput:
     lowercase: bool | None
     split_sentences: bool
     simplify: bool | None
+    stem: str | None
     phrases: int
     phrase_scoring: str | None
     phrase_threshold: float | None
@@ -61,7 +64,13 @@ class TextInput:
     def corpus(self, edition: int = EDITION) -> Corpus:
         """``edition`` is that of a checkpoint, whose run must go on with the text that it began with."""
         if len(self.files) == 1 and storage.is_saved_folder(self.files[0]):
-            if self.tokenizer or self.lowercase is not None or self.split_sentences or self.simplify is not None:
+            if (
+                self.tokenizer
+                or self.lowercase is not None
+                or self.split_sentences
+                or self.simplify is not None
+                or self.stem
+            ):
                 raise InputError(f"{self.files[0]} is tokenised already, so the tokeniser's options cannot apply.")
             if self.column or self.id_column:
                 raise InputError(f"{self.files[0]} is a saved corpus, and has no columns.")
@@ -73,6 +82,29 @@ class TextInput:
             phrases = Phrases(corpus, scoring=scoring, threshold=self.phrase_threshold, workers=self.workers)
             corpus = phrases.transform(corpus)
         return corpus
+
+    def _each_file(self) -> dict[str, sources.Files]:
+        """There are none if it is a saved corpus, or if one of them cannot be read again."""
+        names = [] if storage.is_saved_folder(self.files[0]) else sources.file_names(self.files)
+        each = {name: sources.Files(name, self.encoding, self.column, None, self.as_text) for name in names}
+        return each if len(each) == len(names) and all(file.is_repeatable for file in each.values()) else {}
+
+    def line_names(self) -> list[str]:
+        """Each line's file and number, if there are several files."""
+        each = self._each_file()
+        sizes = {
+            name: sum(map(len, file.document_batches(are_lists=file.holds_lists())))
+            for name, file in each.items()
+            if len(each) > 1
+        }
+        return [f"{name}:{line}" for name, size in sizes.items() for line in range(1, size + 1)]
+
+    def corpus_with_lines(self) -> tuple[Corpus, list[str]]:
+        """Each document's own text, or its tokens if the text cannot be read again."""
+        corpus, each = self.corpus(), self._each_file()
+        if each and corpus.tokenizer is not None:
+            return corpus, [line for file in each.values() for line in file.lines()]
+        return corpus, [" ".join(map(str, words)) for words in word_units(corpus).lists()]
 
     def other_corpus(self, path: str, tokenizer: Tokenizer | None) -> Corpus:
         """Another text, read as the corpus was."""
@@ -100,6 +132,7 @@ text_command = options.command(
     click.option("--lowercase/--keep-case", default=None, help="By default all but whitespace lower-case."),
     click.option("--split-sentences", is_flag=True, help="End sentences at . ! ? too, not just at line ends."),
     click.option("--simplify/--keep-script", default=None, help=SIMPLIFY_HELP),
+    click.option("--stem", metavar="LANGUAGE", help="Cut words to their stems, such as --stem english."),
     click.option("--phrases", count=True, show_default=False, help="Join collocations. Give it twice for longer ones."),
     click.option("--phrase-scoring", type=click.Choice(SCORINGS), help=SCORING_HELP),
     click.option("--phrase-threshold", type=float, help=THRESHOLD_HELP),

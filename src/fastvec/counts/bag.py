@@ -12,7 +12,7 @@ from fastvec.runtime import checks, parallel
 from fastvec.runtime.errors import InputError, UnknownWordError
 from fastvec.runtime.pickling import Pickled
 from fastvec.runtime.sparse import Csr
-from fastvec.text.corpus import Sentences, as_corpus
+from fastvec.text.corpus import Corpus, Sentences, as_corpus
 from fastvec.text.new_text import read_like
 from fastvec.text.tokenizer import Tokenizer
 from fastvec.text.vocabulary import Vocabulary, Word, plain_words
@@ -53,6 +53,13 @@ def one_hot(words: Word | Iterable[Word], vocabulary: Iterable[Word]) -> "csr_ar
     return Csr.create(np.arange(len(ids) + 1), ids, np.ones(len(ids), np.int64), len(known)).to_scipy()
 
 
+def count_terms(terms: Terms, corpus: Corpus, binary: bool, workers: int) -> Csr:
+    source = units_of(corpus, terms.rules.analyzer, terms.rules.stop_words)
+    if terms.rules.analyzer == "word":
+        source = source.named_as_in(terms.units)
+    return terms.count(source, binary, np.int64, workers)
+
+
 class BagOfWords(Pickled):
     """How often each term occurs in each document. Make one with `bag_of_words`.
 
@@ -84,13 +91,6 @@ class BagOfWords(Pickled):
         """The term of each column. The words of an n-gram have one space between them."""
         return self._terms.names
 
-    def _counts(self, documents: Sentences | Iterable[str], workers: int) -> Csr:
-        corpus, rules = read_like(documents, self.tokenizer, workers), self._terms.rules
-        source = units_of(corpus, rules.analyzer, rules.stop_words)
-        if rules.analyzer == "word":
-            source = source.named_as_in(self._terms.units)
-        return self._terms.count(source, self._binary, np.int64, workers)
-
     def transform(self, documents: Sentences | Iterable[str], *, workers: int | None = None) -> "csr_array":
         """Count the same terms in other documents. Terms that the bag does not have are ignored.
 
@@ -114,7 +114,8 @@ class BagOfWords(Pickled):
         >>> bag.transform(["Tea, more tea!"]).toarray().tolist()
         [[2, 0, 0]]
         """
-        return self._counts(documents, parallel.resolve_workers(workers)).to_scipy()
+        workers = parallel.resolve_workers(workers)
+        return count_terms(self._terms, read_like(documents, self.tokenizer, workers), self._binary, workers).to_scipy()
 
     def __repr__(self) -> str:
         return f"<BagOfWords of {self.matrix.shape[0]:,} documents and {self.matrix.shape[1]:,} terms>"

@@ -158,6 +158,11 @@ class Terms(Pickled):
             names[columns[nodes]] = np.fromiter(map(join, zip(*spelled, strict=True)), object)
         return WordList(names.tolist())
 
+    def with_columns(self, new_columns: NDArray[np.integer], size: int) -> "Terms":
+        """For counting alone: each term in another of ``size`` columns, which terms may share, or in none at -1."""
+        lookup = np.append(new_columns, -1).astype(np.int32)
+        return Terms(self.rules, self.units, self.trie, [lookup[columns] for columns in self.columns], size)
+
     def _state(self) -> State:
         return {name: value for name, value in vars(self).items() if name != "names"}
 

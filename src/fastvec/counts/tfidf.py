@@ -134,11 +134,13 @@ class Tfidf(Pickled):
         >>> fastvec.Tfidf(idf="plain").fit([[1, 1], [1, 0]]).weights.round(3).tolist()
         [1.0, 1.693]
         """
-        return self._fit(*_checked(matrix, workers))
+        return self._fit(*checked_counts(matrix, workers))
 
     def _fit(self, counts: Csr, workers: int) -> "Tfidf":
-        frequencies = document_frequencies(counts, workers)
-        self._weights = inverse_frequencies(self.idf, counts.shape[0], frequencies) * (frequencies > 0)
+        return self._fit_frequencies(counts.shape[0], document_frequencies(counts, workers))
+
+    def _fit_frequencies(self, documents: int, frequencies: NDArray[np.int64]) -> "Tfidf":
+        self._weights = inverse_frequencies(self.idf, documents, frequencies) * (frequencies > 0)
         return self
 
     def transform(self, matrix: Counts, *, workers: int | None = None) -> "csr_array":
@@ -166,7 +168,7 @@ class Tfidf(Pickled):
         >>> fastvec.Tfidf(norm="l2").fit([[1, 0]]).transform([[3, 5]]).toarray().round(3).tolist()
         [[1.0, 0.0]]
         """
-        return self._transform(*_checked(matrix, workers)).to_scipy()
+        return self._transform(*checked_counts(matrix, workers)).to_scipy()
 
     def _transform(self, counts: Csr, workers: int) -> Csr:
         if counts.shape[1] != len(weights := self.weights):
@@ -195,7 +197,7 @@ class Tfidf(Pickled):
         >>> fastvec.Tfidf().fit_transform([[1, 1], [1, 0]]).toarray().round(3).tolist()
         [[0.693, 1.099], [0.693, 0.0]]
         """
-        counts, workers = _checked(matrix, workers)
+        counts, workers = checked_counts(matrix, workers)
         return self._fit(counts, workers)._transform(counts, workers).to_scipy()
 
     def save(self, path: PathLike) -> None:
@@ -235,7 +237,7 @@ class Tfidf(Pickled):
             return loaded
 
 
-def _checked(matrix: Counts, workers: int | None) -> tuple[Csr, int]:
+def checked_counts(matrix: Counts, workers: int | None) -> tuple[Csr, int]:
     counts, workers = matrix.matrix if isinstance(matrix, BagOfWords) else matrix, parallel.resolve_workers(workers)
     return row_blocks.checked_counts("matrix", counts, workers), workers
 

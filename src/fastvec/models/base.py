@@ -89,7 +89,7 @@ class VectorModel(Pickled):
         Parameters
         ----------
         path : path
-            The folder that ``save`` wrote. ``Word2Vec`` and ``FastText`` also read the files of gensim 3 and 4, whole.
+            The folder that ``save`` wrote. word2vec's family also reads the files of gensim 3 and 4, whole.
         mmap : str or None
             With ``None``, all of it is read and checked against its checksums at once.
 

@@ -154,11 +154,11 @@ class FastText(Word2Vec):
 
     def _keep_inputs(self, result: Trained) -> None:
         assert result.base.ngrams is not None
-        assert result.ngrams is not None
+        assert result.extra_rows is not None
         wv, own, subwords = self.wv, result.weights.inputs, self.wv._current_subwords()
         if len(wv) > len(own):  # A callback has added words.
             own = np.concatenate([own, subwords.vectors_vocab[len(own) :]])
-        subwords = _with_rows(subwords, result.base.ngrams.buckets, result.ngrams)._replace(vectors_vocab=own)
+        subwords = _with_rows(subwords, result.base.ngrams.buckets, result.extra_rows)._replace(vectors_vocab=own)
         lockf, vectors = wv._lockf(), None
         if lockf is not None and not lockf.all():  # A frozen word's own row makes up for the changes to its n-grams.
             vectors, frozen = subwords.compose(wv.index_to_key, np.arange(len(wv))), np.flatnonzero(lockf == 0)

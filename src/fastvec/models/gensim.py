@@ -1,4 +1,4 @@
-"""Opens a ``Word2Vec`` or a ``FastText`` that gensim saved, ready to train on."""
+"""Opens a ``Word2Vec``, a ``FastText`` or a ``Doc2Vec`` that gensim saved, ready to train on."""
 
 import logging
 from typing import TYPE_CHECKING
@@ -24,7 +24,9 @@ def load_model(kind: "type[Word2Vec]", path: PathLike) -> "Word2Vec":
         options, tree, nodes, outputs, sentences, tokens, loss = vectors.read_model(state)
         sizes = {name: getattr(given.ngrams, name) for name in ("min_n", "max_n", "bucket") if given.ngrams}
         wv = vectors_of(given)
-        model = kind(**options | sizes | {"vector_size": wv.vector_size})
+        tags = {"dv": vectors_of(vectors.read_tags(state))} if kind.KIND == "Doc2Vec" else {}
+        model = kind._empty(options | sizes | {"vector_size": wv.vector_size})
+        vars(model).update(tags)
         model.wv, model.corpus_count, model.corpus_total_words = wv, sentences, tokens
         model.running_training_loss, none = loss, np.zeros((0, wv.vector_size), np.float32)
         layer = OutputLayer(

@@ -31,6 +31,7 @@ from fastvec.training.windows.history import History
 from fastvec.training.windows.learner import Trained, WindowLearner
 from fastvec.training.windows.settings import Word2VecSettings
 from fastvec.training.windows.snapshot import Snapshot
+from fastvec.training.windows.tags import Tags
 from fastvec.training.windows.word_choice import TrimRule
 from fastvec.vectors.keyed_vectors import KeyedVectors
 
@@ -482,6 +483,9 @@ class Word2Vec(VectorModel):
             )
         raise InputTypeError("Give either sentences or corpus_file.")
 
+    def _tags_of(self, corpus: Corpus) -> Tags | None:
+        return None
+
     def _like_own(self, corpus: Corpus, edition: int) -> Corpus:
         return corpus if edition == 1 else more_text.corpus_like(corpus, self.wv, self._threads())
 
@@ -601,7 +605,14 @@ class Word2Vec(VectorModel):
     ) -> WindowLearner:
         is_old = saving.edition == 1  # A checkpoint of fastvec 0.1.0 resumes as it began.
         choice = BackendChoice.create(self.backend, self.deterministic, self.workers, 0 if is_old else len(corpus.ids))
-        learner = WindowLearner(self._snapshot_for_training, corpus, choice, protect_old=protect_old, whole=is_old)
+        learner = WindowLearner(
+            self._snapshot_for_training,
+            corpus,
+            choice,
+            protect_old=protect_old,
+            whole=is_old,
+            tags=self._tags_of(corpus),
+        )
         if settings.min_alpha > settings.alpha:
             logger.warning("min_alpha is above alpha=%g, so the rate stays at %g.", settings.alpha, settings.min_alpha)
         settings_before, epochs_before = self.settings, len(self.losses)

@@ -3,7 +3,18 @@
 Every kernel is tested against it, so it imports nothing else of fastvec.
 """
 
-from fastvec.reference import character_ngrams, counts, fasttext, glove, language, search, senses, text, word2vec  # noqa: F401
+from fastvec.reference import (  # noqa: F401
+    character_ngrams,
+    counts,
+    doc2vec,
+    fasttext,
+    glove,
+    language,
+    search,
+    senses,
+    text,
+    word2vec,
+)
 from fastvec.reference.counts import bag_of_words, cooccurrence, ppmi, tfidf
 from fastvec.reference.search import cosine_similarity, cosine_topk
 from fastvec.reference.text import tokenize

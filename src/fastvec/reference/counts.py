@@ -76,3 +76,11 @@ def phrase_scores(sentences: Sentences, min_count: int, scoring: str) -> dict[Ng
     if scoring == "npmi":
         return {(a, b): math.log(n * total / (words[a] * words[b])) / -math.log(n / total) for a, b, n in often}
     return {(a, b): (n - min_count) / (words[a] * words[b]) * (len(words) + len(pairs)) for a, b, n in often}
+
+
+def bm25(counts: NDArray[np.number], k1: float = 1.5, b: float = 0.75) -> NDArray[np.float64]:
+    """Lucene's form, for a dense matrix of counts."""
+    lengths, having = counts.sum(axis=1, keepdims=True), (counts > 0).sum(axis=0)
+    idf = np.log(1 + (len(counts) - having + 0.5) / (having + 0.5))
+    with np.errstate(invalid="ignore"):
+        return np.where(counts > 0, idf * counts / (counts + k1 * (1 - b + b * lengths / lengths.mean())), 0)

@@ -66,7 +66,7 @@ def dense_float32(matrix: SciPyMatrix) -> NDArray[np.float32]:
     return np.ascontiguousarray(matrix.toarray() if is_sparse(matrix) else matrix, np.float32)
 
 
-def _is_canonical(matrix: SciPyMatrix) -> bool:
+def is_canonical(matrix: SciPyMatrix) -> bool:
     offsets, columns = matrix.indptr, matrix.indices
     return (
         offsets.dtype == columns.dtype in INDEX_TYPES
@@ -80,7 +80,7 @@ def _is_canonical(matrix: SciPyMatrix) -> bool:
 
 def well_formed(name: str, matrix: SciPyMatrix) -> Csr:
     """Any dense or sparse matrix, checked. One that is canonical CSR already shares its memory."""
-    if getattr(matrix, "format", None) != "csr" or not _is_canonical(matrix):
+    if getattr(matrix, "format", None) != "csr" or not is_canonical(matrix):
         try:
             matrix = _converted(matrix)
         except ValueError as error:

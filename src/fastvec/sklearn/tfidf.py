@@ -13,7 +13,8 @@ from fastvec.counts.tfidf import document_frequencies, inverse_frequencies, weig
 from fastvec.runtime import parallel
 from fastvec.runtime.errors import InputError
 from fastvec.runtime.row_blocks import Block, offsets_of
-from fastvec.sklearn.count import CountVectorizer, Document, Matrix, as_configured
+from fastvec.sklearn.analysing import Document
+from fastvec.sklearn.count import CountVectorizer, Matrix, as_configured
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

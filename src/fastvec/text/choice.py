@@ -126,10 +126,15 @@ class TokenizerChoice:
     """
 
     def __init__(
-        self, tokenizer: TokenizerLike | None, lowercase: bool | None, split_sentences: bool, simplify: bool | None
+        self,
+        tokenizer: TokenizerLike | None,
+        lowercase: bool | None,
+        split_sentences: bool,
+        simplify: bool | None,
+        stem: str | None,
     ) -> None:
         self._create = functools.partial(
-            Tokenizer.create, lowercase=lowercase, split_sentences=split_sentences, simplify=simplify
+            Tokenizer.create, lowercase=lowercase, split_sentences=split_sentences, simplify=simplify, stem=stem
         )
         self._requested = self._create("words" if tokenizer is None else tokenizer)
         self._is_name_open, self._is_settled = tokenizer is None, callable(tokenizer)
@@ -138,7 +143,13 @@ class TokenizerChoice:
     def read(
         self, source: Source, vocabulary: Vocabulary | None, workers: int, progress: bool | None
     ) -> tuple[Numbered, Tokenizer]:
-        """The text without phrases, and the tokeniser that read it."""
+        """The text without phrases, and the tokeniser that read it. Each different word is stemmed once."""
+        text, tokenizer = self._unstemmed(source, vocabulary, workers, progress)
+        return text.respelled(tokenizer.stemmed(text.words.words)) if tokenizer.stem else text, tokenizer
+
+    def _unstemmed(
+        self, source: Source, vocabulary: Vocabulary | None, workers: int, progress: bool | None
+    ) -> tuple[Numbered, Tokenizer]:
         if self._requested.name == CALLABLE:
             return number_lines(source.lines(), self._requested), self._requested
         if self._is_settled:

@@ -112,6 +112,7 @@ class Corpus(Pickled):
         lowercase: bool | None = None,
         split_sentences: bool = False,
         simplify: bool | None = None,
+        stem: str | None = None,
         encoding: str = "utf-8-sig",
         min_count: int = 1,
         order: str = "frequency",
@@ -153,6 +154,8 @@ class Corpus(Pickled):
         simplify : bool, optional
             Whether to read traditional Chinese as simplified. By default `"jieba"` does. So do the other named
             tokenisers, except `"whitespace"`, if the text is Chinese and has both scripts.
+        stem : str, optional
+            A language such as `"english"`, by whose rules to cut words to their stems. It needs the extra `stem`.
         encoding : str
             The encoding of the files. The default is UTF-8, with or without a byte order mark.
         min_count : int
@@ -186,12 +189,18 @@ class Corpus(Pickled):
         >>> list(fastvec.Corpus.from_files("notes.txt"))
         [['green', 'tea'], ['black', 'tea', 'please']]
         """
-        choice = TokenizerChoice(tokenizer, lowercase, split_sentences, simplify)
+        choice = TokenizerChoice(tokenizer, lowercase, split_sentences, simplify, stem)
         selection, workers = Selection(min_count, order, vocabulary), parallel.resolve_workers(workers)
         source = sources.Files(paths, encoding, column, id_column, as_text)
         if not source.holds_lists():
             return cls._read(source, choice, selection, workers, progress)._identified(source.document_ids)
-        if (isinstance(tokenizer, str) and tokenizer != "whitespace") or lowercase or split_sentences or simplify:
+        if (
+            (isinstance(tokenizer, str) and tokenizer != "whitespace")
+            or lowercase
+            or split_sentences
+            or simplify
+            or stem
+        ):
             raise InputError(f"The column of {source.name} holds lists of tokens, so no tokeniser can apply.")
         text = number_rows(source.token_rows())
         return cls._selected(text, selection, None, workers, source.name)._identified(source.document_ids)
@@ -205,6 +214,7 @@ class Corpus(Pickled):
         lowercase: bool | None = None,
         split_sentences: bool = False,
         simplify: bool | None = None,
+        stem: str | None = None,
         min_count: int = 1,
         order: str = "frequency",
         vocabulary: Iterable[Word] | None = None,
@@ -227,6 +237,8 @@ class Corpus(Pickled):
             Whether punctuation ends a sentence. Otherwise each text is one sentence.
         simplify : bool, optional
             Whether to read traditional Chinese as simplified. The default is that of `from_files`.
+        stem : str, optional
+            A language such as `"english"`, by whose rules to cut words to their stems. It needs the extra `stem`.
         min_count : int
             The least count that a word needs to be in the vocabulary.
         order : {"frequency", "first-seen"}
@@ -255,7 +267,7 @@ class Corpus(Pickled):
         >>> corpus.vocabulary.words, corpus.other_words
         (['is'], ['tea', 'hot', 'milk', 'not'])
         """
-        choice = TokenizerChoice(tokenizer, lowercase, split_sentences, simplify)
+        choice = TokenizerChoice(tokenizer, lowercase, split_sentences, simplify, stem)
         selection, workers = Selection(min_count, order, vocabulary), parallel.resolve_workers(workers)
         return cls._read(sources.Texts(texts), choice, selection, workers, progress=False)
 

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -54,7 +55,9 @@ def read_like(
         return Corpus.from_texts(documents, tokenizer=tokenizer or for_strings, vocabulary=(), workers=workers)
     corpus = as_corpus(documents, workers, vocabulary=())
     if tokenizer is not None and tokenizer.respells and corpus.tokenizer != tokenizer:
-        corpus = corpus.respelled(list(map(tokenizer.respell, corpus.all_words)), workers)
+        # A stem that is cut again may change.
+        rules = replace(tokenizer, stem=None) if corpus.tokenizer and corpus.tokenizer.stem else tokenizer
+        corpus = corpus.respelled(list(map(rules.respell, corpus.all_words)), workers)
     done = corpus.tokenizer.phrases if corpus.tokenizer else ()
     if tokenizer is not None and tokenizer.phrases[: len(done)] == done:
         for joins in tokenizer.phrases[len(done) :]:
@@ -78,7 +81,7 @@ class KnownWords:
 
     @staticmethod
     def can_follow(tokenizer: Tokenizer) -> bool:
-        return tokenizer.name != CALLABLE and not tokenizer.segments and not tokenizer.phrases
+        return tokenizer.name != CALLABLE and not (tokenizer.segments or tokenizer.phrases or tokenizer.stem)
 
     def read(self, lines: bytes) -> tuple[Ids, Offsets, Offsets]:
         """The ids, and the offsets of the sentences and of the documents."""

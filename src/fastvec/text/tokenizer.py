@@ -18,7 +18,7 @@ from fastvec.runtime import checks
 from fastvec.runtime.errors import InputError, InputTypeError
 from fastvec.runtime.pickling import Pickled, State
 from fastvec.runtime.storage import Facts, Parts, Saved
-from fastvec.text import chinese, spelling, unspaced
+from fastvec.text import chinese, spelling, stemming, unspaced
 from fastvec.text.saved_phrases import Phrase, load_phrases, phrase_parts
 from fastvec.text.stop_words import StopWords
 from fastvec.text.vocabulary import Word
@@ -113,6 +113,8 @@ class Tokenizer(Pickled):
         Whether `I` is the capital of `ı`. This is set for a text that turns out to be Turkish.
     edition : int
         The edition of the rules. fastvec 0.1.0 had edition 1.
+    stem : str or None
+        The language by whose rules words are cut to their stems.
 
     Examples
     --------
@@ -131,6 +133,7 @@ class Tokenizer(Pickled):
     simplify: bool = False
     dotless_i: bool = False
     edition: int = EDITION
+    stem: str | None = None
 
     def _set_state(self, state: State) -> None:
         vars(self).update(FIRST_EDITION | state)
@@ -143,6 +146,7 @@ class Tokenizer(Pickled):
         split_sentences: bool = False,
         *,
         simplify: bool | None = None,
+        stem: str | None = None,
         edition: int = EDITION,
     ) -> "Tokenizer":
         """Make a tokeniser from a name or a function, or change the options of another.
@@ -170,6 +174,8 @@ class Tokenizer(Pickled):
             Whether to end a sentence after `.`, `!` or `?` before a space, and after `。`, `！` or `？`.
         simplify : bool, optional
             Whether to read traditional Chinese as simplified. By default only `"jieba"` does.
+        stem : str, optional
+            A language of Snowball's, such as `"english"`, by whose rules to cut words to their stems (extra `stem`).
         edition : int
             The edition of the rules. To resume a checkpoint of fastvec 0.1.0 with a corpus that you build, pass
             `tokenizer=Tokenizer.create(name, edition=1)` to the corpus.
@@ -197,13 +203,14 @@ class Tokenizer(Pickled):
             )
         if simplify and tokenizer.name == CALLABLE:
             raise InputError("simplify does not apply to a tokenizer that is a function. Convert the text in it.")
-        if lowercase is None and simplify is None and split_sentences <= tokenizer.split_sentences:
+        if lowercase is None and simplify is None and stem is None and split_sentences <= tokenizer.split_sentences:
             return tokenizer
         return dataclasses.replace(
             tokenizer,
             lowercase=tokenizer.lowercase if lowercase is None else checks.flag("lowercase", lowercase),
             split_sentences=split_sentences or tokenizer.split_sentences,
             simplify=tokenizer.simplify if simplify is None else checks.flag("simplify", simplify),
+            stem=tokenizer.stem if stem is None else stemming.checked_language(stem),
         )
 
     @property
@@ -214,7 +221,7 @@ class Tokenizer(Pickled):
     @property
     def respells(self) -> bool:
         """Whether ``normalise`` can change a token."""
-        return self.lowercase or self.simplify or not self.is_literal
+        return self.lowercase or self.simplify or bool(self.stem) or not self.is_literal
 
     @property
     def segments(self) -> bool:
@@ -254,11 +261,17 @@ class Tokenizer(Pickled):
 
     def respell(self, word: Key) -> Key | str:
         """The spelling of a word that comes as a query or in a token list. Its case stays."""
-        return self._respell(word) if isinstance(word, str) and self.edition > 1 else word
+        if not isinstance(word, str) or self.edition == 1:
+            return word
+        return str(self.stemmed([self._respell(word)])[0])
+
+    def stemmed(self, words: list[Word]) -> list[Word]:
+        return stemming.stems(words, self.stem) if self.stem else words
 
     def stop_words(self, words: frozenset[Word]) -> frozenset[Word]:
         """The words, each also as it would be counted, and their contractions."""
         words |= {self.normalise(word) for word in words if isinstance(word, str)}
+        words |= set(self.stemmed(list(words)))
         return StopWords(words) if self.edition > 1 and not self.is_literal else words
 
     def check_segmented(self, words: list[Word], counts: Counts) -> None:
@@ -340,7 +353,7 @@ class Tokenizer(Pickled):
         list
             The tokens.
         """
-        return self.join(self._words(text))
+        return self.join(self.stemmed(self._words(text)))
 
 
 def saved_tokenizer(tokenizer: Tokenizer | None) -> tuple[Facts, Parts]:
@@ -348,6 +361,7 @@ def saved_tokenizer(tokenizer: Tokenizer | None) -> tuple[Facts, Parts]:
     if tokenizer is None:
         return {"tokenizer": None}, {}
     settings = {name: getattr(tokenizer, name) for name in ("name", "lowercase", "split_sentences", *FIRST_EDITION)}
+    settings |= {"stem": tokenizer.stem} if tokenizer.stem else {}
     parts: Parts = {}
     for at, joins in enumerate(tokenizer.phrases):
         parts |= phrase_parts(f"phrases{at}", sorted(joins.pairs, key=str))
@@ -364,4 +378,4 @@ def load_tokenizer(saved: Saved) -> Tokenizer | None:
     settings = FIRST_EDITION | settings
     flags = {flag: bool(settings[flag]) for flag in ("lowercase", "split_sentences", "simplify", "dotless_i")}
     edition = checks.integer("The edition of the tokenizer", settings["edition"], 1, EDITION)
-    return Tokenizer(name, function=None, phrases=tuple(phrases), edition=edition, **flags)
+    return Tokenizer(name, function=None, phrases=tuple(phrases), edition=edition, stem=settings.get("stem"), **flags)

@@ -27,5 +27,5 @@ def vectors_of(stored: vectors.Vectors) -> KeyedVectors:
 
 def load_vectors(path: PathLike) -> KeyedVectors:
     """Of a file that holds vectors alone, or a whole model."""
-    with files.opened(path, "KeyedVectors", "FastTextKeyedVectors", "Word2Vec", "FastText") as stored:
+    with files.opened(path, "KeyedVectors", "FastTextKeyedVectors", "Word2Vec", "FastText", "Doc2Vec") as stored:
         return vectors_of(vectors.read_vectors(vectors.merged_state(stored)))

@@ -41,7 +41,7 @@ class WordMatcher:
         return [word if word.isascii() else self._composed(word) for word in words]
 
     def _composed(self, word: str) -> str:
-        if self._tokenizer is not None:
+        if self._tokenizer is not None and not self._tokenizer.stem:
             word = self._tokenizer.respell(word)
         if self.case_insensitive:
             word = word.replace("i\u0307", "i")  # What str.lower makes of İ.

@@ -177,9 +177,20 @@ cdef inline void update_tile(
 
 cdef inline void update_target(Workspace* space, float* target, int which, const Outputs* outputs) noexcept nogil:
     """The update of one input against frozen outputs."""
-    cdef int o
+    cdef vec sums[4]
+    cdef int64_t start = 0
+    cdef int o, c
+    while start + 4 * LANES <= space.width:
+        for c in range(4):
+            sums[c] = vload(target + start + c * LANES)
+        for o in range(outputs.count):
+            for c in range(4):
+                sums[c] = sums[c] + vsplat(space.gradients[which][o]) * vload(outputs.rows[o] + start + c * LANES)
+        for c in range(4):
+            vstore(target + start + c * LANES, sums[c])
+        start += 4 * LANES
     for o in range(outputs.count):
-        add_scaled(target, outputs.rows[o], space.gradients[which][o], space.width)
+        add_scaled(target + start, outputs.rows[o] + start, space.gradients[which][o], space.width - start)
 
 
 cdef inline void update(

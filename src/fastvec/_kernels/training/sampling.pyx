@@ -36,7 +36,8 @@ cdef inline offset_t margin(
 def plan_windows(part, offset_t start, offset_t stop, const uint32_t[:, ::1] entries, settings, uint64_t seed):
     """Subsample the positions from `start` to `stop`, with as much text on each side as their windows can reach.
 
-    Return the words, how far the window of each reaches left and right, and the range of words that are centres.
+    Return the words, how far the window of each reaches left and right, the range of words that are centres, the first
+    sentence, and how many words each sentence has from that one on.
     A token's fate depends on the seed and its position alone, so neighbouring ranges agree on their overlap.
     """
     cdef const word_t[::1] ids = part.ids
@@ -58,8 +59,11 @@ def plan_windows(part, offset_t start, offset_t stop, const uint32_t[:, ::1] ent
     words_array, reach_array = np.empty(room, np.int32), np.empty((room, 2), np.int32)
     cdef word_t[::1] words = words_array
     cdef int32_t[:, ::1] reach = reach_array
+    cdef offset_t first_sentence = sentence
+    sizes_array = np.zeros(max(span_at(&offsets[0], sentences, limit - 1) + 1 - sentence, 0), np.int64)
+    cdef int64_t[::1] sizes = sizes_array
     with nogil:
-        while position < limit and sentence < sentences:
+        while position < limit and sentence - first_sentence < sizes.shape[0]:
             sentence += 1
             opening, end = count, min(offsets[sentence], limit)
             while position < end and count < room:
@@ -68,10 +72,11 @@ def plan_windows(part, offset_t start, offset_t stop, const uint32_t[:, ::1] ent
                 reach[count, 0] = 1 + ((bits & 0xFFFFFFFFU) * window >> 32) if shrink else window
                 count += bits >> 33 < entry.chance
                 position += 1
+            sizes[sentence - 1 - first_sentence] = count - opening
             for at in range(opening, count):
                 reach[at, 1] = min(reach[at, 0], count - 1 - at)
                 reach[at, 0] = min(reach[at, 0], at - opening)
-    return words_array[:count], reach_array[:count], before, count - after
+    return words_array[:count], reach_array[:count], before, count - after, first_sentence, sizes_array
 
 
 def alias_table(const double[::1] probabilities):
@@ -120,6 +125,16 @@ def draw_noise(const uint32_t[:, ::1] table, int64_t sets, int64_t size, int64_t
                 noise[at] = noise[at - fresh]
             start += uses * fresh
     return noise_array
+
+
+def uniform(int64_t size, uint64_t seed):
+    """Numbers between -1 and 1. Seeding NumPy's generator takes longer than inferring a short document's vector."""
+    values = np.empty(size, np.float32)
+    cdef float[::1] view = values
+    cdef int64_t at
+    for at in range(size):
+        view[at] = <int32_t>random_bits(~seed, at) / 2147483648.0
+    return values
 
 
 def shuffled(int64_t size, int64_t start, int64_t stop, uint64_t seed):

@@ -32,12 +32,17 @@ ctypedef struct Window:
     word_t centre  # The word to predict.
     const word_t* inputs  # The input rows, by their distance from the centre.
     int64_t left, right
+    const word_t* tags  # Doc2Vec's further inputs.
+    int64_t tag_count
 
 ctypedef struct Step:
     Workspace space
     Outputs paths[WINDOWS]
     Outputs sampled[WINDOWS]
     Rows inputs, nodes, outputs
+    Rows tag_vectors
+    const word_t* tags
+    const int64_t* tag_spans  # Where each position's tags start and stop, or NULL.
     Tree tree
     Noise noise
     float* hidden[WINDOWS]
@@ -105,7 +110,7 @@ cdef inline void choose_noise(
 cdef inline void skip_gram(Step* step, Window window) noexcept nogil:
     """Each word of the window predicts the centre. A long window is cut into blocks of nearly equal size."""
     cdef float* rows[MAX_INPUTS]
-    cdef int64_t remaining = window.left + window.right, at = -window.left, start
+    cdef int64_t remaining = window.left + window.right + window.tag_count, at = -window.left, start
     cdef int64_t blocks = (remaining + MAX_INPUTS - 1) // MAX_INPUTS
     cdef const word_t* noise
     cdef int i, count
@@ -116,7 +121,9 @@ cdef inline void skip_gram(Step* step, Window window) noexcept nogil:
         for i in range(MAX_INPUTS):  # A fixed count saves a mispredicted branch. Rows past `count` are unused.
             rows[i] = row_at(&step.inputs, window.inputs[min(at + i + (at + i >= 0), window.right)])
         for i in range(count if step.lockf else 0):
-            step.shares[i] = step.lockf[window.inputs[at + i + (at + i >= 0)]]
+            step.shares[i] = step.lockf[window.inputs[min(at + i + (at + i >= 0), window.right)]]
+        for i in range(max(window.right - at, 0), count if window.tag_count else 0):  # They follow the words.
+            rows[i], step.shares[i] = row_at(&step.tag_vectors, window.tags[at + i - window.right]), 1
         if step.tree.depth:
             learn_shared(step, rows, count, step.paths)
         noise, start = next_noise_set(step), 0
@@ -154,9 +161,7 @@ cdef inline void pool_tile(
             vstore(error + c * LANES, vsplat(0))
 
 
-cdef inline void pool(Step* step, Window window, int slot, bint SCATTER) noexcept nogil:
-    """Pool the window's rows into a hidden row and clear its error or, with SCATTER, hand that error to each."""
-    cdef float scale = <float>1 / (window.left + window.right) if step.cbow_mean != SCATTER else 1
+cdef inline void pool_words(Step* step, Window window, int slot, float scale, bint SCATTER) noexcept nogil:
     cdef int64_t start = 0, columns = step.space.width // LANES, at
     cdef word_t word
     if SCATTER and step.lockf:
@@ -182,6 +187,24 @@ cdef inline void pool(Step* step, Window window, int slot, bint SCATTER) noexcep
         pool_tile(step, window, slot, scale, SCATTER, start, 6)
     elif columns == 7:
         pool_tile(step, window, slot, scale, SCATTER, start, 7)
+
+
+cdef inline void pool(Step* step, Window window, int slot, bint SCATTER) noexcept nogil:
+    """Pool the window's rows into a hidden row and clear its error or, with SCATTER, hand that error to each.
+
+    In inference, only the tags take it.
+    """
+    cdef float scale = <float>1 / (window.left + window.right + window.tag_count) if step.cbow_mean != SCATTER else 1
+    cdef float* tag
+    cdef int64_t at
+    if not (SCATTER and window.tag_count and (step.space.frozen_outputs or window.left + window.right == 0)):
+        pool_words(step, window, slot, scale, SCATTER)
+    for at in range(window.tag_count):
+        tag = row_at(&step.tag_vectors, window.tags[at])
+        if SCATTER:
+            add_scaled(tag, step.errors[slot], scale, step.space.width)
+        else:
+            add_scaled(step.hidden[slot], tag, scale, step.space.width)
 
 
 cdef void cbow(Step* step, const Window* windows, int count) noexcept nogil:
@@ -293,8 +316,11 @@ cdef class Trainer:
         for at in range(first, last):
             later = min(at + 3 * AHEAD, end)
             prefetch_rows(step, words[min(at + AHEAD, end)], words[later], inputs[later])
-            window = Window(words[at], &inputs[at], reach[at, 0], reach[at, 1])
-            if window.left + window.right == 0:
+            window = Window(words[at], &inputs[at], reach[at, 0], reach[at, 1], NULL, 0)
+            if step.tag_spans:
+                window.tags = step.tags + step.tag_spans[2 * at]
+                window.tag_count = step.tag_spans[2 * at + 1] - step.tag_spans[2 * at]
+            if window.left + window.right + window.tag_count == 0:
                 continue
             # In a run of one item, the windows of a block would all correct the same error, and overshoot.
             if waiting and windows[waiting - 1].centre == window.centre:
@@ -303,7 +329,7 @@ cdef class Trainer:
             step.rate = first_rate + slope * (at - first)
             if self.sg:
                 skip_gram(step, window)
-                predictions += window.left + window.right
+                predictions += window.left + window.right + window.tag_count
             else:
                 windows[waiting] = window
                 waiting += 1
@@ -329,8 +355,15 @@ cdef class Trainer:
         cdef const word_t[::1] words = plan.words, inputs = plan.inputs
         cdef const int32_t[:, ::1] reach = plan.reach, noise = plan.noise
         cdef int64_t predictions, first = plan.first, last = plan.last
+        cdef const int64_t[:, ::1] tag_spans
+        cdef const word_t[::1] tags
+        cdef float[:, ::1] tag_vectors
+        self.begin(&step)
+        if plan.tags is not None:
+            tag_spans, tags, tag_vectors = plan.tags
+            step.tag_spans, step.tags = first_row(tag_spans), start_of(tags)
+            step.tag_vectors = without_copies(first_row(tag_vectors), tag_vectors.shape[1])
         with nogil:
-            self.begin(&step)
             step.noise = Noise(first_row(noise), noise.shape[1], noise.shape[0], next_noise)
             predictions = self.walk(&step, words, inputs, reach, first, last, first_rate, last_rate)
         return (step.space.loss.total, predictions, step.space.loss.decisions), step.noise.next

@@ -13,11 +13,11 @@ from fastvec.runtime import files, storage
 from fastvec.runtime.errors import FastvecError, InputError
 
 # fastvec's class for each of gensim's.
-KINDS = {name: name for name in ("Word2Vec", "FastText", "KeyedVectors", "FastTextKeyedVectors", "Phrases")}
+KINDS = {name: name for name in ("Word2Vec", "FastText", "Doc2Vec", "KeyedVectors", "FastTextKeyedVectors", "Phrases")}
 KINDS |= {"FrozenPhrases": "FrozenPhrases", "Phraser": "FrozenPhrases"}
 KINDS |= dict.fromkeys(("Word2VecKeyedVectors", "EuclideanKeyedVectors", "WordEmbeddingsKeyedVectors"), "KeyedVectors")
 SIDE_ARRAYS = ["vectors", "vectors_vocab", "vectors_ngrams", "vectors_lockf", "norms", "syn0", "syn1", "syn1neg"]
-SIDE_ARRAYS += ["vectors_vocab_lockf", "vectors_ngrams_lockf"]
+SIDE_ARRAYS += ["vectors_vocab_lockf", "vectors_ngrams_lockf", "vectors_docs", "vectors_docs_lockf"]
 START_BYTES = 512
 
 
@@ -92,7 +92,7 @@ def save_over(path: files.PathLike, kind: str, settings: Mapping[str, object], p
     name = files.path_name(path)
     replaces_model = files.is_local(name) and holds(name, kind)
     storage.save(path, kind, settings, parts, replace_file=replaces_model)
-    owners, suffix = ("", ".wv", ".trainables"), "npz" if name.endswith((".gz", ".bz2")) else "npy"
+    owners, suffix = ("", ".wv", ".dv", ".docvecs", ".trainables"), "npz" if name.endswith((".gz", ".bz2")) else "npy"
     for side in (f"{name}{owner}.{array}.{suffix}" for owner in owners for array in SIDE_ARRAYS if replaces_model):
         with suppress(OSError):
             Path(side).unlink()

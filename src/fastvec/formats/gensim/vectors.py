@@ -20,7 +20,7 @@ State = dict[str, Value]
 
 OWN_ATTRIBUTES = ("count", "index", "sample_int", "code", "point")  # gensim's, as against those that users set.
 SETTINGS = ["vector_size", "window", "min_count", "sg", "hs", "negative", "ns_exponent", "cbow_mean", "shrink_windows"]
-SETTINGS += ["sample", "alpha", "min_alpha", "epochs", "seed", "max_final_vocab"]
+SETTINGS += ["sample", "alpha", "min_alpha", "epochs", "seed", "max_final_vocab", "dbow_words"]
 OLDER_NAMES = {"index2word": "index_to_key", "index2entity": "index_to_key", "syn0": "vectors", "iter": "epochs"}
 OLDER_NAMES |= {"syn0_lockf": "vectors_lockf", "layer1_size": "vector_size"}
 
@@ -128,6 +128,18 @@ def read_vectors(state: State) -> Vectors:
         matrix = _matrix("vectors", state, count) if count else np.zeros((0, state["vector_size"]), np.float32)
     lockf = np.array(state.get("vectors_lockf", 1), np.float32).ravel()[: max(count, 1)]
     return Vectors(vocabulary, matrix, ngrams, given, lockf if len(lockf) else np.ones(1, np.float32))
+
+
+def read_tags(state: State) -> Vectors:
+    """A Doc2Vec's. gensim 3 has a row for every number up to the highest tag, and then those of the strings."""
+    if state.get("dm_concat"):
+        raise InputError("it concatenates its inputs (dm_concat=1), which fastvec does not do.")
+    own = merged_state(state["dv"] if "dv" in state else state["docvecs"])
+    if "key_to_index" not in own:
+        matrix = own["vectors_docs"] if "vectors_docs" in own else own["doctag_syn0"]
+        tags = [*range(min(own.get("max_rawint", -1) + 1, len(matrix))), *own.get("offset2doctag", ())]
+        own = {"index_to_key": tags, "key_to_index": {}, "vectors": matrix, "vector_size": matrix.shape[1]}
+    return read_vectors(own)
 
 
 def _are_numbers(values: Value) -> bool:

@@ -46,6 +46,8 @@ class HotRows:
         self._loads = [loads[: _leading(loads * self._periods[-1] >= LEAST_UPDATES)] for loads in job.loads]
         if job.composition:  # A thread trains composed rows of its own.
             self._loads[0] = job.loads[0][:0]
+        if job.sampler.tags:  # Tags are always trained in place.
+            self._loads[0] = self._loads[0][: 0 if job.sampler.tags.are_alone else len(job.sampler.centre_shares)]
         self.most_rows = [len(loads) for loads in self._loads]
 
     def schedules(self, epoch: int, position: int) -> list[Schedule]:

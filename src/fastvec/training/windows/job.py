@@ -54,11 +54,14 @@ class Job:
         tokens: int,
         past_epochs: int,
         composition: Composition | None = None,
+        tag_loads: Shares | None = None,
     ) -> None:
         self.sampler, self.settings, self.tree = sampler, sampler.settings, tree
         self.lockf, self.tokens, self.past_epochs = lockf, tokens, past_epochs
         centres = sampler.centre_shares
         self.loads = row_loads(sampler, centres, node_shares(tree, centres), sampler.noise.shares)
+        if sampler.tags and tag_loads is not None:  # Their rows follow the words'.
+            self.loads[0] = np.append(self.loads[0] * (not sampler.tags.are_alone), tag_loads)
         self.composition, self.sharing = composition, composition.sharing(centres) if composition else 0.0
 
     def rate(self, epoch: int, share: float) -> float:

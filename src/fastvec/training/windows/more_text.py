@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from fastvec.text.builder import Numbered
 from fastvec.text.corpus import Corpus
 from fastvec.text.new_text import read_like
 from fastvec.text.vocabulary import Vocabulary, Word
@@ -15,7 +16,8 @@ def corpus_like(corpus: Corpus, wv: KeyedVectors, workers: int) -> Corpus:
     if words != corpus.all_words:
         distinct, new_ids = Vocabulary(corpus.all_words).respelled(words)
         ids = corpus.ids if len(distinct) == len(words) else new_ids[corpus.ids]
-        corpus = Corpus.from_ids(ids, corpus.offsets, words=distinct)
+        text = Numbered(ids, corpus.offsets, corpus.document_offsets, Corpus.from_ids(ids, words=distinct).vocabulary)
+        corpus = Corpus._holding(text, [], None)._identified(corpus.document_ids)
     return read_like(corpus, wv.tokenizer, workers)
 
 

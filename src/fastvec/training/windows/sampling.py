@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from fastvec._kernels.training import sampling, sgd
 from fastvec.training import seeds
 from fastvec.training.windows.settings import Word2VecSettings
+from fastvec.training.windows.tags import PlannedTags, Tags
 
 MARGIN_TOKENS = 1 << 16  # Windows close over dropped tokens, so a part of a long sentence keeps room around it.
 # Fetching a noise word's row from memory costs more than using it, so a set serves several blocks while it is
@@ -56,6 +57,7 @@ class Plan(NamedTuple):
     last: int
     noise: NDArray[np.int32]
     age: int = 0  # The tokens that the run has passed before it.
+    tags: PlannedTags | None = None
 
 
 class Text(NamedTuple):
@@ -103,7 +105,9 @@ class Sampler:
         noise: Noise,
         longest_sentence: int,
         settings: Word2VecSettings,
+        tags: Tags | None = None,
     ) -> None:
+        self.tags = tags
         self.settings, self.noise, centres = settings, noise, counts * keep
         self.centre_shares = centres / (centres.sum() or 1)
         known = np.flatnonzero(model_ids >= 0)
@@ -111,7 +115,7 @@ class Sampler:
         self.entries[known, 0] = model_ids[known]
         self.entries[known, 1] = np.ceil(keep[model_ids[known]] * 2**31)
         window = settings.window + 1 if settings.shrink_windows else 2 * settings.window
-        self.context_size = max(1, min(window, longest_sentence - 1))
+        self.context_size = max(1, min(window, 1 if tags and tags.are_alone else longest_sentence - 1))
         self.block_inputs = self.context_size if settings.sg else 1  # Input rows that meet each output row.
 
     def plan(self, text: Text, seed: int, start: int, stop: int, age: int = 0) -> Plan:
@@ -119,12 +123,19 @@ class Sampler:
         if start == stop:
             words = np.zeros(0, np.int32)
             return Plan(words, words, words.reshape(0, 2), 0, 0, words.reshape(1, 0))
-        words, reach, first, last = sampling.plan_windows(text, start, stop, self.entries, settings, seed)
-        blocks, noise = last - first, np.zeros((1, 0), np.int32)
+        words, reach, first, last, sentence, sizes = sampling.plan_windows(
+            text, start, stop, self.entries, settings, seed
+        )
+        blocks, noise, tags = last - first, np.zeros((1, 0), np.int32), None
+        if self.tags:
+            tags = PlannedTags(self.tags.spans[sentence : sentence + len(sizes)].repeat(sizes, axis=0), *self.tags[1:3])
+            if self.tags.are_alone:
+                reach.fill(0)
         if settings.negative:
             if settings.sg:
                 context_sizes = reach[first:last, 0] + reach[first:last, 1]
+                context_sizes = context_sizes + np.diff(tags.spans[first:last])[:, 0] if tags else context_sizes
                 blocks = int(((context_sizes + (sgd.BLOCK_INPUTS - 1)) // sgd.BLOCK_INPUTS).sum())
             noise_seed = seeds.of_position(seed, start)
             noise = self.noise.sets(max(blocks, 1), settings.negative, NOISE_USES[settings.sg], noise_seed, age)
-        return Plan(words, words, reach, first, last, noise, age)
+        return Plan(words, words, reach, first, last, noise, age, tags)

@@ -38,6 +38,12 @@ class Snapshot:
     past_epochs: int = 0
     counted_tokens: int = 0  # In the text that the words were last counted in.
     ngrams: Ngrams | None = None  # With them, ``vectors`` has the words' own rows, not the composed ones.
+    tag_vectors: NDArray[np.float32] | None = None
+
+    @property
+    def extra_rows(self) -> NDArray[np.float32] | None:
+        """The inputs that follow the words' own: those of n-grams, or of tags."""
+        return self.ngrams.vectors if self.ngrams else self.tag_vectors
 
     @classmethod
     def empty(cls, settings: Word2VecSettings) -> "Snapshot":
