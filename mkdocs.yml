@@ -19,12 +19,14 @@ nav:
       - recipes/classifier.md
       - recipes/items-and-graphs.md
       - recipes/search.md
+      - recipes/corpus-questions.md
   - Guides:
       - text.md
       - tables.md
       - languages.md
       - training.md
       - subwords.md
+      - documents.md
       - language-models.md
       - scale.md
       - gpu.md

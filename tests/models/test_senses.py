@@ -79,6 +79,11 @@ def test_a_word_of_two_topics_has_two_senses_and_the_others_one(senses, text):
         senses.tag(tagged)
 
 
+def test_the_plot_names_each_sense(senses):
+    labels = {label.get_text() for label in senses.plot(["bank", "t5w1"]).axes[0].texts}
+    assert labels >= {"bank#1", "bank#2", "t5w1", *senses["bank"][1].nearest}
+
+
 @pytest.mark.parametrize(
     ("context", "name"),
     [("T1W3, bank!", "bank#2"), (["t1w3"], "bank#2"), ("t0w1", "bank#1"), ("zzz", "bank#1"), ([], "bank#1")],

@@ -25,6 +25,8 @@ def _found(
 @click.option("--text", "texts", metavar="FILE", multiple=True, help="The text or saved corpus to find senses in.")
 @options.column
 @click.option("--output", "-o", "target", metavar="FOLDER", help="Find the senses of all words, and save them here.")
+@click.option("--plot", metavar="FILE", help="Draw the senses in a .png, .svg or .pdf file.")
+@options.force
 @options.as_csv
 @options.as_json
 def senses(
@@ -33,6 +35,8 @@ def senses(
     texts: tuple[str, ...],
     column: str | int | None,
     target: str | None,
+    plot: str | None,
+    force: bool,
     as_csv: bool,
     as_json: bool,
 ) -> None:
@@ -40,6 +44,7 @@ def senses(
     output.check_format(as_json, as_csv)
     if not words and not target:
         raise InputError("Name at least one word, or a folder with --output.")
+    options.check_new_files([plot] if plot else [], force)
     if target:
         storage.check_target(target, "Senses")
     if texts:
@@ -51,3 +56,5 @@ def senses(
     if tables := [found[found.wv.find_word(word)] for word in words]:
         rows = fastvec.ResultTable((row for table in tables for row in table), tables[0].columns)
         output.print_results(rows, as_json, as_csv)
+    if plot:
+        found.plot(map(found.wv.find_word, words), plot)

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,11 +26,17 @@ from fastvec.training.windows.more_text import counts_by_model_id
 from fastvec.vectors.alignment import vectors_of
 from fastvec.vectors.keyed_vectors import KeyedVectors
 from fastvec.vectors.matrices import Floats
+from fastvec.vectors.plots import Dot, draw_dots
 from fastvec.vectors.search.cosine import cosine_topk
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 SAMPLED_CONTEXTS = 500  # Of one word.
 TASK_CONTEXTS, TASK_TOKENS = 1 << 13, 1 << 15
 NEAREST_WORDS = 8
+MOST_PLOTTED_WORDS = 20
 
 
 class Sense(NamedTuple):
@@ -156,6 +162,11 @@ class Senses(Pickled):
     def __repr__(self) -> str:
         return f"<Senses: {len(np.unique(self._owners)):,} of {len(self.wv):,} words have several>"
 
+    def _vectors_of(self, row: int) -> Floats:
+        """A word's senses among the contexts. For a word that has one, that is its own vector."""
+        centres = self._centres[slice(*self._owners.searchsorted([row, row + 1]))]
+        return centres if len(centres) else self._contexts.rows[[row]]
+
     def __getitem__(self, word: Word) -> ResultTable[Sense]:
         row = self.wv.get_index(word)
         word, own, rows = (
@@ -167,7 +178,7 @@ class Senses(Pickled):
         names = [f"{word}#{number + 1}" for number in range(own.stop - own.start)] if is_split else [word]
         is_shown = np.append(self._counts >= min(self.min_count, np.sort(self._counts)[-2]), False)
         is_shown[row] = False
-        nearest = cosine_topk(self._centres[own] if is_split else rows[[row]], rows, NEAREST_WORDS, allowed=is_shown)[1]
+        nearest = cosine_topk(self._vectors_of(row), rows, NEAREST_WORDS, allowed=is_shown)[1]
         lists = [self.wv.vocabulary.take(each).words for each in nearest]
         return ResultTable(map(Sense, names, self._shares[own].tolist() if is_split else [1.0], lists), Sense._fields)
 
@@ -245,6 +256,32 @@ class Senses(Pickled):
 
         parallel.run(mark, parallel.spans(len(text.ids), TASK_TOKENS), self.workers, tagged.append)
         return _corpus_of(tagged.finish(), [*words, *names], text, self.workers)
+
+    def plot(self, words: Iterable[Word], path: PathLike | None = None, *, ax: "Axes | None" = None) -> "Figure":
+        """Draw each sense of some words with its nearest words, as `plot_words` draws words.
+
+        Parameters
+        ----------
+        words : list of str or int
+            At most 20.
+        path : str or path, optional
+            Where to save the picture, as `.png`, `.svg` or `.pdf`.
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default a new figure is made.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+        """
+        chosen, rows, dots = plain_words(words), self._contexts.rows, []
+        checks.integer("The number of words", len(chosen), 1, MOST_PLOTTED_WORDS)
+        pairs = (
+            pair for word in chosen for pair in zip(self[word], self._vectors_of(self.wv.get_index(word)), strict=True)
+        )
+        for group, (sense, vector) in enumerate(pairs):
+            dots.append(Dot(sense.name, vector, group, True))
+            dots += [Dot(near, rows[self.wv.get_index(near)], group, False) for near in sense.nearest]
+        return draw_dots(dots, path, ax)
 
     def _state(self) -> State:
         return {name: value for name, value in vars(self).items() if name != "_contexts"}
