@@ -94,3 +94,17 @@ def test_results_stay_text_in_a_terminal_a_page_and_a_spreadsheet(tmp_path):
     assert rows.to_pandas()["word"].tolist() == ["=1+1", "<b>\x1b"]
     keyness([["a"] * 3], [["b"] * 3]).to_csv(tmp_path / "rows.csv")
     assert "\nb,-8.3" in (tmp_path / "rows.csv").read_text("utf-8-sig")
+
+
+def test_keyness_refuses_texts_that_spell_a_word_in_two_ways():
+    texts = ["Running dogs"] * 5
+    with pytest.raises(fastvec.InputError, match="stems"):
+        fastvec.keyness(texts, fastvec.Corpus.from_texts(texts, stem="english"))
+    with pytest.raises(fastvec.InputError, match="lower case"):
+        fastvec.keyness(texts, [text.split() for text in texts])
+
+
+def test_a_word_that_a_text_lacks_is_never_more_frequent_there():
+    small, large = ["tea milk"] * 50, ["tea milk"] * 5000 + ["rare"] * 3
+    assert fastvec.keyness(small, large)[-1][::2] == ("rare", 0, 3)
+    assert fastvec.keyness(large, small)[0][::2] == ("rare", 0, 0)

@@ -128,3 +128,41 @@ def test_the_commands_show_the_matching_lines(write, tmp_path, capsys):
     run("index", write("Green teas.\n\nBlack \x1b[2Jcoffee!\n"), "-o", tmp_path / "index", "--stem", "english")
     assert json.loads(run("search", tmp_path / "index", "tea", "--json"))["matches"][0]["text"] == "Green teas."
     assert run("search", tmp_path / "index", "black").endswith("  3  Black \\x1b[2Jcoffee!\n")
+
+
+def test_a_corpuss_own_stems_are_not_cut_again():
+    corpus = Corpus.from_texts(["universities agreed", "coffee houses", "cats"], stem="english")
+    index, stems = DocumentIndex(corpus, scoring="bm25"), next(iter(corpus))
+    assert index.search(stems) == index.search(["universities", "agreed"]) == index.search("universities agreed")
+    index.add([stems])
+    assert sorted(index.bag.terms) == sorted(corpus.all_words)
+
+
+@pytest.mark.parametrize("options", [{"max_df": 1}, {"max_df": 0.5}, {"vocabulary": ["a", "b"]}], ids=str)
+@pytest.mark.parametrize("is_counted", [False, True])
+def test_chosen_terms_do_not_grow(options, is_counted):
+    corpus = Corpus.from_texts(["a tea", "b tea", "tea"])
+    index = DocumentIndex(fastvec.bag_of_words(corpus, **options)) if is_counted else DocumentIndex(corpus, **options)
+    index.add(["tea c"])
+    assert sorted(index.bag.terms) == ["a", "b"]
+
+
+def test_a_filter_may_name_a_removed_id_but_no_unknown_one():
+    index = DocumentIndex(["green tea", "black tea"], scoring="bm25", ids=["a", "b"])
+    index.remove("b")
+    assert [name for name, _ in index.search("tea", allowed=["a", "b"])] == ["a"]
+    with pytest.raises(InputError, match="no document with the id 5"):
+        index.search("tea", allowed=5)
+
+
+def test_a_mask_removes_nothing():
+    index = DocumentIndex(["a tea", "b tea"])
+    with pytest.raises(fastvec.FastvecError, match="bool"):
+        index.remove([True])
+    assert len(index) == 2
+
+
+@pytest.mark.parametrize("options", [{"k1": 1.2}, {"scoring": "bm25", "sublinear_tf": True}], ids=str)
+def test_options_of_the_other_scoring_are_refused(options):
+    with pytest.raises(InputError, match="apply only with"):
+        DocumentIndex(["tea"], **options)

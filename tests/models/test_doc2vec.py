@@ -154,3 +154,13 @@ def test_gensims_model_opens_and_infers_near_its_own_vectors(texts, tmp_path):
 def test_the_transformer(texts):
     vectors = Doc2VecVectorizer(vector_size=20, sample=0, epochs=30).fit_transform(" ".join(words) for words in texts)
     assert topic_share(vectors, vectors) > 0.9
+
+
+def test_other_documents_without_tags_do_not_train_the_first_ones_vectors():
+    documents = [["green", "tea"], ["black", "tea"], ["cats"]] * 10
+    model = Doc2Vec(documents, vector_size=8, sample=0)
+    before = model.dv.vectors.copy()
+    with pytest.raises(InputError, match="no tags"):
+        model.train(documents[5:8], total_examples=3, epochs=5)
+    assert np.array_equal(model.dv.vectors, before)
+    assert np.array_equal(model.infer_vectors([TaggedDocument(["tea"], [0])]), model.infer_vectors([["tea"]]))

@@ -7,6 +7,7 @@ import pytest
 
 import fastvec
 from fastvec import FastText, FastvecError, load_facebook_model, save_facebook_model
+from fastvec.cli import main
 from tests.formats.test_fasttext import model_bytes
 
 TEXT = [["we", "drink", "tea", "</s>"], ["мы", "пьём", "чай", "tea"], ["北京", "大学", "tea"]] * 50
@@ -84,3 +85,16 @@ def test_what_the_format_cannot_hold_leaves_the_old_file(write, model, message):
 def test_a_model_that_cannot_be_trained_is_refused(write, content, message):
     with pytest.raises(FastvecError, match=message):
         load_facebook_model(write(content, "model.bin"))
+
+
+def test_the_command_drops_no_ngrams_unasked(tmp_path, capsys):
+    model = FastText(TEXT, vector_size=8, bucket=100)
+    model.save(tmp_path / "model")
+    command = ["convert", str(tmp_path / "model"), str(tmp_path / "model.bin")]
+    with pytest.raises(SystemExit):
+        main(command)
+    assert "--to fasttext" in capsys.readouterr().err
+    with pytest.raises(SystemExit) as ended:
+        main([*command, "--to", "fasttext"])
+    assert not ended.value.code
+    assert np.allclose(load_facebook_model(tmp_path / "model.bin").wv["drinks"], model.wv["drinks"], atol=1e-6)

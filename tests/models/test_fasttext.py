@@ -155,3 +155,9 @@ def test_gensims_ways_to_freeze_rows_are_refused_and_not_ignored(name):
         setattr(wv, name, np.zeros(1))
     with pytest.raises(ValueError, match="read-only"):
         getattr(wv, name)[0] = 0
+
+
+def test_a_known_word_in_capitals_is_that_word():
+    wv = fastvec.FastText(fastvec.Corpus.from_texts(["tea in France", "cars in Spain"] * 50), vector_size=8).wv
+    assert np.array_equal(wv["FRANCE"], wv["france"])
+    assert wv.most_similar("France") == wv.most_similar("france")

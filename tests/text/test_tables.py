@@ -278,3 +278,37 @@ def test_vectors_go_out_as_tables(rng, tmp_path, monkeypatch, words):
 def test_pyarrow_is_imported_only_for_a_table(write):
     code = f"import fastvec, sys; fastvec.Word2Vec(fastvec.Corpus.from_files({str(write('a b ' * 9))!r}), sample=0)"
     subprocess.run([sys.executable, "-c", f"{code}; assert 'pyarrow' not in sys.modules"], check=True)
+
+
+def test_rows_without_a_header_are_no_titles_when_their_last_cell_is_empty(write):
+    path = write("".join(f"{at},tea {at},{'note' * (at > 4)}\n" for at in range(50)), "rows.csv")
+    assert list(Corpus.from_files(path, column=2)) == [["tea", str(at)] for at in range(50)]
+
+
+@pytest.mark.parametrize("title", ["Text,,\n", "Text\n\n"])
+def test_a_title_that_is_the_columns_name(write, title):
+    path = write(title + "id,text,stars\n1,green tea,5\n2,black tea,3\n", "titled.csv")
+    assert list(Corpus.from_files(path, column="text")) == [["green", "tea"], ["black", "tea"]]
+
+
+def test_quotes_in_two_whole_rows_of_a_tsv_file_do_not_join_them(write):
+    path = write('id\ttext\n1\t"Great tea\n2\tokay\n3\tit is 12"\n4\tfine\n', "rows.tsv")
+    assert Corpus.from_files(path, column="text", id_column="id").document_ids == ["1", "2", "3", "4"]
+
+
+def test_a_lone_columns_first_cell_of_several_words_is_not_taken_for_its_name(write):
+    with pytest.raises(InputError, match="no header"):
+        Corpus.from_files(write("great coffee\nbad milk\n", "rows.csv"))
+
+
+def test_a_column_that_starts_empty_may_hold_text(write):
+    rows = [{"title": f"tea {at}", "body": "green tea" * (at > 300)} for at in range(400)]
+    for name, text in ("a.csv", pd.DataFrame(rows).to_csv(index=False)), ("a.jsonl", "\n".join(map(json.dumps, rows))):
+        with pytest.raises(InputError, match="2 hold text"):
+            Corpus.from_files(write(text, name))
+
+
+def test_json_lines_with_pythons_nan(write):
+    rows = [{"text": "green tea", "score": np.nan}, {"text": np.nan, "score": 1}, {"text": "milk", "score": np.inf}]
+    path = write("\n".join(map(json.dumps, rows)), "rows.jsonl")
+    same(Corpus.from_files(path, column="text"), Corpus.from_texts(["green tea", "", "milk"]))

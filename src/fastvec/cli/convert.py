@@ -5,10 +5,14 @@ import click
 from fastvec.cli import options
 from fastvec.cli.model_input import ModelInput, model_command
 from fastvec.formats.projector import PROJECTOR_FILES
+from fastvec.loading import load
+from fastvec.models.facebook import save_facebook_model
+from fastvec.models.fasttext import FastText
 from fastvec.runtime import files, storage
 from fastvec.runtime.errors import InputError
+from fastvec.vectors.subwords import FastTextKeyedVectors
 
-FORMATS = ("native", "text", "binary", "glove", "parquet", "projector")
+FORMATS = ("native", "text", "binary", "glove", "fasttext", "parquet", "projector")
 SUFFIXES = {".txt": "text", ".vec": "text", ".bin": "binary", ".parquet": "parquet"}
 # Whoever names one of these expects a file of that kind, and not a native folder.
 UNWRITTEN_SUFFIXES = {".csv", ".tsv", ".json", ".npy", ".npz", ".pkl"}
@@ -34,8 +38,8 @@ def _format_of(target: str, asked: str | None) -> str:
 @options.force
 @options.limit
 def convert(model: ModelInput, target: str, to: str | None, float16: bool, force: bool) -> None:
-    """Write vectors in another format: native, word2vec text or binary, GloVe text, Parquet, or TensorBoard's."""
-    to = _format_of(target, to)
+    """Write vectors in another format: native, word2vec's, GloVe's, fastText's, Parquet or TensorBoard's."""
+    is_asked, to = to is not None, _format_of(target, to)
     if float16 and to != "native":
         raise InputError(f"--float16 needs the native format, and {target} would be {to}. Name a folder instead.")
     if to == "native":
@@ -51,6 +55,13 @@ def convert(model: ModelInput, target: str, to: str | None, float16: bool, force
     elif to == "parquet":
         options.check_new_files([target], force)
         model.vectors().save_parquet(target)
+    elif to == "fasttext":
+        options.check_new_files([target], force)
+        if model.limit is not None or not isinstance(whole := load(model.path), FastText):
+            raise InputError("--to fasttext needs a whole FastText model, without --limit.")
+        save_facebook_model(whole, target)
     else:
         options.check_new_files([target], force)
-        model.vectors().save_word2vec_format(target, binary=to == "binary", write_header=to != "glove")
+        if isinstance(vectors := model.vectors(), FastTextKeyedVectors) and to == "binary" and not is_asked:
+            raise InputError(f"For {target}, choose --to fasttext, which keeps the n-grams, or --to binary.")
+        vectors.save_word2vec_format(target, binary=to == "binary", write_header=to != "glove")

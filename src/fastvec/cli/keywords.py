@@ -67,7 +67,7 @@ def keywords(
     names = corpus.document_ids or text.line_names() or range(1, len(corpus.document_offsets))
     if query:
         for asked, found in zip(query, index.search_batch(query, topn), strict=True):
-            output.print_neighbours(asked, [(names[document], score) for document, score in found], as_json, "document")
+            output.print_neighbours(asked, [(names[int(row)], score) for row, score in found], as_json, "document")
         return
     cell = functools.cache(spreadsheet_text if as_csv else lambda term: output.inert(spreadsheet_text(term)))
     writer = csv.writer(sys.stdout, lineterminator="\n")

@@ -82,6 +82,8 @@ class BagOfWords(Pickled):
     __module__ = "fastvec"
     PARTS: ClassVar = {"_terms": Terms}
 
+    _is_chosen = False  # Whether the caller named or pruned the terms.
+
     def __init__(self, terms: Terms, source: Units, binary: bool, tokenizer: Tokenizer | None, workers: int) -> None:
         self._terms, self._binary, self.tokenizer = terms, binary, tokenizer
         self.matrix: csr_array = terms.count(source, binary, np.int64, workers).to_scipy()
@@ -115,7 +117,8 @@ class BagOfWords(Pickled):
         [[2, 0, 0]]
         """
         workers = parallel.resolve_workers(workers)
-        return count_terms(self._terms, read_like(documents, self.tokenizer, workers), self._binary, workers).to_scipy()
+        corpus = read_like(documents, self.tokenizer, workers, known=self._terms.units)
+        return count_terms(self._terms, corpus, self._binary, workers).to_scipy()
 
     def __repr__(self) -> str:
         return f"<BagOfWords of {self.matrix.shape[0]:,} documents and {self.matrix.shape[1]:,} terms>"
@@ -198,4 +201,9 @@ def bag_of_words(
         order = np.arange(len(text.vocabulary)) if analyzer == "word" else source.alphabetical()
         source = source.numbered(order, rules.dropped)
         terms = pruning.learn_terms(source, rules, binary, workers, alphabetical=False)
-    return BagOfWords(terms, source, binary, text.tokenizer, workers)
+    bag = BagOfWords(terms, source, binary, text.tokenizer, workers)
+    # A whole number counts documents, and a float is a share of them, so 1 and 1.0 differ.
+    keeps_rare = min_df == 0 or (min_df == 1 and not isinstance(min_df, float))
+    keeps_all = keeps_rare and max_df == 1 and isinstance(max_df, float)
+    bag._is_chosen = vocabulary is not None or max_features is not None or not keeps_all
+    return bag

@@ -8,6 +8,7 @@ from fastvec.counts import association
 from fastvec.formats.results import ResultTable
 from fastvec.runtime import checks, parallel
 from fastvec.runtime.errors import InputError, NoWordsError
+from fastvec.text.corpus import Corpus
 from fastvec.text.new_text import Documents, read_any, read_like
 from fastvec.text.vocabulary import Vocabulary, Word
 
@@ -20,6 +21,18 @@ class Keyword(NamedTuple):
     log_ratio: float
     frequency: int
     reference_frequency: int
+
+
+def _check_alike(corpus: Corpus, reference: Corpus) -> None:
+    """Two spellings of one word would each seem to mark a text."""
+    advice = "Read the reference with tokenizer=corpus.tokenizer."
+    for one, other in (corpus, reference), (reference, corpus):
+        is_lowered = one.tokenizer is not None and one.tokenizer.lowercase
+        if is_lowered and any(isinstance(word, str) and word != word.lower() for word in other.all_words):
+            raise InputError(f"Only one of the texts is in lower case. {advice}")
+    own, theirs = (text.tokenizer.stem if text.tokenizer else None for text in (corpus, reference))
+    if theirs not in (None, own):
+        raise InputError(f"The two texts are not cut to stems alike. {advice}")
 
 
 def keyness(corpus: Documents, reference: Documents, *, min_count: int = 3) -> ResultTable[Keyword]:
@@ -44,7 +57,7 @@ def keyness(corpus: Documents, reference: Documents, *, min_count: int = 3) -> R
     Raises
     ------
     InputError
-        If a text has no words, or if only one of the two was put in lower case.
+        If a text has no words, or if only one of the two was put in lower case or cut to stems.
 
     Examples
     --------
@@ -55,11 +68,10 @@ def keyness(corpus: Documents, reference: Documents, *, min_count: int = 3) -> R
     milk  -4.988          -2.585     0          3
     """
     min_count, corpus = checks.integer("min_count", min_count), read_any(corpus)
-    own, reference = corpus.tokenizer, read_like(reference, corpus.tokenizer, parallel.resolve_workers(None))
+    reference = read_like(reference, corpus.tokenizer, parallel.resolve_workers(None), known=corpus.vocabulary)
     if not len(corpus.ids) or not len(reference.ids):
         raise NoWordsError(f"There are no words in the {'reference' if len(corpus.ids) else 'corpus'}.")
-    if own and reference.tokenizer and own.lowercase != reference.tokenizer.lowercase:
-        raise InputError("Only one of the texts is in lower case. Read the reference with tokenizer=corpus.tokenizer.")
+    _check_alike(corpus, reference)
     first = Vocabulary.unchecked(corpus.all_words, corpus.id_counts())
     second = Vocabulary.unchecked(reference.all_words, reference.id_counts())
     second = second.respelled(first.numbers_as_own(second.words))[0]
@@ -70,6 +82,8 @@ def keyness(corpus: Documents, reference: Documents, *, min_count: int = 3) -> R
     there, sizes = both.counts[listed] - here, (float(len(corpus.ids)), float(len(reference.ids)))
     scores = association.log_likelihood(here.astype(float), sizes[0], both.counts[listed].astype(float), sum(sizes))
     ratios = np.log2(np.maximum(here, ABSENT_COUNT) / sizes[0] / (np.maximum(there, ABSENT_COUNT) / sizes[1]))
+    # Beside a far larger text, half an occurrence would make a word look frequent where it is absent.
+    ratios = ratios.clip(np.where(there, -np.inf, 0), np.where(here, np.inf, 0))
     order = np.argsort(-scores, kind="stable")
     columns = (array[order].tolist() for array in (scores, ratios, here, there))
     return ResultTable(map(Keyword, both.take(listed[order]).words, *columns), Keyword._fields)

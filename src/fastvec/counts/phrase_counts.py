@@ -103,7 +103,8 @@ class PhraseCounts:
             ids, (heads, lasts, values) = self._add_words(words, counts), candidates(pairs, (0, len(words)))
             self._wait(Candidates(ids[heads], ids[lasts].astype(np.int64), values))
         else:
-            ids, self.keys, self._counts, self._matrix = np.arange(len(words)), list(words), counts, pairs
+            ids = np.arange(len(words), dtype=np.int32)
+            self.keys, self._counts, self._matrix = list(words), counts, pairs
         for first, last in parallel.balanced(corpus.offsets, TASK_TOKENS) if is_connector.any() else ():
             self._add_connected(corpus, corpus.offsets[first : last + 1], is_connector, ids)
         self.tokens += len(corpus.ids)

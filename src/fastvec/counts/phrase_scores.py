@@ -70,7 +70,7 @@ def find_phrases(counts: PhraseCounts, rule: Rule, workers: int) -> Scores:
     def score(_: int, span: tuple[int, int]) -> Scores:
         some = candidates(matrix, span, 0 if callable(rule.scoring) else rule.min_count)  # gensim asks of them all.
         passes = (scores := scores_of(some)) > rule.threshold
-        passed = counts.phrases(Candidates(*(array[passes] for array in some)))
+        passed = counts.phrases(Candidates(some.heads[passes], some.lasts[passes], some.counts[passes]))
         return dict(zip(passed, scores[passes].tolist(), strict=True))
 
     found: Scores = {}

@@ -17,7 +17,7 @@ from fastvec.runtime.files import PathLike
 from fastvec.runtime.pickling import Pickled, State
 from fastvec.text.corpus import Corpus, Sentences, as_corpus
 from fastvec.text.joining import join_phrases
-from fastvec.text.saved_phrases import load_phrases, phrase_parts
+from fastvec.text.saved_phrases import Phrase, load_phrases, phrase_parts
 from fastvec.text.tokenizer import CALLABLE, Joins
 from fastvec.text.vocabulary import Word, plain_words
 
@@ -119,7 +119,7 @@ class FrozenPhrases(Pickled):
         corpus, scores = as_corpus(sentences, self.workers, vocabulary=()), self.scores
         # A token that is spelled like a phrase is none, so here the phrases get names that no token has.
         marked = Joins(self._joins.pairs, "\0")
-        names = {marked.name(*phrase): phrase for phrase in scores}
+        names: dict[Word, Phrase] = {marked.name(*phrase): phrase for phrase in scores}
         corpus.check_ids()
         text = join_phrases(corpus.ids, corpus.offsets, corpus.document_offsets, corpus.all_words, marked, self.workers)
         return {self._joins.name(*names[word]): scores[names[word]] for word in text.words if word in names}
@@ -154,7 +154,7 @@ class FrozenPhrases(Pickled):
             text = text.tolist()
         if isinstance(text, Iterator):
             first = list(itertools.islice(text, 1))
-            text = [*first, *text] if _is_sentence(first) else itertools.chain(first, text)  # type: ignore[assignment]
+            text = [*first, *text] if _is_sentence(first) else itertools.chain(first, text)
         if isinstance(text, list | tuple) and _is_sentence(text):
             return self._current_joins()(text)
         return self.transform(text)  # type: ignore[arg-type]

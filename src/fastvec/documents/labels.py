@@ -1,21 +1,31 @@
 """What users call their documents, and the texts that they asked to keep."""
 
 from collections.abc import Iterable
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastvec.documents.collection import Growing, Rows
-from fastvec.runtime.errors import InputError
+from fastvec.runtime.errors import InputError, InputTypeError
 from fastvec.text import sources
 from fastvec.text.vocabulary import Word, plain_words
 from fastvec.vectors.search.request import Mask, allowed_mask
 
 
+def _items(given: Iterable[Word] | Word) -> list[Word]:
+    return [given] if isinstance(given, str | int | np.integer) else list(getattr(given, "tolist", lambda: given)())
+
+
+def _is_mask(items: list[Word]) -> bool:
+    return bool(items) and isinstance(items[0], bool | np.bool_)
+
+
 def _listed(ids: Iterable[Word] | Word) -> list[Word]:
-    return plain_words(
-        [ids] if isinstance(ids, str | int | np.integer) else getattr(ids, "tolist", lambda: ids)(), "ids"
-    )
+    listed = plain_words(given := _items(ids), "ids")
+    if _is_mask(given):
+        raise InputTypeError("These ids are booleans. Give the ids themselves, and not a mask.")
+    return listed
 
 
 class Labels:
@@ -72,11 +82,12 @@ class Labels:
         """From ids, or from a bool for each document that was ever added."""
         if allowed is None or self.ids is None:
             return allowed_mask(allowed, len(is_live))  # type: ignore[arg-type]
-        listed = (
-            allowed.tolist() if hasattr(allowed, "tolist") else allowed if isinstance(allowed, str) else list(allowed)
-        )  # type: ignore[arg-type]
-        is_mask = bool(listed) and isinstance(listed[0], bool | np.bool_)
-        return allowed_mask(listed if is_mask else self.rows(listed, is_live), len(is_live))
+        if _is_mask(listed := _items(cast("Iterable[Word]", allowed))):
+            return allowed_mask(np.array(listed), len(is_live))
+        if absent := set(listed) - self._rows.keys():
+            removed = absent.intersection(self.ids)
+            listed = [each for each in listed if each not in removed]
+        return allowed_mask(self.rows(listed, is_live), len(is_live))
 
 
 class Texts:

@@ -31,8 +31,6 @@ from fastvec.vectors.search.request import Mask
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-PRUNING = {"min_df": 1, "max_df": 1.0, "max_features": None}
-
 Keywords = list[tuple[Word, float]]
 Matches = list[tuple[Word, float]]
 
@@ -74,6 +72,9 @@ class DocumentIndex(Pickled):
 
     PARTS: ClassVar = {"_terms": GrowingTerms}
 
+    _texts: Texts | None
+    _bag: BagOfWords | None
+
     def __init__(
         self,
         corpus: Documents,
@@ -91,6 +92,10 @@ class DocumentIndex(Pickled):
         if isinstance(corpus, BagOfWords) and options:
             raise InputError(f"The bag of words is counted already, so {next(iter(options))} cannot apply.")
         is_bm25 = checks.choice("scoring", scoring, ("tfidf", "bm25")) == "bm25"
+        if is_bm25 and (idf, sublinear_tf) != ("log1p", False):
+            raise InputError('idf and sublinear_tf apply only with scoring="tfidf".')
+        if not is_bm25 and (k1, b) != (1.5, 0.75):
+            raise InputError('k1 and b apply only with scoring="bm25".')
         weights = Bm25(k1=k1, b=b) if is_bm25 else Tfidf(idf=idf, sublinear_tf=sublinear_tf)
         if isinstance(corpus, BagOfWords):
             bag = corpus
@@ -99,14 +104,10 @@ class DocumentIndex(Pickled):
             corpus = Corpus.from_texts(corpus, workers=workers) if are_strings else corpus
             ids = getattr(corpus, "document_ids", None) if ids is None else ids
             bag = bag_of_words(corpus, workers=workers, **options)
-        is_fixed = (
-            any(options.get(name, usual) != usual for name, usual in PRUNING.items())
-            or options.get("vocabulary") is not None
-        )
         counts, none = row_blocks.checked_counts("The bag", bag.matrix, 1), np.zeros(0, bool)
         labels = Labels(None if ids is None else [], none)
         labels.add(labels.checked_new(ids, counts.shape[0]))
-        self._start(GrowingTerms.of_bag(bag, is_fixed), counts, None, labels.ids, weights, workers)
+        self._start(GrowingTerms.of_bag(bag), counts, None, labels.ids, weights, workers)
         self._texts, self._bag = None if texts is None else Texts(), bag
         self._add_texts(self._checked_texts(texts, counts.shape[0]))
 
@@ -127,8 +128,7 @@ class DocumentIndex(Pickled):
             if isinstance(weights, Bm25)
             else TfidfRanker(collection, weights, threads)
         )
-        self._texts: Texts | None = None
-        self._bag: BagOfWords | None = None
+        self._texts = self._bag = None
 
     def __len__(self) -> int:
         return self._collection.size
@@ -274,14 +274,9 @@ class DocumentIndex(Pickled):
 
     def _set_state(self, state: State) -> None:
         if bag := state.get("bag"):  # fastvec 0.1.0 stored that, and the weighted matrix.
-            self._start(
-                GrowingTerms.of_bag(bag, True),
-                row_blocks.checked_counts("The bag", bag.matrix, 1),
-                None,
-                None,
-                state["weights"],
-                state["_workers"],
-            )
+            bag._is_chosen = True  # It did not store whether they were pruned.
+            counts = row_blocks.checked_counts("The bag", bag.matrix, 1)
+            self._start(GrowingTerms.of_bag(bag), counts, None, None, state["weights"], state["_workers"])
         else:
             self._restore(state["_terms"], state["stored"], state["weights"], state["_workers"])
 

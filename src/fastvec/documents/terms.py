@@ -24,11 +24,12 @@ class GrowingTerms(Pickled):
         self, rules: TermRules, binary: bool, tokenizer: Tokenizer | None, terms: Terms | Vocabulary, is_fixed: bool
     ) -> None:
         self.rules, self.binary, self.tokenizer, self.is_fixed = rules, binary, tokenizer, is_fixed
-        self._trie, self._names = (terms, None) if isinstance(terms, Terms) else (None, terms)
+        self._trie = terms if isinstance(terms, Terms) else None
+        self._names = None if isinstance(terms, Terms) else terms
 
     @classmethod
-    def of_bag(cls, bag: BagOfWords, is_fixed: bool) -> "GrowingTerms":
-        return cls(bag._terms.rules, bag._binary, bag.tokenizer, bag._terms, is_fixed)
+    def of_bag(cls, bag: BagOfWords) -> "GrowingTerms":
+        return cls(bag._terms.rules, bag._binary, bag.tokenizer, bag._terms, bag._is_chosen)
 
     def __len__(self) -> int:
         return self._trie.size if self._trie else len(self.names)
@@ -48,6 +49,7 @@ class GrowingTerms(Pickled):
             self.tokenizer,
             counts.to_scipy().astype(np.int64, copy=False),
         )
+        bag._is_chosen = self.is_fixed
         return bag
 
     def count(self, documents: Documents, workers: int) -> Csr:
@@ -55,7 +57,7 @@ class GrowingTerms(Pickled):
         return self._count(documents, workers, may_grow=False)[0]
 
     def _count(self, documents: Documents, workers: int, *, may_grow: bool) -> tuple[Csr, list[Word]]:
-        corpus = read_like(documents, self.tokenizer, workers)
+        corpus = read_like(documents, self.tokenizer, workers, known=self._trie.units if self._trie else self.names)
         if self._trie is not None and not may_grow:
             return count_terms(self._trie, corpus, self.binary, workers), []
         source = units_of(corpus, self.rules.analyzer, self.rules.stop_words)

@@ -62,7 +62,7 @@ class WordRows(Pickled):
             source = word_units(read_like(documents, as_written, workers))
             return source, self._rows(source.names, *filter(None, (own, Tokenizer.create(tokenizer))))
         rules = Tokenizer.create(tokenizer) if callable(tokenizer) else own
-        source = word_units(read_like(documents, rules, workers))
+        source = word_units(read_like(documents, rules, workers, known=self._vectors.vocabulary))
         return source, self._vectors.vocabulary.matching_ids(source.names)
 
     def _rows(self, words: Sequence[Word], *tokenizers: Tokenizer) -> Rows:

@@ -76,7 +76,9 @@ class ResultTable(list[Row]):
 
     def _cells(self, *, whole: bool) -> list[Sequence[str]]:
         is_cut = not whole and len(self) > 3 * SHOWN_ROWS
-        rows = [*self[:SHOWN_ROWS], ["…"] * len(self.columns), *self[-SHOWN_ROWS:]] if is_cut else self
+        rows: Sequence[Iterable[object]] = (
+            [*self[:SHOWN_ROWS], ["…"] * len(self.columns), *self[-SHOWN_ROWS:]] if is_cut else self
+        )
         return [self.columns, *(list(map(_text, row)) for row in rows)]
 
     def __str__(self) -> str:

@@ -159,10 +159,10 @@ class Doc2Vec(Word2Vec):
             A row for each document.
         """
         self._check_ready()
-        settings, corpus = (
-            self._settings(alpha=alpha, min_alpha=min_alpha, epochs=epochs),
-            read_like(documents, self.wv.tokenizer, self._threads()),
-        )
+        settings = self._settings(alpha=alpha, min_alpha=min_alpha, epochs=epochs)
+        if isinstance(documents, list | tuple):
+            documents = [each.words if hasattr(each, "tags") else each for each in documents]
+        corpus = read_like(documents, self.wv.tokenizer, self._threads(), known=self.wv.vocabulary)
         vectors = self._current_inference().vectors(
             corpus, settings.epochs, (settings.highest_rate, settings.min_alpha), self._threads()
         )
@@ -266,6 +266,11 @@ class Doc2Vec(Word2Vec):
         if self.dv.vector_size != self.vector_size or self.dv._lockf() is not None:
             raise ShapeError("dv must keep the model's vector_size, and its vectors cannot be frozen.")
         tags, counts = _tags_in(corpus)
+        if corpus.document_ids is None and len(tags) != len(self.dv):
+            raise InputError(
+                f"These {len(tags):,} documents have no tags, and the model has {len(self.dv):,}, so numbers from 0 "
+                "may belong to other documents. Give them as TaggedDocument."
+            )
         if (rows := self.dv.vocabulary.matching_ids(tags)).min(initial=0) < 0:
             raise InputError(
                 f"The tag {tags[rows.argmin()]!r:.60} has no vector. Call build_vocab with update=True first."

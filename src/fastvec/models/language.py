@@ -141,7 +141,7 @@ class LanguageModel(Pickled):
         if are_strings and (score_lines := self._line_scorer()):
             parallel.run(score_lines, sources.encoded(documents, TASK_BYTES), workers, parts.append)
             return _joined(parts)
-        corpus = read_like(documents, self.tokenizer, workers)
+        corpus = read_like(documents, self.tokenizer, workers, known=self.vocabulary)
         new_ids = marked_ids(corpus, self.vocabulary)
 
         def score(_: int, span: tuple[int, int]) -> Scored:
@@ -247,7 +247,7 @@ class LanguageModel(Pickled):
         {'<s>': 0.0, '</s>': 0.0, '<unk>': 0.0, 'we': 0.0, 'drink': 0.5, 'tea': 0.0, 'eat': 0.5}
         """
         self._check_parts()
-        corpus = read_like([context], self.tokenizer, 1)
+        corpus = read_like([context], self.tokenizer, 1, known=self.vocabulary)
         text = marked_text(corpus.ids, corpus.offsets[-2:], marked_ids(corpus, self.vocabulary))[0]
         ends_sentence = len(corpus.ids) and corpus.all_words[corpus.ids[-1]] == SPECIAL_WORDS[END]
         # The text is a separator, <s>, the words, </s> and a separator. After an end, a new sentence begins.

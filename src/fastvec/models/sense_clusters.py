@@ -65,7 +65,7 @@ def _regrouped(contexts: Floats, sums: Floats, steps: int) -> tuple[Floats, Floa
     """Spherical k-means for many words at once. Return each cluster's sum and size. A sum of zeros is no cluster."""
     exists = contexts.any(axis=2)
     for _ in range(steps):
-        scores = contexts @ units(sums).swapaxes(1, 2) - np.float32(3) * ~sums.any(axis=2)[:, None]
+        scores = contexts @ units(sums).swapaxes(1, 2) - np.float32(3) * np.expand_dims(~sums.any(axis=2), 1)
         members = np.eye(CLUSTERS, dtype=np.float32).take(scores.argmax(axis=2), axis=0)
         sums = members.swapaxes(1, 2) @ contexts
     return sums, np.einsum("wc,wck->wk", exists, members)

@@ -1,7 +1,7 @@
 """One vector for each meaning of a word. ``sense_clusters`` has the method."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -117,7 +117,7 @@ class Senses(Pickled):
 
     def _read(self, documents: Documents) -> tuple[Corpus, Ids, Offsets]:
         """The corpus, the row of each of its ids or -1, and the bounds of its documents."""
-        text = read_like(documents, self.wv.tokenizer, self.workers, for_strings="words")
+        text = read_like(documents, self.wv.tokenizer, self.workers, for_strings="words", known=self.wv.vocabulary)
         text.check_ids()
         return text, text.ids_in(self.wv.vocabulary), text.offsets[text.document_offsets]
 
@@ -166,6 +166,12 @@ class Senses(Pickled):
         """A word's senses among the contexts. For a word that has one, that is its own vector."""
         centres = self._centres[slice(*self._owners.searchsorted([row, row + 1]))]
         return centres if len(centres) else self._contexts.rows[[row]]
+
+    def __contains__(self, word: Word) -> bool:
+        return self.wv.has_index_for(word)
+
+    def __iter__(self) -> Iterator[Word]:
+        return iter(self.wv.index_to_key)
 
     def __getitem__(self, word: Word) -> ResultTable[Sense]:
         row = self.wv.get_index(word)

@@ -94,13 +94,14 @@ class Analysing(Editioned, Vectorizer):  # type: ignore[misc, valid-type]
         if self.analyzer == "char":
             return character_units([SPACES.sub(" ", document)] for document in self._preprocessed(documents))
         if self.analyzer == "char_wb":
-            texts = self._preprocessed(documents)
-            corpus = Corpus.from_texts(texts, tokenizer="whitespace", vocabulary=(), workers=workers)
+            corpus = Corpus.from_texts(
+                self._preprocessed(documents), tokenizer="whitespace", vocabulary=(), workers=workers
+            )
             return within_words(word_units(corpus))
         only_lowers = self.preprocessor is None and not self.strip_accents
         if (tokenizer := self._own_tokenizer(self.lowercase and only_lowers)) is None:
             return token_units(map(self.build_tokenizer(), self._preprocessed(documents)))
-        texts = documents if only_lowers else self._preprocessed(documents)
+        texts: Iterable[Document] = documents if only_lowers else self._preprocessed(documents)
         if (is_pattern := isinstance(tokenizer, pattern.DefaultPattern)) and tokenizer.lowercase:
             lower = pattern.with_sigmas_lowered
             texts = texts.changed_near("Σ", lower) if is_string_column(texts) else map(lower, texts)

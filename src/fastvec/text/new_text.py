@@ -47,9 +47,16 @@ def read_any(documents: Documents) -> Corpus:
 
 
 def read_like(
-    documents: Documents, tokenizer: Tokenizer | None, workers: int, for_strings: TokenizerLike = "whitespace"
+    documents: Documents,
+    tokenizer: Tokenizer | None,
+    workers: int,
+    for_strings: TokenizerLike = "whitespace",
+    known: Vocabulary | None = None,
 ) -> Corpus:
-    """Strings go through the tokeniser, or ``for_strings``. A corpus and token lists get its spellings and phrases."""
+    """Strings go through the tokeniser, or ``for_strings``. A corpus and token lists get its spellings and phrases.
+
+    A token among the model's ``known`` words is taken for a stem already.
+    """
     documents, are_strings = peek(documents)
     if are_strings:
         return Corpus.from_texts(documents, tokenizer=tokenizer or for_strings, vocabulary=(), workers=workers)
@@ -57,7 +64,9 @@ def read_like(
     if tokenizer is not None and tokenizer.respells and corpus.tokenizer != tokenizer:
         # A stem that is cut again may change.
         rules = replace(tokenizer, stem=None) if corpus.tokenizer and corpus.tokenizer.stem else tokenizer
-        corpus = corpus.respelled(list(map(rules.respell, corpus.all_words)), workers)
+        stems = known.index if known is not None and rules.stem and corpus.tokenizer is None else {}
+        spellings = [word if word in stems else rules.respell(word) for word in corpus.all_words]
+        corpus = corpus.respelled(spellings, workers)
     done = corpus.tokenizer.phrases if corpus.tokenizer else ()
     if tokenizer is not None and tokenizer.phrases[: len(done)] == done:
         for joins in tokenizer.phrases[len(done) :]:

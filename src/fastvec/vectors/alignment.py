@@ -141,7 +141,8 @@ def compare(a: object, b: object, *, topn: int | None = 50, neighbours: int = 5)
     distances = (1 - np.einsum("ij,ij->i", first @ _rotation(first, second), second, dtype=np.float64)).clip(0, 2)
     counts = [side.vocabulary.counts[ids] for side, ids in zip(sides, rows, strict=True)]
     has_counts = all(each.all() for each in counts)
-    scores = _standard_scores(distances, 1 / counts[0] + 1 / counts[1] if has_counts else rows[0] + rows[1])
+    rarity = 1 / counts[0] + 1 / counts[1] if has_counts else np.add(rows[0], rows[1], dtype=np.float64)
+    scores = _standard_scores(distances, rarity)
 
     order = np.argsort(-scores, kind="stable")[:topn]
     words = [side.vocabulary.take(ids[order]).words for side, ids in zip(sides, rows, strict=True)]

@@ -92,16 +92,16 @@ def _place(label: "Annotation", axes: "Axes", taken: list[Doubles]) -> None:
     """Move a label to the first spot within the frame where it covers no other."""
     box, scale = label.get_window_extent(), axes.figure.dpi / 72
     (x, y), others = axes.transData.transform(label.xy), np.array(taken).reshape(-1, 4)
-    choices = []
+    size, choices = np.array(box.size), []
     for across, up in OFFSETS:
         left, bottom = x + across * scale - box.width * (across < 0), y + up * scale - box.height / 2
-        corner = np.clip([left, bottom], axes.bbox.min + 1, axes.bbox.max - box.size - 1)
-        spot = np.concatenate([corner, corner + box.size])
+        corner = np.clip([left, bottom], np.add(axes.bbox.min, 1), axes.bbox.max - size - 1)
+        spot = np.concatenate([corner, corner + size])
         choices.append((((others[:, :2] < spot[2:]) & (others[:, 2:] > spot[:2])).all(axis=1).sum(), across, up, spot))
         if not choices[-1][0]:
             break
     _, across, up, spot = min(choices, key=lambda choice: choice[0])
-    label.set(position=((spot[:2] + box.size / 2 - (x, y)) / scale), horizontalalignment="center")
+    label.set(position=((spot[:2] + size / 2 - (x, y)) / scale), horizontalalignment="center")
     if label.arrow_patch:
         label.arrow_patch.set_visible(abs(across) + abs(up) > 14)
     taken.append(spot)

@@ -132,9 +132,17 @@ class FastTextKeyedVectors(KeyedVectors):
         tokenizer = self.tokenizer
         return word if tokenizer is None else spellings.respelled(tokenizer.normalise(word), tokenizer)
 
+    def get_index(self, key: Word, default: int | None = None) -> int:
+        """Find the row of a word, as `KeyedVectors` does. In a lower-case model, `France` has that of `france`."""
+        if isinstance(key, str) and key not in self.key_to_index and (word := self._spelled(key)) in self.key_to_index:
+            return self.key_to_index[word]
+        return super().get_index(key, default)
+
     def _unseen_vectors(self, words: Iterable[Word]) -> Mapping[Word, Floats]:
         spelled = {word: text for word in words if isinstance(word, str) and (text := self._spelled(word))}
         vectors = self._subwords.compose(list(spelled.values()))
+        rows = self.vocabulary.ids(list(spelled.values()))
+        vectors[rows >= 0] = self._table.matrix[rows[rows >= 0]]
         return dict(itertools.compress(zip(spelled, vectors, strict=True), np.count_nonzero(vectors, axis=1).tolist()))
 
     def get_sentence_vector(self, sentence: Iterable[Word]) -> Floats:

@@ -7,8 +7,7 @@ from typing import NamedTuple
 from fastvec.formats.gensim.files import attributes
 from fastvec.formats.gensim.unpickling import Stored, Value
 from fastvec.runtime.errors import InputError
-
-Phrase = tuple[str, ...]
+from fastvec.text.saved_phrases import Phrase
 
 SCORINGS = {"original_scorer": "default", "npmi_scorer": "npmi", "default": "default", "npmi": "npmi"}
 
@@ -37,9 +36,9 @@ def _text(value: Value) -> str:
 def read_settings(stored: Stored) -> Settings:
     state = attributes(stored)
     scoring = state.get("scoring", "default")
-    if (name := getattr(scoring, "name", scoring).rpartition(".")[2]) not in SCORINGS:
+    if (name := str(getattr(scoring, "name", scoring)).rpartition(".")[2]) not in SCORINGS:
         raise InputError(f"it has the unknown score {name!r:.60}.")
-    connectors = frozenset(map(_text, state.get("connector_words", state.get("common_terms", ()))))
+    connectors = frozenset(map(_text, state.get("connector_words") or state.get("common_terms") or ()))
     return Settings(state["min_count"], state["threshold"], SCORINGS[name], _text(state["delimiter"]), connectors)
 
 
@@ -63,7 +62,7 @@ def read_counts(stored: Stored, settings: Settings) -> Counts:
     for name, count in vocabulary.items():
         readings = list(_readings(name, settings, vocabulary)) if settings.delimiter in name else []
         phrases.update(dict.fromkeys(readings, count))
-        for word in [end for phrase in readings for end in (phrase[0], phrase[-1])] or [name]:
+        for word in [end for phrase in readings for end in (str(phrase[0]), str(phrase[-1]))] or [name]:
             words[word] = vocabulary[word]
     return Counts(words, phrases, int(state.get("corpus_word_count", 0)), len(vocabulary))
 

@@ -72,7 +72,7 @@ def _matrix(name: str, state: State, rows: int | None = None) -> Floats:
     if given.ndim != 2 or len(given) < (rows or 0):
         raise InputError(f"its {name} have the shape {given.shape}, which does not suit its words.")
     with np.errstate(over="ignore"):
-        matrix = np.require(given[:rows], np.float32, "CA")
+        matrix = np.require(given[:rows], np.float32, ["C", "A"])
     if not (np.isfinite(matrix.min(initial=0)) and np.isfinite(matrix.max(initial=0))):
         raise InputError(f"its {name} hold NaN or infinity.")
     return matrix

@@ -1,5 +1,6 @@
 """JSON Lines files. Their first rows show the columns and their types, and pyarrow parses."""
 
+import contextlib
 import itertools
 import json
 import re
@@ -14,7 +15,7 @@ from fastvec.text.tables.columns import Batch, Wanted
 SAMPLED_ROWS = 200
 
 
-def _rows(file: str, block: bytes, first_line: int) -> Iterator[tuple[int, bytes, dict[str, object]]]:
+def _rows(file: str, block: bytes, first_line: int) -> Iterator[tuple[int, dict[str, object]]]:
     for number, line in enumerate(block.splitlines(), first_line):
         if not line.strip():
             continue
@@ -25,7 +26,7 @@ def _rows(file: str, block: bytes, first_line: int) -> Iterator[tuple[int, bytes
         if not isinstance(row, dict):
             fault = f"not valid JSON ({row.msg})" if isinstance(row, json.JSONDecodeError) else "not a JSON object"
             raise InputError(f"{file}, line {number}: {fault}. JSON Lines has one whole object on each line.")
-        yield number, line, row
+        yield number, row
 
 
 def _type_of(values: list[object]) -> DataType:
@@ -49,19 +50,28 @@ def _parsed(block: bytes, schema: DataType) -> Array:
     return arrow_json.read_json(pa.BufferReader(block), reading, parsing)
 
 
-def _fault(file: str, block: bytes, first_line: int, schema: DataType, error: Exception) -> InputError:
-    """pyarrow does not say which line it refused."""
+def _parsed_by_line(file: str, block: bytes, first_line: int, schema: DataType) -> Array:
+    """pyarrow refuses the NaN that Python writes for a missing value, and does not say which line it refused."""
     import pyarrow as pa
 
-    for number, line, row in _rows(file, block, first_line):
+    lines = {}
+    for number, row in _rows(file, block, first_line):
+        cells = {name: row.get(name) for name in schema.names}
+        lines[number] = json.dumps({name: cell for name, cell in cells.items() if cell == cell}).encode()
+    with contextlib.suppress(pa.ArrowInvalid):
+        return _parsed(b"\n".join(lines.values()), schema)
+    for number, line in lines.items():
         try:
             _parsed(line, schema)
         except pa.ArrowInvalid as own:
-            if changed := re.search(r"Column\(/(.*?)(/\[\])?\) changed", str(own)):
-                value = json.dumps(row.get(changed[1]), ensure_ascii=False)
-                return InputError(f"{file}, line {number}: {changed[1]!r} is {value:.40}, unlike in the other rows.")
-            return InputError(f"{file}, line {number}: {str(own).removesuffix(' in row 0')}")
-    return InputError(f"{file}, from line {first_line}: {error}")
+            fault = str(own).removesuffix(" in row 0")
+            if changed := re.search(r"Column\(/(.*?)(/\[\])?\) changed", fault):
+                value = json.dumps(json.loads(line).get(changed[1]), ensure_ascii=False)
+                fault = f"{changed[1]!r} is {value:.40}, unlike in the other rows."
+            elif re.search(rb"\\ud[89a-f]", line):
+                fault = "its text has half of a surrogate pair, as from an emoji that was cut in two."
+            raise InputError(f"{file}, line {number}: {fault}") from None
+    raise InputError(f"{file}, from line {first_line}: these rows do not make one table.")
 
 
 def batches(file: str, blocks: Iterator[bytes], wanted: Wanted) -> Iterator[Batch]:
@@ -69,18 +79,18 @@ def batches(file: str, blocks: Iterator[bytes], wanted: Wanted) -> Iterator[Batc
     import pyarrow as pa
 
     start = next(blocks, b"")
-    if not (sample := [row for _, _, row in itertools.islice(_rows(file, start, 1), SAMPLED_ROWS)]):
+    if not (sample := [row for _, row in itertools.islice(_rows(file, start, 1), SAMPLED_ROWS)]):
         raise columns.no_rows(file)
     names = list(dict.fromkeys(itertools.chain.from_iterable(sample)))
     kinds = [_type_of([row.get(name) for row in sample]) for name in names]
-    is_filled = [any(row.get(name) for row in sample) for name in names]
+    is_filled = [len(sample) == SAMPLED_ROWS or any(row.get(name) for row in sample) for name in names]
     is_read = [arrays.is_text(kind) or arrays.is_token_lists(kind) for kind in kinds]
     text, ids = columns.positions(file, names, list(map(min, is_read, is_filled)), wanted)
     schema, line = pa.schema({names[at]: kinds[at] for at in (text, ids) if at is not None}), 1
     for block in itertools.chain([start], blocks):
         try:
             table = _parsed(block, schema)
-        except pa.ArrowInvalid as error:
-            raise _fault(file, block, line, schema, error) from None
+        except pa.ArrowInvalid:
+            table = _parsed_by_line(file, block, line, schema)
         line += files.count_lines(block)
         yield Batch(table[names[text]].combine_chunks(), None if ids is None else table[names[ids]])

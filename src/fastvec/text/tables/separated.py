@@ -46,8 +46,11 @@ def _filled(row: list[str]) -> int:
     return max((at + 1 for at, cell in enumerate(row) if cell.strip(BLANKS)), default=0)
 
 
-def _layout(sample: str, delimiter: str, name: str | None, *, has_titles: bool = True) -> Layout | None:
-    """The header is the first row that has the name, or else the first that is as full as most are."""
+def _layout(sample: str, delimiter: str, name: str | int | None, *, has_titles: bool = True) -> Layout | None:
+    """The header is the first row that has the name, or else the first that is as full as most are.
+
+    With a number for a name there is no header, and the table starts at the first row with the usual number of cells.
+    """
     reader, rows, lines = csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter), [], []
     line = 0
     for row in itertools.islice(reader, SAMPLED_ROWS):
@@ -55,15 +58,18 @@ def _layout(sample: str, delimiter: str, name: str | None, *, has_titles: bool =
             rows.append(row)
             lines.append(line)
         line = reader.line_num
-    if name is not None:
+    sizes = [len(row) if isinstance(name, int) else _filled(row) for row in rows]
+    usual = statistics.mode(reversed(sizes or [0]))  # In a tie, titles stand at the top.
+    if isinstance(name, str):
         is_header = [name.strip().lower() in (cell.strip().lower() for cell in row) for row in rows]
+        is_no_title = [has_name and size > 1 for has_name, size in zip(is_header, sizes, strict=True)]
+        is_header = is_no_title if usual > 1 and any(is_no_title) else is_header
     else:
-        usual = statistics.mode(map(_filled, reversed(rows or [[]])))  # In a tie, titles stand at the top.
-        is_header = [_filled(row) >= usual * has_titles for row in rows]
+        is_header = [size >= usual * has_titles for size in sizes]
     return Layout(delimiter, rows[(at := is_header.index(True)) :], lines[at]) if any(is_header) else None
 
 
-def _best_layout(sample: str, name: str | None) -> Layout | None:
+def _best_layout(sample: str, name: str | int | None) -> Layout | None:
     layouts = [layout for delimiter in DELIMITERS if (layout := _layout(sample, delimiter, name))]
     if layouts and (best := max(layouts, key=Layout.fit)).fit()[0]:
         return best
@@ -78,12 +84,16 @@ def _holds_text(cells: list[str]) -> bool:
 
 
 def _choose(file: str, start: bytes, wanted: Wanted) -> tuple[Layout, tuple[int, int | None]]:
-    sample, name = start.decode()[:SAMPLED_CHARACTERS], wanted.text if isinstance(wanted.text, str) else None
-    if not (layout := _best_layout(sample, name) or _best_layout(sample, None)):
+    sample = start.decode()[:SAMPLED_CHARACTERS]
+    if not (layout := _best_layout(sample, wanted.text) or _best_layout(sample, None)):
         raise columns.no_rows(file)
     names, *rows = layout.rows
     by_column = [[row[at] for row in rows if at < len(row)] for at in range(len(names))]
-    holds_text = [len(names) == 1 or _holds_text(cells) for cells in by_column]
+    goes_on = len(sample) == SAMPLED_CHARACTERS or files.count_lines(start) > SAMPLED_ROWS
+    holds_text = [
+        len(names) == 1 or _holds_text(cells) or (goes_on and bool(name) and not any(cells))  # It may, further down.
+        for name, cells in zip(names, by_column, strict=True)
+    ]
     text, ids = columns.positions(file, names, holds_text, wanted)
     if wanted.text is None and not _are_names(names, by_column, text):
         raise InputError(
@@ -96,7 +106,8 @@ def _choose(file: str, start: bytes, wanted: Wanted) -> tuple[Layout, tuple[int,
 
 def _are_names(names: list[str], by_column: list[list[str]], text: int) -> bool:
     """A first row of data would be lost if it were taken for the header."""
-    is_prose = any(len(name.split()) > LONGEST_NAME_WORDS for name in names) or names[text].endswith((".", "!", "。"))
+    most_words = LONGEST_NAME_WORDS if len(names) > 1 else 1  # One column gives no other sign.
+    is_prose = any(len(name.split()) > most_words for name in names) or names[text].endswith((".", "!", "。"))
     has_numbers = any(re.fullmatch(r"[-+]?[\d.,]+", name.strip()) for name in names)
     is_repeated = any(name and name in cells for name, cells in zip(names, by_column, strict=True))
     return not (is_prose or has_numbers or is_repeated)
@@ -127,6 +138,14 @@ def _whole_rows(file: str, blocks: Iterator[bytes], delimiter: str, line: int) -
         raise InputError(f"{file}, line {line}: this row has a quote that is never closed.")
 
 
+def _joins_whole_rows(rows: bytes, parsed: int, layout: Layout) -> bool:
+    """Whether quotes ran over lines of a TSV file although each line is a whole row. Then they belong to the text."""
+    if layout.delimiter != "\t" or b'"' not in rows or parsed >= files.count_lines(rows):
+        return False
+    tabs = [line.count(b"\t") for line in rows.splitlines() if line]
+    return parsed < len(tabs) and set(tabs) == {len(layout.rows[0]) - 1}
+
+
 def _parsed(file: str, rows: bytes, line: int, has_quoting: bool, layout: Layout) -> Array:
     import pyarrow as pa
     from pyarrow import csv as arrow_csv
@@ -143,7 +162,10 @@ def _parsed(file: str, rows: bytes, line: int, has_quoting: bool, layout: Layout
     parsing.invalid_row_handler = on_uneven_row
     converting = arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False)
     try:
-        return arrow_csv.read_csv(pa.BufferReader(rows), reading, parsing, converting)
+        table = arrow_csv.read_csv(pa.BufferReader(rows), reading, parsing, converting)
+        if has_quoting and _joins_whole_rows(rows, len(table), layout):
+            return _parsed(file, rows, line, False, layout)
+        return table
     except pa.ArrowInvalid as error:
         if not broken:
             raise InputError(f"{file}, from line {line}: {error}") from None

@@ -52,10 +52,8 @@ class Inference:
                 spans[:, 1] = 1
                 if self._is_alone:
                     plan.reach.fill(0)
-                done = first * size + start, first * size + stop
-                trainer.train(
-                    plan._replace(tags=PlannedTags(spans, ONE_TAG, vector)), *(first_rate + slope * at for at in done)
-                )
+                before, after = (first_rate + slope * (first * size + at) for at in (start, stop))
+                trainer.train(plan._replace(tags=PlannedTags(spans, ONE_TAG, vector)), before, after)
 
     def vectors(self, corpus: Corpus, epochs: int, rates: tuple[float, float], workers: int) -> NDArray[np.float32]:
         """A document without a known word gets zeros."""

@@ -18,7 +18,7 @@ def corpus_like(corpus: Corpus, wv: KeyedVectors, workers: int) -> Corpus:
         ids = corpus.ids if len(distinct) == len(words) else new_ids[corpus.ids]
         text = Numbered(ids, corpus.offsets, corpus.document_offsets, Corpus.from_ids(ids, words=distinct).vocabulary)
         corpus = Corpus._holding(text, [], None)._identified(corpus.document_ids)
-    return read_like(corpus, wv.tokenizer, workers)
+    return read_like(corpus, wv.tokenizer, workers, known=wv.vocabulary)
 
 
 def context_like(context: list[Word], wv: KeyedVectors) -> list[Word]:

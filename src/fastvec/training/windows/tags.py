@@ -27,7 +27,7 @@ class Tags(NamedTuple):
         """For each tag, the share of the tokens that it stands with."""
         lengths, changes = np.diff(offsets) / max(offsets[-1], 1), np.zeros(len(self.rows) + 1)
         np.add.at(changes, self.spans, lengths[:, None] * [1, -1])
-        return np.bincount(self.rows, changes.cumsum()[:-1].clip(0))
+        return np.bincount(self.rows, changes.cumsum()[:-1].clip(0)).astype(np.float64, copy=False)
 
 
 class PlannedTags(NamedTuple):
