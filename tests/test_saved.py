@@ -31,7 +31,16 @@ def values_of(loaded):
     if isinstance(loaded, fastvec.CosineIndex):
         scores, ids = loaded.search([1, 2])
         values |= {"numbers": scores.tolist(), "ids": [*ids.tolist(), loaded.next_id]}
-    if isinstance(loaded, fastvec.Tfidf):
+    if isinstance(loaded, fastvec.Doc2Vec):
+        values |= {"tags": loaded.dv.index_to_key, "numbers": [*values["numbers"], *loaded.dv.vectors.ravel().tolist()]}
+    if isinstance(loaded, fastvec.Senses):
+        values["senses"] = [[sense.name, round(sense.share, 3)] for sense in loaded["tea"]]
+    if isinstance(loaded, fastvec.DocumentIndex):
+        ids, scores = zip(*loaded.search("green teas"), strict=True)
+        values |= {"ids": list(ids), "numbers": list(scores), "text": loaded.text(ids[0])}
+    if isinstance(loaded, fastvec.FrozenPhrases):
+        values["joined"] = loaded[["new", "york", "tea"]]
+    if isinstance(loaded, fastvec.Tfidf | fastvec.Bm25):
         values["numbers"] = loaded.transform([[1, 2, 3]]).data.tolist()
     if isinstance(loaded, fastvec.Phrases):
         values["words"] = loaded.export_phrases()

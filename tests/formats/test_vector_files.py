@@ -6,7 +6,7 @@ import pickle
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
@@ -95,9 +95,15 @@ values = st.floats(width=32, allow_nan=False, allow_infinity=False)
 )
 @given(st.lists(words, min_size=4, max_size=4, unique=True), arrays(np.float32, (4, 3), elements=values))
 def test_every_format_gives_back_the_same_bits(tmp_path, name, options, words, matrix):
+    assume("write_header" not in options or "\t" not in words[0])
     KeyedVectors.from_matrix(words, matrix).save_word2vec_format(tmp_path / name, **options)
     loaded = load(tmp_path / name, binary=options.get("binary"))
     assert (loaded.index_to_key, loaded.vectors.tobytes()) == (words, matrix.tobytes())
+
+
+def test_a_first_word_that_looks_like_columns_needs_a_header(tmp_path):
+    with pytest.raises(InputError, match="holds a tab"):
+        KeyedVectors.from_matrix(["a\t0"], [[1.0]]).save_word2vec_format(tmp_path / "v", write_header=False)
 
 
 @pytest.mark.parametrize("options", [{}, {"binary": True}, {"write_header": False}])
@@ -132,7 +138,7 @@ def test_a_file_of_many_blocks_is_recognised_and_read(tmp_path, rng, monkeypatch
         (binary() + b"c 12345678", "goes on after"),
         (binary(rows=[[1, 2], [3, np.inf]]), "vector 2: NaN or infinity"),
         (binary(words=["a", b"caf\xc3"]), "vector 2: .*unicode_errors="),
-        (pickle.dumps({}), "pickle.*save_word2vec_format"),
+        (pickle.dumps({}), "pickle.*fastvec.load"),
     ],
 )
 def test_bad_files(write, text, message):

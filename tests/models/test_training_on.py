@@ -94,8 +94,7 @@ def test_gensims_options_are_accepted_or_refused(drinks):
         "we",
         "tea",
     ]
-    with pytest.raises(InputError, match="max_final_vocab"):
-        Word2Vec(max_vocab_size=10)
+    assert len(Word2Vec(drinks, max_vocab_size=10, sample=0).wv) <= 10
     with pytest.raises(TypeError, match="'size'"):
         Word2Vec(size=10)
 

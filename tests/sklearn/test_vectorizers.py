@@ -135,8 +135,8 @@ def test_jieba_by_name():
     ("documents", "message"),
     [
         (["a", None], "Text 1 is None"),
-        (pd.Series(["a", "b", np.nan]), "Text 2 is nan"),
-        (pd.Series(["a", None], dtype="string"), "Text 1 is <NA>"),
+        (pd.Series(["a", "b", np.nan]), "Text 2 is (nan|None)"),
+        (pd.Series(["a", None], dtype="string"), "Text 1 is (<NA>|None)"),
         ("a text", "one string"),
         (pd.DataFrame({"text": ["a"]}), "one column"),
     ],

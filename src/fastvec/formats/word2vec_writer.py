@@ -26,6 +26,8 @@ def write_vectors(
     if binary and not header:
         raise InputError("A binary file cannot be read without its header.")
     texts = writable_words(words)
+    if not header and texts and "\t" in texts[0]:
+        raise InputError(f"The first word, {texts[0]!r:.60}, holds a tab, so the file needs a header to be read back.")
 
     def formatted(_: int, span: tuple[int, int]) -> bytes:
         rows, block = dense_float32(vectors[order[slice(*span)]]), texts[slice(*span)]
