@@ -28,21 +28,21 @@ def commands(inputs):
 def _table():
     """The tool, method, seconds, analogies and MEN of each row."""
     section = (DOCS / "benchmarks.md").read_text("utf-8").split("## Which method")[1].split("\n## ")[0]
-    rows = re.findall(r"^\| (\w+) \| (.+?) \| ([\d.]+) s \|.*?\| ([\d.]+) % \| ([\d.]+) \|", section, re.MULTILINE)
+    rows = re.findall(r"^\| (\w+) \| (.+?) \| ([\d.]+) s \| ([\d.]+) % \| ([\d.]+) \|", section, re.MULTILINE)
     return [(tool, method, *map(float, figures)) for tool, method, *figures in rows]
 
 
 def draw(path):
     from matplotlib.figure import Figure
 
-    figure, rows = Figure(figsize=(12, 5), layout="constrained"), _table()
+    figure, rows = Figure(figsize=(11, 4), layout="constrained"), _table()
     for axes, column, label in zip(figure.subplots(1, 2), (4, 3), ("MEN", "Analogies, %"), strict=True):
         for tool in dict.fromkeys(row[0] for row in rows):
             own = [row for row in rows if row[0] == tool]
             axes.scatter([row[2] for row in own], [row[column] for row in own], label=tool)
         for row in rows:
             axes.annotate(row[1], (row[2], row[column]), (4, 3), textcoords="offset points", fontsize=8)
-        axes.set(xscale="log", xlabel="Seconds on two cores", ylabel=label, xlim=(3, 3000))
+        axes.set(xscale="log", xlabel="Seconds on two cores", ylabel=label, xlim=(10, 300))
         axes.legend(loc="lower right")
     figure.savefig(path, dpi=90)
 

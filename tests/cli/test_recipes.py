@@ -8,10 +8,10 @@ TREE = {"sg": True, "hs": True, "negative": 0}
 
 
 @pytest.mark.parametrize(
-    ("tokens", "alpha", "sample"), [(0, 0.07, 1e-3), (2_000_000, 0.0531, 5e-4), (10**9, 0.035, 6e-5)]
+    ("tokens", "alpha", "sample"), [(0, 0.05, 1e-3), (2_000_000, 0.0365, 5e-4), (10**9, 0.025, 5e-5)]
 )
 def test_a_smaller_text_gets_a_higher_rate_and_is_thinned_less(tokens, alpha, sample):
-    expected = TREE | {"window": 5, "epochs": 5, "alpha": alpha, "sample": sample}
+    expected = TREE | {"window": 5, "epochs": 6, "alpha": alpha, "sample": sample}
     assert recipes.with_recipe("skipgram", TREE, tokens) == expected
 
 

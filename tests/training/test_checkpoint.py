@@ -138,5 +138,5 @@ def test_the_command_resumes_after_each_kind_of_signal(drinks, write, tmp_path, 
         assert (ended.returncode, ended.stderr.strip()) == (status, b"")
         states.append(max(folder.glob("state-*")).name)
     assert states[:2] == ["state-1", "state-2"]
-    unbroken = Word2Vec(drinks, sg=1, hs=1, negative=0, deterministic=True, epochs=5, alpha=0.07)
+    unbroken = Word2Vec(drinks, sg=1, hs=1, negative=0, deterministic=True, epochs=6, alpha=0.05)
     np.testing.assert_array_equal(fastvec.load(tmp_path / "model").wv.vectors, unbroken.wv.vectors)

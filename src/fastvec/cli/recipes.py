@@ -23,7 +23,7 @@ class Recipe(NamedTuple):
 
 # By the method, and by whether it trains the Huffman tree.
 RECIPES = {
-    ("skipgram", True): Recipe(window=5, epochs=5, alpha=0.035, sample=6e-5),
+    ("skipgram", True): Recipe(window=5, epochs=6, alpha=0.025, sample=5e-5),
     ("skipgram", False): Recipe(window=8, epochs=5, alpha=0.05, sample=5e-5),
     ("cbow", True): Recipe(window=10, epochs=5, alpha=0.04, sample=1e-4),
     ("cbow", False): Recipe(window=10, epochs=5, alpha=0.07, sample=1e-4),

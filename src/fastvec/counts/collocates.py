@@ -82,6 +82,8 @@ def _examples(
             for word, start, stop, end in np.transpose([ids[found], *spans, ends]).tolist():
                 lines[word].append(" ".join([str(words[each]) for each in ids[start:stop].tolist()]))
                 free_from[word] = end if len(lines[word]) < count else len(ids)
+        if free_from.min() == len(ids):
+            break
     return list(lines.values())
 
 
