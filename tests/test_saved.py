@@ -38,7 +38,7 @@ def values_of(loaded):
     if isinstance(loaded, fastvec.DocumentIndex):
         ids, scores = zip(*loaded.search("green teas"), strict=True)
         values |= {"ids": list(ids), "numbers": list(scores), "text": loaded.text(ids[0])}
-    if isinstance(loaded, fastvec.FrozenPhrases):
+    if type(loaded) is fastvec.FrozenPhrases:
         values["joined"] = loaded[["new", "york", "tea"]]
     if isinstance(loaded, fastvec.Tfidf | fastvec.Bm25):
         values["numbers"] = loaded.transform([[1, 2, 3]]).data.tolist()

@@ -73,7 +73,8 @@ def test_keyness_has_nltks_log_likelihood_and_turns_round(first, second):
             NLTK["loglikelihood"](count, (sizes[0], count + other), sum(sizes)), abs=1e-9
         )
         assert score * (count * sizes[1] - other * sizes[0]) >= 0
-        assert ratio == pytest.approx(math.log2((count or 0.5) / sizes[0] * sizes[1] / (other or 0.5)))
+        hardie = math.log2((count or 0.5) / sizes[0] * sizes[1] / (other or 0.5))
+        assert ratio == pytest.approx(hardie if count and other else max(hardie, 0) if count else min(hardie, 0))
     turned = {row.word: -row.log_likelihood for row in keyness(second, first, min_count=1)}
     assert turned == pytest.approx({row.word: row.log_likelihood for row in rows})
 

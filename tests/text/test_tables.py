@@ -311,4 +311,5 @@ def test_a_column_that_starts_empty_may_hold_text(write):
 def test_json_lines_with_pythons_nan(write):
     rows = [{"text": "green tea", "score": np.nan}, {"text": np.nan, "score": 1}, {"text": "milk", "score": np.inf}]
     path = write("\n".join(map(json.dumps, rows)), "rows.jsonl")
-    same(Corpus.from_files(path, column="text"), Corpus.from_texts(["green tea", "", "milk"]))
+    with pytest.warns(UserWarning, match="no text in 1 of its 3 rows"):
+        same(Corpus.from_files(path, column="text"), Corpus.from_texts(["green tea", "", "milk"]))

@@ -17,7 +17,7 @@ from fastvec.text.vocabulary import Word, plain_words
 
 MEASURES = {"pmi": association.pmi, "loglikelihood": association.log_likelihood, "tscore": association.t_score}
 NAMES = ("logdice", *MEASURES)
-TASK_TOKENS = 1 << 22
+TASK_TOKENS = 1 << 18
 MARGIN = 2  # Words of an example on each side of its pair.
 
 Places = NDArray[np.int64]
