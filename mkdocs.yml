@@ -29,7 +29,6 @@ nav:
       - documents.md
       - language-models.md
       - scale.md
-      - gpu.md
       - gensim.md
       - scikit-learn.md
   - API reference:

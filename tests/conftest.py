@@ -11,7 +11,6 @@ from hypothesis import HealthCheck, settings
 
 import fastvec
 from fastvec import _kernels
-from fastvec.runtime import gpu
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell starts background jobs with Ctrl-C ignored.
 
@@ -32,22 +31,6 @@ def isa(request, monkeypatch):
 def float_isa(request, monkeypatch):
     """The same, without the sets that differ in their integer instructions alone."""
     monkeypatch.setattr(_kernels, "isa", request.param)
-
-
-@pytest.fixture
-def cupy():
-    """Skips a test, with the reason, where there is no GPU to run it on."""
-    try:
-        gpu.current_device()
-    except (fastvec.MissingExtraError, fastvec.DeviceError) as error:
-        pytest.skip(f"no GPU: {error}")
-    return gpu.cupy()
-
-
-@pytest.fixture(params=["newest", "portable"])
-def cuda_isa(request, cupy, monkeypatch):
-    """Runs a test with the card's own instructions, and with those that older cards are limited to."""
-    monkeypatch.setattr(gpu, "PORTABLE", request.param == "portable")
 
 
 @pytest.fixture(autouse=True)

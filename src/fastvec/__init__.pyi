@@ -31,7 +31,6 @@ from .models.nnlm import NNLM as NNLM
 from .models.ppmi_svd import PpmiSvd as PpmiSvd
 from .models.senses import Senses as Senses
 from .models.word2vec import Word2Vec as Word2Vec
-from .runtime.errors import DeviceError as DeviceError
 from .runtime.errors import DivergenceError as DivergenceError
 from .runtime.errors import EmptyListError as EmptyListError
 from .runtime.errors import FastvecError as FastvecError

@@ -70,7 +70,7 @@ def _model_options(method: str, loss: str | None, text: TextInput, given: dict[s
 @click.option("--min-alpha", type=float, help="word2vec: the last rate.")
 @click.option("--cbow-mean/--cbow-sum", default=None, help="How CBOW pools its context.")
 @click.option("--deterministic", is_flag=True, default=None, help="word2vec: the same bits on any threads.")
-@click.option("--backend", help="word2vec and fasttext: cpu, ray or cuda.")
+@click.option("--backend", help="word2vec and fasttext: cpu or ray.")
 @click.option("--min-n", type=int, help="fasttext: characters in the shortest n-grams. By default 3.")
 @click.option("--max-n", type=int, help="fasttext: characters in the longest n-grams. By default 6.")
 @click.option("--bucket", type=int, help="fasttext: buckets that n-grams are hashed into. By default 2000000.")

@@ -98,8 +98,8 @@ class Word2Vec(VectorModel):
         A folder in which the run is saved as it goes. After any kind of stop, the same call resumes it.
     checkpoint_interval : float
         The seconds between two checkpoints within an epoch.
-    backend : {"cpu", "ray", "cuda"}
-        Train on this machine's threads, on a Ray cluster, or on a GPU.
+    backend : {"cpu", "ray"}
+        Train on this machine's threads, or on a Ray cluster.
     progress : bool, optional
         Show a progress bar. By default there is one only on a terminal.
     **gensim_options

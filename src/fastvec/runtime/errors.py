@@ -236,16 +236,6 @@ class MissingExtraError(FastvecError, ImportError):
     """
 
 
-class DeviceError(FastvecError, RuntimeError):
-    """There is no GPU that `backend="cuda"` can use. This is also a `RuntimeError`.
-
-    Examples
-    --------
-    >>> issubclass(fastvec.DeviceError, RuntimeError)
-    True
-    """
-
-
 def import_extra(module: str, extra: str) -> ModuleType:
     """Import an optional dependency, or say how to install it."""
     try:

@@ -1,20 +1,19 @@
-"""Chooses where word2vec's family trains: on threads, in deterministic rounds, on Ray, or on a GPU."""
+"""Chooses where word2vec's family trains: on threads, in deterministic rounds, or on Ray."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Protocol
 
-from fastvec.runtime import checks, gpu, parallel
-from fastvec.runtime.errors import InputError, import_extra
+from fastvec.runtime import checks, parallel
+from fastvec.runtime.errors import import_extra
 from fastvec.text.corpus import Corpus
 from fastvec.training.run_state import Epoch
 from fastvec.training.windows import cluster, ray_connection, rounds
-from fastvec.training.windows.cuda.backend import CudaBackend
 from fastvec.training.windows.job import Job, Weights
 from fastvec.training.windows.threads import ThreadsBackend
 
-BACKENDS = ("cpu", "ray", "cuda")
+BACKENDS = ("cpu", "ray")
 
 
 class Backend(Protocol):
@@ -33,11 +32,7 @@ class BackendChoice:
     def create(cls, backend: str, deterministic: bool, workers: int | None, tokens: int = 0) -> "BackendChoice":
         """Without the corpus's ``tokens``, rounds have the fewest partitions, as they always had in fastvec 0.1.0."""
         deterministic = checks.flag("deterministic", deterministic)
-        if checks.choice("backend", backend, BACKENDS) == "cuda":
-            if deterministic:
-                raise InputError('A GPU updates rows in no fixed order. Use backend="cpu" with deterministic=True.')
-            gpu.current_device()
-        if backend != "ray":
+        if checks.choice("backend", backend, BACKENDS) != "ray":
             partitions = rounds.partitions_for(tokens) if deterministic else 0
             return cls(backend, deterministic, parallel.resolve_workers(workers), partitions)
         import_extra("ray", "ray")
@@ -52,8 +47,6 @@ class BackendChoice:
                 cluster.backend(ray, job, corpus, weights, self.partitions) as actors,
             ):
                 yield actors
-        elif self.backend == "cuda":
-            yield CudaBackend(job, corpus, weights)
         elif self.deterministic:
             yield rounds.RoundsBackend(job, corpus, weights, self.partitions, self.workers)
         else:

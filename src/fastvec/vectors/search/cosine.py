@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastvec.runtime import checks, gpu, machine, parallel, storage
+from fastvec.runtime import checks, machine, parallel, storage
 from fastvec.runtime.errors import InputError, InputTypeError
 from fastvec.runtime.files import PathLike
 from fastvec.runtime.pickling import Pickled, State
-from fastvec.runtime.sparse import MAX_INDEX, is_sparse
+from fastvec.runtime.sparse import MAX_INDEX
 from fastvec.vectors import matrices
 from fastvec.vectors.matrices import Ids, MatrixLike
 from fastvec.vectors.search.dense_index import DenseIndex
@@ -42,8 +42,6 @@ class CosineIndex(Pickled):
     metric : {"cosine", "dot"}
         Whether the score of a query and a row is their cosine or their dot product. Dot products are exact too, but
         slower to search if a few rows are far longer than all the others.
-    backend : {"cpu", "cuda"}
-        With `"cuda"`, dense vectors are also copied to the current GPU, and searched there with the same results.
         A saved or pickled index does not keep this.
     workers : int, optional
         The number of threads that prepare dense vectors. By default, every core that the process may use.
@@ -52,8 +50,6 @@ class CosineIndex(Pickled):
     ------
     InputError
         If `vectors` is not a matrix of finite numbers, or the metric is unknown.
-    DeviceError
-        If there is no GPU for `backend="cuda"`.
 
     Examples
     --------
@@ -68,15 +64,12 @@ class CosineIndex(Pickled):
 
     __module__ = "fastvec"
 
-    def __init__(
-        self, vectors: MatrixLike, *, metric: str = "cosine", backend: str = "cpu", workers: int | None = None
-    ) -> None:
-        device = _device_for(backend, vectors)
+    def __init__(self, vectors: MatrixLike, *, metric: str = "cosine", workers: int | None = None) -> None:
         rows = build_index(vectors, checks.choice("metric", metric, METRICS), copy=not _is_mapped_read_only(vectors))
-        self._start(Segments.create(rows), workers, device)
+        self._start(Segments.create(rows), workers)
 
-    def _start(self, segments: Segments, workers: int | None, device: gpu.Device | None) -> None:
-        self._workers, self._device = workers, device
+    def _start(self, segments: Segments, workers: int | None) -> None:
+        self._workers = workers
         self._lock = threading.Lock()  # Changes take the lock. Searches need none.
         self._publish(segments)
 
@@ -85,10 +78,7 @@ class CosineIndex(Pickled):
         workers = parallel.resolve_workers(self._workers)
         for rows in segments.dense_parts():
             rows.is_reused = True
-            if self._device is None:
-                rows.prepare(workers)
-            else:
-                rows.copy_to(self._device, workers)
+            rows.prepare(workers)
         self._segments = segments
 
     def __len__(self) -> int:
@@ -113,9 +103,9 @@ class CosineIndex(Pickled):
         state = {"vectors": vectors, "metric": segments.metric}  # Codes suit one instruction set alone.
         return state if len(ids) == segments.next_id else state | {"ids": ids, "next_id": segments.next_id}
 
-    def _set_state(self, state: State, device: gpu.Device | None = None) -> None:
+    def _set_state(self, state: State) -> None:
         rows = build_index(state["vectors"], checks.choice("metric", state["metric"], METRICS))
-        self._start(Segments.create(rows, state.get("ids"), state.get("next_id", 0)), None, device)
+        self._start(Segments.create(rows, state.get("ids"), state.get("next_id", 0)), None)
 
     def add(self, vectors: MatrixLike) -> Ids:
         """Add rows. On average that takes time by their number, and not by the size of the index.
@@ -196,7 +186,7 @@ class CosineIndex(Pickled):
         storage.save(path, "CosineIndex", settings | {"next_id": segments.next_id}, saved_parts(vectors) | {"ids": ids})
 
     @classmethod
-    def load(cls, path: PathLike, *, backend: str = "cpu") -> "CosineIndex":
+    def load(cls, path: PathLike) -> "CosineIndex":
         """Open a saved index by memory map. Nothing that is done with it changes a file.
 
         The rows are read once, to check them against their checksum and to prepare them, but they are not copied.
@@ -205,19 +195,16 @@ class CosineIndex(Pickled):
         ----------
         path : str or path
             The folder that `save` wrote.
-        backend : {"cpu", "cuda"}
-            Where the index is searched.
 
         Returns
         -------
         CosineIndex
         """
-        index, device = cls.__new__(cls), _device_for(backend)
+        index = cls.__new__(cls)
         with storage.opened(path, "CosineIndex", verify=True) as saved:
-            storage.require(saved, device is None or saved.has("vectors"), "the dense vectors that a GPU searches")
             count, width = saved.settings["rows"], saved.settings["vector_size"]
             arrays = {"vectors": load_matrix(saved, (count, width)), "ids": saved.array("ids", np.int64, count)}
-            index._set_state(saved.settings | arrays, device)
+            index._set_state(saved.settings | arrays)
         return index
 
     def search(
@@ -306,14 +293,6 @@ class CosineIndex(Pickled):
         """
         segments = self._segments
         return segments.above(queries, threshold, workers, allowed_mask(allowed, segments.next_id)).to_scipy()
-
-
-def _device_for(backend: str, vectors: MatrixLike = ()) -> gpu.Device | None:
-    if checks.choice("backend", backend, ("cpu", "cuda")) == "cpu":
-        return None
-    if is_sparse(vectors):
-        raise InputError('backend="cuda" searches dense vectors. Use backend="cpu" for sparse ones.')
-    return gpu.current_device()
 
 
 def _is_mapped_read_only(vectors: object) -> bool:

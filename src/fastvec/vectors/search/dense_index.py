@@ -18,12 +18,11 @@ from collections.abc import Iterable
 import numpy as np
 
 from fastvec._kernels.search import topk
-from fastvec.runtime import gpu, machine, parallel
+from fastvec.runtime import machine, parallel
 from fastvec.runtime.errors import InputError
 from fastvec.vectors import matrices
 from fastvec.vectors.matrices import Floats, Ids, Rows
 from fastvec.vectors.search import metrics, rotation, thread_tasks
-from fastvec.vectors.search.cuda_rows import CudaRows
 from fastvec.vectors.search.request import Request
 
 MAX_SCREENED_SHARE = 0.3  # Where k is more than this share of the rows, most of them would be rescored anyway.
@@ -60,7 +59,6 @@ class DenseIndex:
         self._rotated: tuple[topk.RotatedCodes, float] | None = None  # With the pass rate up to which they gain.
         self._queries_so_far, self._has_tried_rotating = 0.0, False
         self._lock = threading.Lock()
-        self.on_gpu: CudaRows | None = None  # If they are there, searches take none of the ways here.
 
     def _not_finite(self, row: int) -> InputError:
         return matrices.not_finite("vectors", row if self._source_ids is None else int(self._source_ids[row]))
@@ -83,11 +81,6 @@ class DenseIndex:
 
             parallel.run(work, self._tasks(), parallel.resolve_workers(workers))
             self._has_scales, self._codes = True, codes
-
-    def copy_to(self, device: gpu.Device, workers: int) -> None:
-        if not self.on_gpu:
-            self.prepare(workers, encode=False)
-            self.on_gpu = CudaRows(device, self.vectors, self._scales, self.max_norm)
 
     def _tasks(self) -> Iterable[tuple[int, int]]:
         count, width = self.shape

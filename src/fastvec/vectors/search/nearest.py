@@ -70,9 +70,7 @@ def top_k(
         return scores, kept.ids[places]
 
     scores, ids = np.empty((count, k), np.float32), np.empty((count, k), np.int64)
-    if count and k and index.on_gpu:
-        index.on_gpu.top_k(request, scores, ids)
-    elif count and k:
+    if count and k:
         cost = index.prepare_for(request, workers)
         if thread_tasks.is_one_task(count, cost):
             _search_range(index, request, 0, rows, scores, ids)

@@ -22,8 +22,6 @@ COMMON_SHARE = 1 / 16  # A term is common if more than this share of the rows ha
 class SparseIndex:
     """Rows that nobody changes. Everything is prepared at once."""
 
-    on_gpu = None
-
     def __init__(self, rows: Csr, metric: str) -> None:
         self._rows, self.shape, self.metric = rows, rows.shape, metric
         count, width = rows.shape

@@ -24,7 +24,7 @@ MIN_SPARSE_QUERIES, MIN_SPARSE_COST = 16, 2e6
 def gathering_pays(index: DenseIndex | SparseIndex, request: Request) -> bool:
     assert request.allowed
     count, share = len(request.scales), len(request.allowed.ids) / max(request.rows, 1)
-    if share > MAX_GATHERED_SHARE or index.on_gpu:
+    if share > MAX_GATHERED_SHARE:
         return False
     if isinstance(index, SparseIndex):
         return count >= MIN_SPARSE_QUERIES and index.prepare_for(request, 1) >= MIN_SPARSE_COST

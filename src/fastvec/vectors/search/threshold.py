@@ -3,7 +3,6 @@
 import math
 import threading
 from collections.abc import Iterator
-from contextlib import closing
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +11,6 @@ from fastvec.runtime import checks, machine, parallel
 from fastvec.runtime.sparse import Csr
 from fastvec.vectors.matrices import Ids, MatrixLike
 from fastvec.vectors.search import metrics, subsets, thread_tasks
-from fastvec.vectors.search.cuda_rows import CudaRows
 from fastvec.vectors.search.nearest import Index, converted, start_search
 from fastvec.vectors.search.request import Allowed, Mask, Request
 
@@ -47,7 +45,7 @@ def above(
         _require_memory(_estimated_pairs(index, queries, count, threshold, ids) / (1 + later_only))
     if not count or not rows:
         return _joined([], count, rows)
-    parts = _find_on_gpu(index.on_gpu, request) if index.on_gpu else _find(index, request, workers, later_only)
+    parts = _find(index, request, workers, later_only)
     return _joined(parts, count, rows)
 
 
@@ -106,15 +104,6 @@ def _find(index: Index, request: Request, workers: int, later_only: bool) -> lis
         return first, pairs.take(np.argsort(pairs["query"].astype(np.uint16), kind="stable"))
 
     parallel.run(work, tasks(), workers, parts.append)
-    return parts
-
-
-def _find_on_gpu(rows: CudaRows, request: Request) -> list[Part]:
-    parts, total = [], 0
-    with closing(rows.above(request)) as found:
-        for part in found:
-            parts.append(part)
-            _require_memory(total := total + len(part[1]))
     return parts
 
 
