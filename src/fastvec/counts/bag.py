@@ -202,8 +202,6 @@ def bag_of_words(
         source = source.numbered(order, rules.dropped)
         terms = pruning.learn_terms(source, rules, binary, workers, alphabetical=False)
     bag = BagOfWords(terms, source, binary, text.tokenizer, workers)
-    # A whole number counts documents, and a float is a share of them, so 1 and 1.0 differ.
-    keeps_rare = min_df == 0 or (min_df == 1 and not isinstance(min_df, float))
-    keeps_all = keeps_rare and max_df == 1 and isinstance(max_df, float)
-    bag._is_chosen = vocabulary is not None or max_features is not None or not keeps_all
+    keeps_all = Pruning(min_df or 1, max_df, max_features).is_default  # A least count of 0 prunes no more than 1.
+    bag._is_chosen = vocabulary is not None or not keeps_all
     return bag

@@ -83,10 +83,27 @@ class Bm25(Pickled):
         Bm25
             This object.
         """
-        counts, workers = checked_counts(matrix, workers)
-        self._weights = lucene_idf(counts.shape[0], document_frequencies(counts, workers))
-        self.mean_length = float(counts.data.sum(dtype=np.float64)) / max(counts.shape[0], 1)
+        return self._fit(*checked_counts(matrix, workers))
+
+    def _fit(self, counts: Csr, workers: int) -> "Bm25":
+        mean_length = float(counts.data.sum(dtype=np.float64)) / max(counts.shape[0], 1)
+        return self._fit_frequencies(counts.shape[0], document_frequencies(counts, workers), mean_length)
+
+    def _fit_frequencies(self, documents: int, frequencies: NDArray[np.int64], mean_length: float) -> "Bm25":
+        self._weights, self.mean_length = lucene_idf(documents, frequencies), mean_length
         return self
+
+    def _fill(
+        self, cells: SciPyArray, counts: Csr, lengths: Weights, mean_length: float, idf: Weights | None, workers: int
+    ) -> None:
+        """Write each count's saturated level into ``cells``, times its term's idf if that is given."""
+
+        def weigh(_: int, span: tuple[int, int]) -> None:
+            offsets, columns, values = row_blocks.read(counts, span)
+            levels = saturated(values, lengths[slice(*span)].repeat(np.diff(offsets)), mean_length, self.k1, self.b)
+            cells[counts.indptr[span[0]] : counts.indptr[span[1]]] = levels if idf is None else levels * idf[columns]
+
+        row_blocks.each_block(counts, weigh, workers)
 
     def transform(self, matrix: Counts, *, workers: int | None = None) -> "csr_array":
         """Weight counts with what `fit` learned.
@@ -103,20 +120,15 @@ class Bm25(Pickled):
         scipy.sparse.csr_array
             Of float64.
         """
-        (counts, workers), idf = checked_counts(matrix, workers), self.weights
+        return self._transform(*checked_counts(matrix, workers)).to_scipy()
+
+    def _transform(self, counts: Csr, workers: int) -> Csr:
+        idf = self.weights
         if counts.shape[1] != len(idf):
             raise InputError(f"The matrix has {counts.shape[1]:,} columns, and the weights are for {len(idf):,}.")
-        lengths, weights = row_sums(counts), np.empty(counts.nnz)
-
-        def weigh(_: int, span: tuple[int, int]) -> None:
-            offsets, columns, values = row_blocks.read(counts, span)
-            levels = saturated(
-                values, lengths[slice(*span)].repeat(np.diff(offsets)), self.mean_length, self.k1, self.b
-            )
-            weights[counts.indptr[span[0]] : counts.indptr[span[1]]] = levels * idf[columns]
-
-        row_blocks.each_block(counts, weigh, workers)
-        return Csr.create(counts.indptr, counts.indices.copy(), weights, len(idf)).to_scipy()
+        weights = np.empty(counts.nnz)
+        self._fill(weights, counts, row_sums(counts), self.mean_length, idf, workers)
+        return Csr.create(counts.indptr, counts.indices.copy(), weights, len(idf))
 
     def fit_transform(self, matrix: Counts, *, workers: int | None = None) -> "csr_array":
         """Call `fit` and then `transform`.
@@ -132,7 +144,8 @@ class Bm25(Pickled):
         -------
         scipy.sparse.csr_array
         """
-        return self.fit(matrix, workers=workers).transform(matrix, workers=workers)
+        counts, workers = checked_counts(matrix, workers)
+        return self._fit(counts, workers)._transform(counts, workers).to_scipy()
 
     def save(self, path: PathLike) -> None:
         """Save the options and the weights as a folder, which `Bm25.load` and `fastvec.load` open.

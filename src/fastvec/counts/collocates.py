@@ -21,6 +21,7 @@ TASK_TOKENS = 1 << 18
 MARGIN = 2  # Words of an example on each side of its pair.
 
 Places = NDArray[np.int64]
+Windows = tuple[Offsets, Offsets]
 
 
 class Collocate(NamedTuple):
@@ -42,7 +43,7 @@ def _id_of(word: Word, corpus: Corpus, words: list[Word]) -> int:
     raise UnknownWordError(word, words)
 
 
-def _windows(corpus: Corpus, places: Places, window: int) -> tuple[Offsets, Offsets]:
+def _windows(corpus: Corpus, places: Places, window: int) -> Windows:
     """Where each starts and stops within its sentence, without what an earlier one has."""
     sentences = corpus.offsets.searchsorted(places, "right")
     starts, stops = (
@@ -62,13 +63,13 @@ def _inside(starts: Offsets, stops: Offsets) -> Iterator[Places]:
 
 
 def _examples(
-    corpus: Corpus, places: Places, window: int, chosen: Places, count: int, words: list[Word]
+    corpus: Corpus, places: Places, window: int, windows: Windows, chosen: Places, count: int, words: list[Word]
 ) -> list[list[str]]:
     """For each chosen word, its first occurrences near the node, each from another sentence."""
     ids, offsets, lines = corpus.ids, corpus.offsets, {word: list[str]() for word in chosen.tolist()}
     free_from = np.full(len(words), len(ids))  # The first place at which a word needs another example.
     free_from[chosen] = 0
-    for near in _inside(*_windows(corpus, places, window)) if count else ():
+    for near in _inside(*windows) if count else ():
         for _ in range(count):
             near, firsts = near[near >= free_from[ids[near]]], np.full(len(words), len(ids))
             np.minimum.at(firsts, ids[near], near)
@@ -149,8 +150,8 @@ def collocates(
     places = np.concatenate(
         [np.zeros(0, np.int64), *(start + np.flatnonzero(corpus.ids[start:stop] == node) for start, stop in spans)]
     )
-    together = np.zeros(len(words), np.int64)
-    for near in _inside(*_windows(corpus, places, window)):
+    together, windows = np.zeros(len(words), np.int64), _windows(corpus, places, window)
+    for near in _inside(*windows):
         numbering.count(corpus.ids[near], together)
     together[node] = 0
 
@@ -170,5 +171,5 @@ def collocates(
         frequencies[best].tolist(),
     )
     return ResultTable(
-        map(Collocate, *cells, _examples(corpus, places, window, best, examples, words)), Collocate._fields
+        map(Collocate, *cells, _examples(corpus, places, window, windows, best, examples, words)), Collocate._fields
     )

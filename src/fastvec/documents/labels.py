@@ -84,7 +84,7 @@ class Labels:
             return allowed_mask(allowed, len(is_live))  # type: ignore[arg-type]
         if _is_mask(listed := _items(cast("Iterable[Word]", allowed))):
             return allowed_mask(np.array(listed), len(is_live))
-        if absent := set(listed) - self._rows.keys():
+        if absent := {each for each in listed if each not in self._rows}:
             removed = absent.intersection(self.ids)
             listed = [each for each in listed if each not in removed]
         return allowed_mask(self.rows(listed, is_live), len(is_live))

@@ -6,7 +6,6 @@ from numpy.typing import NDArray
 from fastvec.counts.bm25 import Bm25, lucene_idf, saturated
 from fastvec.counts.tfidf import Tfidf
 from fastvec.documents.collection import Collection, Rows
-from fastvec.runtime import row_blocks
 from fastvec.runtime.sparse import Csr
 from fastvec.vectors.search.nearest import Index, Results, build_index
 from fastvec.vectors.search.request import Mask
@@ -55,25 +54,12 @@ class Bm25Ranker:
         self._mean_length = 0.0
 
     def fitted(self) -> Bm25:
-        self._weights._weights = lucene_idf(self._collection.size, self._collection.frequencies)
-        self._weights.mean_length = self._collection.mean_length
-        return self._weights
-
-    def _levels(self, counts: Csr, lengths: NDArray[np.float64], mean_length: float) -> NDArray[np.float32]:
-        levels = np.empty(counts.nnz, np.float32)
-
-        def weigh(_: int, span: tuple[int, int]) -> None:
-            offsets, _columns, values = row_blocks.read(counts, span)
-            each = lengths[slice(*span)].repeat(np.diff(offsets))
-            levels[counts.indptr[span[0]] : counts.indptr[span[1]]] = saturated(
-                values, each, mean_length, self._weights.k1, self._weights.b
-            )
-
-        row_blocks.each_block(counts, weigh, self._workers)
-        return levels
+        collection = self._collection
+        return self._weights._fit_frequencies(collection.size, collection.frequencies, collection.mean_length)
 
     def _index(self, counts: Csr, lengths: NDArray[np.float64], width: int) -> Index:
-        levels = self._levels(counts, lengths, self._mean_length)
+        levels = np.empty(counts.nnz, np.float32)
+        self._weights._fill(levels, counts, lengths, self._mean_length, None, self._workers)
         return build_index(Csr.create(counts.indptr, counts.indices, levels, width).to_scipy(), "dot")
 
     def added(self, rows: Rows) -> None:

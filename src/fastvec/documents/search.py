@@ -294,8 +294,9 @@ class DocumentIndex(Pickled):
                 settings |= {"scoring": "bm25", "options": {"k1": weights.k1, "b": weights.b}}
             else:
                 settings |= {"scoring": "tfidf", "options": {"idf": weights.idf, "sublinear_tf": weights.sublinear_tf}}
-            parts |= self._stored()
-            parts["counts"] = (counts := self._collection.live().data).astype(np.min_scalar_type(counts.max(initial=0)))
+            stored = self._stored()
+            counts = stored["counts"]
+            parts |= stored | {"counts": counts.astype(np.min_scalar_type(counts.max(initial=0)))}
             storage.save(path, "DocumentIndex", settings | {"documents": len(self)}, parts)
 
     @classmethod

@@ -162,9 +162,12 @@ class Senses(Pickled):
     def __repr__(self) -> str:
         return f"<Senses: {len(np.unique(self._owners)):,} of {len(self.wv):,} words have several>"
 
+    def _senses_of(self, row: int) -> slice:
+        return slice(*self._owners.searchsorted([row, row + 1]))
+
     def _vectors_of(self, row: int) -> Floats:
         """A word's senses among the contexts. For a word that has one, that is its own vector."""
-        centres = self._centres[slice(*self._owners.searchsorted([row, row + 1]))]
+        centres = self._centres[self._senses_of(row)]
         return centres if len(centres) else self._contexts.rows[[row]]
 
     def __contains__(self, word: Word) -> bool:
@@ -175,11 +178,7 @@ class Senses(Pickled):
 
     def __getitem__(self, word: Word) -> ResultTable[Sense]:
         row = self.wv.get_index(word)
-        word, own, rows = (
-            self.wv.index_to_key[row],
-            slice(*self._owners.searchsorted([row, row + 1])),
-            self._contexts.rows,
-        )
+        word, own, rows = self.wv.index_to_key[row], self._senses_of(row), self._contexts.rows
         is_split = own.start < own.stop
         names = [f"{word}#{number + 1}" for number in range(own.stop - own.start)] if is_split else [word]
         is_shown = np.append(self._counts >= min(self.min_count, np.sort(self._counts)[-2]), False)

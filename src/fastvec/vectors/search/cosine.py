@@ -42,7 +42,6 @@ class CosineIndex(Pickled):
     metric : {"cosine", "dot"}
         Whether the score of a query and a row is their cosine or their dot product. Dot products are exact too, but
         slower to search if a few rows are far longer than all the others.
-        A saved or pickled index does not keep this.
     workers : int, optional
         The number of threads that prepare dense vectors. By default, every core that the process may use.
 
